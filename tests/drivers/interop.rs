@@ -1,19 +1,26 @@
 //! Sharing objects with code that uses the C API.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
+use dyncl::grain::Fine;
 use dyncl::raw::{self, cl_command_queue, cl_event, cl_mem};
-use dyncl::{Buffer, Context, ErrorKind, Event, Kernel, Library, Platform, Program, Queue};
+use dyncl::{
+    Buffer, Context, ErrorKind, Event, Feature, Kernel, Library, Platform, Program, Queue,
+    SvmAtomics, SvmBox, SvmVec,
+};
 use test_harness::{Outcome, cases, configuration, missing, skip};
 
 use crate::buffer::sub_buffer_step;
-use crate::fixture::{add_and_blend, refusal};
+use crate::fixture::{add_and_blend, queue_with, refusal};
 
 cases![
     objects_survive_a_round_trip_through_raw_handles,
     a_library_by_name_shares_platforms_and_answers_raw_queries,
     an_adopted_sub_buffer_is_checked_and_can_be_divided,
+    adopted_coarse_memory_is_launched_on_and_grows,
+    adopted_fine_memory_and_atomics_keep_their_values,
     clblast_multiplies_our_buffers
 ];
 
@@ -50,6 +57,61 @@ fn an_adopted_sub_buffer_is_checked_and_can_be_divided() -> Outcome {
     drop(view);
     let last = twin.sub_buffer(step..)?;
     assert_eq!(queue.download(&last)?, numbers[2 * step..]);
+    Ok(())
+}
+
+/// Shared virtual memory that holds `values`, made as C code would.
+fn foreign_svm(queue: &Queue, flags: raw::cl_svm_mem_flags, values: &[u32]) -> *mut c_void {
+    let (flags, size) = (raw::CL_MEM_READ_WRITE | flags, size_of_val(values));
+    // SAFETY: the allocation is checked, and is as long as the source of the blocking copy.
+    unsafe {
+        let memory = raw::clSVMAlloc(queue.context().as_raw(), flags, size, 0);
+        assert!(!memory.is_null());
+        let copied = raw::clEnqueueSVMMemcpy(
+            queue.as_raw(),
+            raw::CL_TRUE,
+            memory,
+            values.as_ptr().cast(),
+            size,
+            0,
+            ptr::null(),
+            ptr::null_mut(),
+        );
+        assert_eq!(copied, raw::CL_SUCCESS);
+        memory
+    }
+}
+
+fn adopted_coarse_memory_is_launched_on_and_grows() -> Outcome {
+    let queue = queue_with(Feature::SvmCoarse)?;
+    let (context, (mut add, _)) = (queue.context(), add_and_blend(&queue)?);
+    // SAFETY: each allocation is fresh, and holds that many elements.
+    let (mut vec, boxed) = unsafe {
+        (
+            SvmVec::<u32>::from_raw(context, foreign_svm(&queue, 0, &[1, 2]), 2)?,
+            SvmBox::<u32>::from_raw(context, foreign_svm(&queue, 0, &[7]))?,
+        )
+    };
+    // SAFETY: one work-item for each element.
+    unsafe { queue.launch(&mut add, 2, (10_u32, &mut vec))? };
+    vec.push(&queue, boxed.read(&queue)?)?;
+    assert_eq!(vec.to_vec(&queue)?, [11, 12, 7]);
+    Ok(())
+}
+
+fn adopted_fine_memory_and_atomics_keep_their_values() -> Outcome {
+    let queue = queue_with(Feature::SvmAtomics)?;
+    let (context, fine) = (queue.context(), raw::CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    let atomic = fine | raw::CL_MEM_SVM_ATOMICS;
+    // SAFETY: each allocation is fresh, has the flags, and holds that many elements.
+    let (vec, atomics) = unsafe {
+        (
+            SvmVec::<u32, Fine>::from_raw(context, foreign_svm(&queue, fine, &[1, 2]), 2)?,
+            SvmAtomics::<u32>::from_raw(context, foreign_svm(&queue, atomic, &[3, 4]), 2)?,
+        )
+    };
+    assert_eq!(vec.as_slice()?, [1, 2]);
+    assert_eq!((atomics.len(), atomics[1].load(Relaxed)), (2, 4));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! What is refused before the driver sees it.
 
 use std::fmt::Debug;
+use std::ptr;
 
 use dyncl::grain::{Coarse, Fine};
 use dyncl::raw::*;
@@ -25,6 +26,27 @@ fn calls_about(fake: &Fake, word: &str) -> usize {
     log.iter()
         .filter(|call| call.function.contains(word))
         .count()
+}
+
+#[test]
+fn a_refused_allocation_stays_the_callers_and_an_adopted_one_is_freed() {
+    cleanly(Script::default(), |fake, queue| {
+        let (context, kind) = (queue.context(), ErrorKind::InvalidInput);
+        let allocate = context.platform().library().as_raw().core().clSVMAlloc;
+        // SAFETY: only the last call takes the memory over, and it reads none of it.
+        unsafe {
+            let memory = allocate.unwrap()(context.as_raw(), CL_MEM_READ_WRITE, 64, 0);
+            let adopt = |raw, len| SvmVec::<u32>::from_raw(context, raw, len);
+            assert_refused(adopt(ptr::null_mut(), 1), kind, "NULL");
+            assert_refused(adopt(memory.byte_add(1), 1), kind, "alignment of 4");
+            assert_refused(adopt(memory, usize::MAX), kind, "u32");
+            assert_refused(SvmVec::<()>::from_raw(context, memory, 1), kind, "no size");
+            assert_eq!(fake.calls("clSVMFree"), 0);
+            assert_eq!(adopt(memory, 0)?.as_raw(), memory);
+        }
+        assert_eq!(fake.calls("clSVMFree"), 1);
+        Ok(())
+    });
 }
 
 #[test]

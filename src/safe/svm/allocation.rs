@@ -1,5 +1,7 @@
 //! One `clSVMAlloc`, which is freed only when no command can use it any more.
 
+use std::any::type_name;
+use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 
@@ -36,14 +38,7 @@ impl Allocation {
         let slack = alignment.saturating_sub(SURE_ALIGNMENT);
         let base = allocate(context, flags, size_of_elements::<T>(capacity)? + slack)?;
         let skipped = base.0.addr().wrapping_neg() % alignment;
-        let allocation = Self {
-            base,
-            start: Handle(base.0.wrapping_byte_add(skipped)),
-            id: unique_id(),
-            capacity,
-            tracker: Tracker::new(context),
-            read_guards: Mutex::new(0),
-        };
+        let allocation = Self::owning(context, base, skipped, capacity);
         if skipped > slack {
             return Err(error!(
                 BadAnswer,
@@ -51,6 +46,35 @@ impl Allocation {
             ));
         }
         Ok(allocation)
+    }
+
+    /// Takes over what other code allocated, unless it fails.
+    ///
+    /// # Safety
+    ///
+    /// As for [`SvmVec::from_raw`](crate::SvmVec::from_raw).
+    pub(super) unsafe fn adopt<T>(context: &Context, raw: *mut c_void, len: usize) -> Result<Self> {
+        let (base, capacity) = (Handle::given(raw)?, len.max(1));
+        size_of_elements::<T>(capacity)?;
+        if !raw.cast::<T>().is_aligned() {
+            let (name, alignment) = (type_name::<T>(), align_of::<T>());
+            return Err(error!(
+                InvalidInput,
+                "`{name}` needs an alignment of {alignment}, which the address {raw:p} lacks"
+            ));
+        }
+        Ok(Self::owning(context, base, 0, capacity))
+    }
+
+    fn owning(context: &Context, base: Handle, skipped: usize, capacity: usize) -> Self {
+        Self {
+            base,
+            start: Handle(base.0.wrapping_byte_add(skipped)),
+            id: unique_id(),
+            capacity,
+            tracker: Tracker::new(context),
+            read_guards: Mutex::new(0),
+        }
     }
 
     #[inline]
@@ -69,7 +93,7 @@ impl Allocation {
     /// The place of an element, or of the end.
     pub(super) fn element<T>(&self, index: usize) -> NonNull<T> {
         debug_assert!(index <= self.capacity);
-        // SAFETY: `allocate` refuses NULL, and this lies within what it gave.
+        // SAFETY: both constructors refuse NULL, and this lies within the allocation.
         unsafe { NonNull::new_unchecked(self.start.0.cast::<T>().wrapping_add(index)) }
     }
 

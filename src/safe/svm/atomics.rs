@@ -60,14 +60,7 @@ impl<T: AtomicElement> SvmAtomics<T> {
     /// [`Feature::SvmAtomics`] and [`Feature::SvmFine`]; for 64 bits, [`Feature::Int64Atomics`];
     /// and for `isize` and `usize`, addresses as wide as the host's.
     pub fn from_slice(context: &Context, values: &[T]) -> Result<Self> {
-        context.require(Feature::SvmAtomics)?;
-        context.require(Feature::SvmFine)?;
-        if T::IS_POINTER_SIZED {
-            require_host_width(context, &format!("an atomic `{}`", type_name::<T>()))?;
-        }
-        if size_of::<T>() == 8 {
-            context.require(Feature::Int64Atomics)?;
-        }
+        Self::require_support(context)?;
         let (flags, len) = (
             CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
             values.len(),
@@ -80,6 +73,35 @@ impl<T: AtomicElement> SvmAtomics<T> {
             len,
             element: PhantomData,
         })
+    }
+
+    /// Takes over an allocation of `len` atomics, which it frees when dropped. After an error, the
+    /// caller still owns it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`SvmVec::from_raw`](crate::SvmVec::from_raw) with the fine grain, and it was
+    /// allocated with `CL_MEM_SVM_ATOMICS` too.
+    pub unsafe fn from_raw(context: &Context, raw: *mut c_void, len: usize) -> Result<Self> {
+        Self::require_support(context)?;
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            allocation: unsafe { Allocation::adopt::<T::Atomic>(context, raw, len)? },
+            len,
+            element: PhantomData,
+        })
+    }
+
+    fn require_support(context: &Context) -> Result<()> {
+        context.require(Feature::SvmAtomics)?;
+        context.require(Feature::SvmFine)?;
+        if T::IS_POINTER_SIZED {
+            require_host_width(context, &format!("an atomic `{}`", type_name::<T>()))?;
+        }
+        if size_of::<T>() == 8 {
+            context.require(Feature::Int64Atomics)?;
+        }
+        Ok(())
     }
 
     /// Blocks until the kernels that were given the atomics have ended, on every queue.

@@ -29,6 +29,17 @@ impl<T: Pod, G: Grain> SvmBox<T, G> {
         SvmVec::from_slice(queue, slice::from_ref(&value)).map(Self)
     }
 
+    /// Takes over an allocation, which it frees when dropped. After an error, the caller still
+    /// owns it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`SvmVec::from_raw`] with one element.
+    pub unsafe fn from_raw(context: &Context, raw: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { SvmVec::from_raw(context, raw, 1) }.map(Self)
+    }
+
     /// Waits for the commands that write the value, and copies it.
     pub fn read(&self, queue: &Queue) -> Result<T> {
         Ok(self.0.to_vec(queue)?[0])

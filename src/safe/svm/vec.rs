@@ -75,6 +75,25 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         Self::filled(queue, len, T::zeroed())
     }
 
+    /// Takes over an allocation of `len` elements, which it frees when it moves or is dropped.
+    /// The address is checked for the alignment of `T`. After an error, the caller still owns it.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is NULL, which is an error, or what `clSVMAlloc` gave for `context`, with
+    /// `CL_MEM_READ_WRITE` and, for [`Fine`](crate::grain::Fine) alone,
+    /// `CL_MEM_SVM_FINE_GRAIN_BUFFER`. It has room for at least one element, and its first `len` are
+    /// initialised. It is neither mapped nor in use, and nothing else will touch or free it.
+    pub unsafe fn from_raw(context: &Context, raw: *mut c_void, len: usize) -> Result<Self> {
+        context.require(G::FEATURE)?;
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            allocation: unsafe { Allocation::adopt::<T>(context, raw, len)? },
+            len,
+            types: PhantomData,
+        })
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
