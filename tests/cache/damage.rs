@@ -80,6 +80,24 @@ mod rights {
     }
 
     #[test]
+    fn read_only_folder_does_not_fail_a_first_build() -> test_harness::Outcome {
+        test_harness::in_fresh_process(|| {
+            const NOBODY: libc::uid_t = 65534;
+            set_mode(&std::env::temp_dir(), 0o1777); // the child's own
+            // SAFETY: this changes only the child's user. Root could write to any folder, and for
+            // other users the call fails.
+            unsafe { libc::seteuid(NOBODY) };
+            let scratch = Scratch::new();
+            fs::create_dir_all(&scratch.folder)?;
+            set_mode(&scratch.folder, 0o500);
+            assert!(!scratch.hits() && !scratch.hits());
+            set_mode(&scratch.folder, 0o700);
+            assert!(!scratch.hits() && scratch.hits());
+            Ok(())
+        })
+    }
+
+    #[test]
     fn link_pipe_or_folder_in_an_entrys_place_is_passed_over() {
         let scratch = Scratch::new();
         scratch.hits();

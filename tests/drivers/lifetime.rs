@@ -1,7 +1,9 @@
 //! Memory and objects that end, or are lent, while commands are still queued.
 
+use std::sync::Mutex;
+
 use dyncl::{Buffer, Feature, Partition, Queue, UserEvent};
-use test_harness::{Outcome, cases, configuration, skip};
+use test_harness::{CountingAllocator, Outcome, cases, configuration, in_fresh_process, skip};
 
 use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, sibling};
@@ -10,7 +12,12 @@ cases![
     what_queued_commands_use_may_be_dropped,
     a_sub_device_and_its_context_may_be_dropped_first,
     a_map_behind_an_early_failure_waits_for_earlier_kernels,
+    many_fills_and_launches_leave_the_heap_flat,
+    objects_may_be_dropped_after_the_drivers_exit_handlers,
 ];
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 const ROUNDS: u32 = 20;
 
@@ -90,4 +97,47 @@ fn a_map_behind_an_early_failure_waits_for_earlier_kernels() -> Outcome {
         assert_eq!(map.last(), Some(&ROUNDS));
     }
     Ok(())
+}
+
+/// Drivers allocate for themselves, so this counts only the library's memory.
+fn many_fills_and_launches_leave_the_heap_flat() -> Outcome {
+    let queue = Queue::auto()?;
+    let (other, (mut add, _)) = (sibling(&queue)?, add_and_blend(&queue)?);
+    let mut buffer = queue.zeros::<u32>(1)?;
+    let mut bytes_after = |rounds: u32| -> dyncl::Result<isize> {
+        for round in 0..rounds {
+            queue.fill(&mut buffer, round)?;
+            // SAFETY: the one work-item touches the one element.
+            unsafe { other.launch(&mut add, 1, (1_u32, &mut buffer))? };
+            drop(queue.enqueue().read(&buffer, vec![0])?);
+            assert_eq!(other.download(&buffer)?, [round + 1]);
+            queue.finish()?;
+        }
+        Ok(ALLOCATOR.bytes())
+    };
+    let (before, after) = (bytes_after(20)?, bytes_after(500)?);
+    assert!(before > 0, "bytes are counted");
+    // Lists grow with the commands that happen to be in flight. A leak takes 8 bytes a round or more.
+    assert!(after - before < 8 * 500, "from {before} to {after} bytes");
+    Ok(())
+}
+
+fn objects_may_be_dropped_after_the_drivers_exit_handlers() -> Outcome {
+    static KEPT: Mutex<Option<Box<dyn Send>>> = Mutex::new(None);
+    extern "C" fn drop_kept() {
+        drop(KEPT.lock().unwrap().take().expect("the case ran"));
+    }
+    if configuration().driver() == "oclgrind" {
+        return skip("the driver aborts on such a release, from C too");
+    }
+    in_fresh_process(|| {
+        // SAFETY: the handler is part of the program. It is the first, so it runs last.
+        assert_eq!(unsafe { libc::atexit(drop_kept) }, 0);
+        let queue = Queue::auto()?;
+        let result = enqueue_and_drop(&queue)?;
+        let (kernels, event) = (add_and_blend(&queue)?, queue.enqueue().marker()?);
+        assert_eq!(queue.download(&result)?, vec![20; result.len()]);
+        *KEPT.lock().unwrap() = Some(Box::new((queue, result, kernels, event)));
+        Ok(())
+    })
 }
