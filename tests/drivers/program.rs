@@ -73,16 +73,19 @@ fn warnings_are_available_after_success() -> Outcome {
     if configuration().driver() == "rusticl" {
         return skip("rusticl keeps no log of a successful build");
     }
-    let queue = Queue::auto()?;
-    // A driver's cache may keep no log, so the source is new each time.
-    let builder = Program::builder(queue.context()).define("ANSWER", fastrand::i32(0..));
-    let logs = builder
-        .source("#warning mind this")
-        .source(ANSWER)
-        .build()?
-        .build_logs();
-    assert!(logs[0].text.contains("mind this"), "{logs:?}");
-    Ok(())
+    // NVIDIA gives no more warnings once any build of the process has had `-w`.
+    test_harness::in_fresh_process(|| {
+        let queue = Queue::auto()?;
+        // A driver's cache may keep no log, so the source is new each time.
+        let builder = Program::builder(queue.context()).define("ANSWER", fastrand::i32(0..));
+        let logs = builder
+            .source("#warning mind this")
+            .source(ANSWER)
+            .build()?
+            .build_logs();
+        assert!(logs[0].text.contains("mind this"), "{logs:?}");
+        Ok(())
+    })
 }
 
 fn untidy_sources_build_like_clean_ones() -> Outcome {

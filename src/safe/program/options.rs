@@ -35,9 +35,9 @@ pub enum BuildFlag {
     NoOptimization,
     /// `-g`: keep debug information. Since OpenCL 2.0.
     DebugInfo,
-    /// `-w`: give no warnings.
+    /// `-w`: give no warnings. NVIDIA's driver keeps it for every later build of the process.
     NoWarnings,
-    /// `-Werror`: fail on any warning.
+    /// `-Werror`: fail on any warning. NVIDIA's driver keeps it for every later build of the process.
     WarningsAsErrors,
 }
 
