@@ -9,6 +9,7 @@ use super::error::{Result, error, log_failure};
 use super::gate::{Gate, Need, call, create};
 use super::handle::{Handle, HandleList, identified_by_handle};
 use super::info::{info_funcs, info_source, info_walk};
+use super::quirk::Quirk;
 use super::sync::lock;
 use super::{Device, Feature, Platform, Version, worker};
 use crate::raw::{self, cl_context, cl_context_properties};
@@ -224,8 +225,7 @@ fn admit(devices: &[Device]) -> Result<Device> {
     oldest
         .gate()
         .require("a context", Need::version(Version::V1_1))?;
-    // Oclgrind claims 1.2, but corrupts its own memory if two threads call it at once.
-    if oldest.platform().gate().name == "Oclgrind" {
+    if oldest.platform().has(Quirk::NotThreadSafe) {
         super::process::take_turns();
     }
     Ok(oldest.clone())

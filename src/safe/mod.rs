@@ -16,6 +16,7 @@ mod worker;
 mod device;
 mod library;
 mod platform;
+mod quirk;
 mod select;
 
 mod context;

@@ -10,6 +10,7 @@ mod ordering;
 #[cfg(target_os = "linux")]
 mod process;
 mod threads;
+mod wide_numbers;
 mod workload;
 
 use dyncl::{Kernel, Program, Queue, Selector};

@@ -7,6 +7,8 @@ mod device;
 mod event;
 mod examples;
 mod fixture;
+#[cfg(target_pointer_width = "64")]
+mod huge;
 mod image;
 mod image_kernel;
 mod interop;
@@ -23,6 +25,7 @@ mod queue;
 mod raw;
 mod speed;
 mod staging;
+mod sub_buffer;
 mod svm;
 #[cfg(feature = "tensor")]
 mod tensor;
@@ -37,6 +40,8 @@ fn main() -> std::process::ExitCode {
         buffer::CASES,
         event::CASES,
         examples::CASES,
+        #[cfg(target_pointer_width = "64")]
+        huge::CASES,
         interop::CASES,
         kernel::CASES,
         mistakes::CASES,
@@ -53,6 +58,7 @@ fn main() -> std::process::ExitCode {
         pipe::CASES,
         speed::CASES,
         staging::CASES,
+        sub_buffer::CASES,
         svm::CASES,
         #[cfg(feature = "tensor")]
         tensor::CASES,

@@ -5,6 +5,7 @@ use crate::safe::error::{Result, error};
 use crate::safe::gate::call;
 use crate::safe::info::{Decode, flags, open_enum};
 use crate::safe::library::list_handles;
+use crate::safe::quirk::Quirk;
 use crate::{InfoValue, raw};
 
 open_enum! {
@@ -104,10 +105,9 @@ impl Device {
         Ok(handles.into_iter().map(adopt).collect())
     }
 
-    /// PoCL frees a released sub-device that its threads still read, even after `clFinish`. Nothing
-    /// shows when they are done, so it is leaked.
+    /// Leaks such a sub-device, since nothing shows when the driver's threads are done with it.
     pub(crate) fn keep_if_freed_in_use(&self) {
-        if self.parent().is_some() && self.platform().gate().name == "Portable Computing Language" {
+        if self.parent().is_some() && self.platform().has(Quirk::FreesBusySubDevices) {
             std::mem::forget(self.clone());
         }
     }

@@ -10,6 +10,7 @@ use super::Event;
 use crate::raw::{CL_COMPLETE, cl_event, cl_int};
 use crate::safe::error::Result;
 use crate::safe::gate::call;
+use crate::safe::quirk::Quirk;
 use crate::safe::sync::lock;
 use crate::safe::worker::{self, Watch};
 
@@ -30,7 +31,8 @@ impl Event {
             outcome: None,
             callback,
         }))?;
-        if self.callbacks_deadlock() {
+        // Nothing shows when such a driver has let go of an event, so holding it longer is no cure.
+        if self.context().platform().has(Quirk::CallbacksDeadlock) {
             return Ok(());
         }
         let (gate, id) = (self.context().gate(), ptr::without_provenance_mut(id));
@@ -46,12 +48,6 @@ impl Event {
             log::debug!("polling an event, because {error}");
         }
         Ok(())
-    }
-
-    /// If NVIDIA's callback thread ends up with an event's last reference, it waits for a lock whose
-    /// holder may be waiting for that thread. Nothing shows when it has let go, so those are polled.
-    fn callbacks_deadlock(&self) -> bool {
-        self.context().platform().gate().name == "NVIDIA CUDA"
     }
 
     /// What [`Event::wait`] would return, if that would not block.

@@ -1,4 +1,7 @@
 //! Copies between images, and between images and buffers.
+//!
+//! The driver is never given a sub-buffer here: old PoCL crashes, and rusticl copies other bytes.
+//! Nor is it given an offset over [`INT_MAX`], which NVIDIA cuts short.
 
 use super::geometry::Geometry;
 use super::pixel::Format;
@@ -8,6 +11,7 @@ use crate::safe::access::DeviceAccess;
 use crate::safe::error::{Result, error};
 use crate::safe::memory::{Span, check_apart, check_lengths};
 use crate::safe::queue::{Command, Mode, Order, enqueue};
+use crate::safe::quirk::INT_MAX;
 use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, MemoryKind, Queue};
 
 impl Queue {
@@ -138,12 +142,19 @@ impl Queue {
             return self.submit_nothing(command);
         }
         let (origin, extent) = (to.origin.as_ptr(), to.extent.as_ptr());
+        let (buffer, bytes) = from.in_allocation();
+        if bytes.start > INT_MAX {
+            return self.with_scratch(from.size, |scratch| {
+                self.copy_bytes(from, scratch, order)?;
+                self.copy_span_to_area(scratch, to, order)
+            });
+        }
         // SAFETY: the span holds the area's pixels, both are of this context, and they are apart.
         let copied = self.submit(command, &mut |slots| unsafe {
             enqueue!(
                 stream,
                 slots,
-                clEnqueueCopyBufferToImage(from.raw(), to.raw(), from.offset, origin, extent)
+                clEnqueueCopyBufferToImage(buffer, to.raw(), bytes.start, origin, extent)
             )
         });
         self.or_layer_by_layer(copied, to, from, order, &|layer, scratch, row, order| {
@@ -176,12 +187,19 @@ impl Queue {
             return self.submit_nothing(command);
         }
         let (origin, extent) = (from.origin.as_ptr(), from.extent.as_ptr());
+        let (buffer, bytes) = to.in_allocation();
+        if bytes.start > INT_MAX {
+            return self.with_scratch(to.size, |scratch| {
+                self.copy_area_to_span(from, scratch, order)?;
+                self.copy_bytes(scratch, to, order)
+            });
+        }
         // SAFETY: the span holds the area's pixels, both are of this context, and they are apart.
         let copied = self.submit(command, &mut |slots| unsafe {
             enqueue!(
                 stream,
                 slots,
-                clEnqueueCopyImageToBuffer(from.raw(), to.raw(), origin, extent, to.offset)
+                clEnqueueCopyImageToBuffer(from.raw(), buffer, origin, extent, bytes.start)
             )
         });
         self.or_layer_by_layer(copied, from, to, order, &|layer, scratch, row, order| {

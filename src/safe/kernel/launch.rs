@@ -92,7 +92,14 @@ impl Queue {
         let checked = self
             .context()
             .check_owns("kernel", kernel.context())
-            .and_then(|()| grid.check());
+            .and_then(|()| grid.check())
+            .and_then(|()| match grid.offset {
+                Some(offset) => self
+                    .context()
+                    .platform()
+                    .check_fits_int("a launch's offset", offset),
+                None => Ok(()),
+            });
         checked.map_err(|error| blame(kernel, error))?;
         // SAFETY: the caller's promise.
         unsafe { kernel.bind(args) }

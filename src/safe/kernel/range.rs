@@ -38,7 +38,8 @@ impl<const N: usize> NdRange<N> {
         }
     }
 
-    /// Sets the first work-item's global ID.
+    /// Sets the first work-item's global ID. NVIDIA's driver takes none of 2³¹ or more, so there
+    /// such a launch is [`Unsupported`](crate::ErrorKind::Unsupported).
     pub const fn offset(self, first: [usize; N]) -> Self {
         Self {
             offset: Some(first),

@@ -8,7 +8,8 @@ use super::access::{DeviceAccess, HostAccess, Readable, Writable};
 use super::object::Span;
 use super::slice::check_lengths;
 use super::transfer::zeroed_vec;
-use super::{Buffer, BufferSlice, BufferSliceMut};
+use super::{Buffer, BufferSlice, BufferSliceMut, Memory};
+use crate::raw::CL_MEM_READ_WRITE;
 use crate::safe::error::{Result, error};
 use crate::safe::queue::{Command, Mode, Order, enqueue};
 use crate::safe::{Enqueue, Event, Queue};
@@ -78,6 +79,20 @@ impl Queue {
                 slots,
                 clEnqueueCopyBuffer(from.raw(), to.raw(), from.offset, to.offset, size)
             )
+        })
+    }
+
+    /// Lends a new buffer with unspecified contents, which lasts as long as the commands on it.
+    pub(crate) fn with_scratch<R>(
+        &self,
+        size: usize,
+        work: impl FnOnce(Span<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let memory = &Memory::allocate(self.context(), CL_MEM_READ_WRITE, size)?;
+        work(Span {
+            memory,
+            offset: 0,
+            size,
         })
     }
 

@@ -8,6 +8,7 @@ use crate::raw::CL_MEM_READ_ONLY;
 use crate::safe::error::Result;
 use crate::safe::gate::has;
 use crate::safe::queue::{Command, Mode, Order, enqueue};
+use crate::safe::quirk::INT_MAX;
 use crate::safe::{Enqueue, Event, Queue};
 
 /// About how many bytes the host prepares where the driver cannot fill.
@@ -40,8 +41,10 @@ impl Queue {
         if to.size == 0 {
             return self.submit_nothing(command);
         }
-        let Some(pattern) = Pattern::of(value).filter(|_| has!(self.gate(), clEnqueueFillBuffer))
-        else {
+        let (_, place) = to.in_allocation();
+        let Some(pattern) = Pattern::of(value).filter(|pattern| {
+            has!(self.gate(), clEnqueueFillBuffer) && place.end <= pattern.reach()
+        }) else {
             return self.fill_by_copying(to, value, order);
         };
         let (stream, bytes) = (self.stream(), pattern.bytes.as_ptr().cast());
@@ -118,5 +121,11 @@ impl Pattern {
             bytes[..size].copy_from_slice(unit);
             Self { bytes, size }
         })
+    }
+
+    /// How many bytes one fill can span, its offset included. NVIDIA counts patterns in an `int`,
+    /// and past that hangs, leaves bytes out or writes elsewhere.
+    pub(crate) fn reach(&self) -> usize {
+        self.size.saturating_mul(INT_MAX)
     }
 }

@@ -13,6 +13,7 @@ mod object;
 mod pending;
 mod pinned;
 mod pipe;
+mod placement;
 mod pool;
 mod rect;
 mod scope;
@@ -28,8 +29,8 @@ pub use self::object::{Memory, MemoryFlags, MemoryKind};
 pub use self::pending::{HostMemory, Pending, PendingFuture};
 pub use self::pinned::Pinned;
 pub use self::pipe::{Pipe, PipeInfo};
+pub use self::placement::Placement;
 pub use self::pool::BufferPool;
-pub use self::rect::Placement;
 pub use self::scope::Scope;
 pub use self::slice::{BufferSlice, BufferSliceMut};
 pub(crate) use self::{

@@ -1,5 +1,6 @@
 //! What buffers, images and pipes have in common.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, Weak};
 
@@ -192,6 +193,12 @@ impl Span<'_> {
         self.memory.handle.0
     }
 
+    /// The allocation's own handle, and the bytes there, through whichever view.
+    pub(crate) fn in_allocation(self) -> (cl_mem, Range<usize>) {
+        let start = self.memory.start + self.offset;
+        (self.memory.allocation.handle.0, start..start + self.size)
+    }
+
     /// At most `size` bytes, from `offset` bytes into the span.
     pub(crate) fn part(self, offset: usize, size: usize) -> Self {
         let offset = offset.min(self.size);
@@ -204,12 +211,8 @@ impl Span<'_> {
 
     /// Whether the two share a byte, through whichever views.
     pub(crate) fn overlaps(self, other: Span<'_>) -> bool {
-        let [a, b] = [
-            self.memory.start + self.offset,
-            other.memory.start + other.offset,
-        ];
-        Arc::ptr_eq(&self.memory.allocation, &other.memory.allocation)
-            && a.max(b) < (a + self.size).min(b + other.size)
+        let ((this, a), (that, b)) = (self.in_allocation(), other.in_allocation());
+        this == that && a.start.max(b.start) < a.end.min(b.end)
     }
 }
 

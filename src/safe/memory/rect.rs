@@ -2,148 +2,16 @@
 
 use bytemuck::Pod;
 
-use super::Buffer;
 use super::access::{DeviceAccess, HostAccess, Readable, Writable};
 use super::copy::check_apart;
 use super::object::Span;
+use super::placement::{Extent, Layout, Side};
+use super::{Buffer, Placement};
 use crate::raw::CL_TRUE;
 use crate::safe::Queue;
-use crate::safe::error::{Result, error};
+use crate::safe::error::Result;
 use crate::safe::queue::{Command, Mode, Order, enqueue};
-
-/// Where a rectangle (`N` = 2) or a box (`N` = 3) lies in linear memory. All counts are elements.
-///
-/// ```no_run
-/// use dyncl::Placement;
-///
-/// # fn run(queue: &dyncl::Queue, matrix: &dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// // Columns 8 to 11 of rows 2 to 4, from a matrix that is 100 wide.
-/// let mut tile = [0.0; 4 * 3];
-/// let (from, to) = (Placement::plane([8, 2], 100), Placement::plane([0, 0], 4));
-/// queue.read_rect(matrix, from, &mut tile, to, [4, 3])?;
-/// # Ok(()) }
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Placement<const N: usize>(Layout);
-
-impl Placement<2> {
-    /// A rectangle that starts at `[x, y]`, in rows that are `row_pitch` apart.
-    pub const fn plane([x, y]: [usize; 2], row_pitch: usize) -> Self {
-        Self(Layout {
-            origin: [x, y, 0],
-            row_pitch,
-            slice_pitch: None,
-        })
-    }
-}
-
-impl Placement<3> {
-    /// A box that starts at `[x, y, z]`, in rows that are `row_pitch` apart and slices that are
-    /// `slice_pitch` apart, which is a whole number of rows.
-    pub const fn volume(origin: [usize; 3], row_pitch: usize, slice_pitch: usize) -> Self {
-        Self(Layout {
-            origin,
-            row_pitch,
-            slice_pitch: Some(slice_pitch),
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Layout {
-    origin: [usize; 3],
-    row_pitch: usize,
-    slice_pitch: Option<usize>,
-}
-
-/// One side of a transfer, checked, in bytes, as the driver takes it.
-struct Side {
-    origin: [usize; 3],
-    row_pitch: usize,
-    slice_pitch: usize,
-    /// From the first byte touched to the last.
-    touched: std::ops::Range<usize>,
-}
-
-/// The size of a transfer, in elements of `element` bytes.
-#[derive(Clone, Copy)]
-struct Extent {
-    counts: [usize; 3],
-    element: usize,
-}
-
-impl Extent {
-    fn of<T, const N: usize>(counts: [usize; N]) -> Self {
-        let counts = std::array::from_fn(|axis| counts.get(axis).copied().unwrap_or(1));
-        Self {
-            counts,
-            element: size_of::<T>(),
-        }
-    }
-
-    fn is_empty(self) -> bool {
-        self.counts.contains(&0)
-    }
-
-    /// Only for an extent that has been placed, which rules out an overflow.
-    fn region(self) -> [usize; 3] {
-        [
-            self.counts[0] * self.element,
-            self.counts[1],
-            self.counts[2],
-        ]
-    }
-
-    /// Checks that this extent, which is not empty, lies in `size` bytes. Drivers cannot check the
-    /// host's side, and need not check their own.
-    fn place(self, side: &str, layout: Layout, size: usize) -> Result<Side> {
-        self.checked_side(layout).filter(|placed| placed.touched.end <= size).ok_or_else(|| {
-            let Layout { origin, row_pitch, slice_pitch } = layout;
-            let slices = slice_pitch.map(|pitch| format!(" and slices of {pitch}")).unwrap_or_default();
-            error!(
-                InvalidInput,
-                "an extent of {:?} at {origin:?}, with rows of {row_pitch}{slices}, does not fit \
-                 the {side} of {} elements",
-                self.counts,
-                size / self.element
-            )
-        })
-    }
-
-    fn checked_side(
-        self,
-        Layout {
-            origin,
-            row_pitch,
-            slice_pitch,
-        }: Layout,
-    ) -> Option<Side> {
-        let [x, y, z] = [0, 1, 2].map(|axis| origin[axis].checked_add(self.counts[axis]));
-        let (x, y, z) = (x?, y?, z?);
-        let rows = y.checked_mul(row_pitch)?;
-        let whole_rows =
-            slice_pitch.is_none_or(|pitch| rows <= pitch && pitch.is_multiple_of(row_pitch));
-        if x > row_pitch || !whole_rows {
-            return None;
-        }
-        // The driver works out a slice's size even for a plane, so that must not overflow either.
-        rows.checked_mul(self.element)?;
-        let row_pitch = row_pitch.checked_mul(self.element)?;
-        let slice_pitch = slice_pitch.unwrap_or(0).checked_mul(self.element)?;
-        let byte = |[x, y, z]: [usize; 3]| {
-            z.checked_mul(slice_pitch)?
-                .checked_add(y * row_pitch)?
-                .checked_add(x * self.element)
-        };
-        let touched = byte(origin)?..byte([x, y - 1, z - 1])?;
-        Some(Side {
-            origin: [origin[0] * self.element, origin[1], origin[2]],
-            row_pitch,
-            slice_pitch,
-            touched,
-        })
-    }
-}
+use crate::safe::quirk::Quirk;
 
 impl Queue {
     /// Reads a rectangle or a box of `extent` elements. It blocks until they are there.
@@ -192,7 +60,7 @@ impl Queue {
     }
 
     /// Enqueues a copy of a rectangle or a box of `extent` elements. Within one allocation, one
-    /// side must end before the other begins.
+    /// side must end before the other begins, and the copy goes through a temporary buffer.
     #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Pod, const N: usize>(
         &self,
@@ -237,6 +105,7 @@ impl Queue {
         let there = extent.place("buffer", layout, span.size)?;
         let here = extent.place("host slice", host_layout, host.len())?;
         let region = extent.region();
+        self.check_rect_fits_driver(region, [&there, &here])?;
         macro_rules! transfer {
             ($slots:ident, $function:ident) => {
                 enqueue!(
@@ -281,12 +150,33 @@ impl Queue {
         if extent.is_empty() {
             return self.submit_nothing(command).map(drop);
         }
-        let source = extent.place("source", from_layout, from.size)?;
-        let target = extent.place("destination", to_layout, to.size)?;
+        let mut source = extent.place("source", from_layout, from.size)?;
+        let mut target = extent.place("destination", to_layout, to.size)?;
         check_apart(
             from.part(source.touched.start, source.touched.len()),
             to.part(target.touched.start, target.touched.len()),
         )?;
+        self.check_rect_fits_driver(extent.region(), [&source, &target])?;
+        let (mut from_raw, mut to_raw) = (from.raw(), to.raw());
+        let ((from_whole, from_bytes), (to_whole, to_bytes)) =
+            (from.in_allocation(), to.in_allocation());
+        // Within one buffer object, the two sides cannot have pitches of their own (§5.2.2).
+        if from_whole == to_whole {
+            return self.with_scratch(extent.region().iter().product(), |scratch| {
+                let scratch = (scratch, extent.packed());
+                self.copy_rect_bytes((from, from_layout), scratch, extent)?;
+                self.copy_rect_bytes(scratch, (to, to_layout), extent)
+            });
+        }
+        if self
+            .context()
+            .platform()
+            .has(Quirk::CannotCopyRectsOfSubBuffers)
+        {
+            (from_raw, to_raw) = (from_whole, to_whole);
+            source.origin[0] += from_bytes.start;
+            target.origin[0] += to_bytes.start;
+        }
         let (stream, region) = (self.stream(), extent.region());
         // SAFETY: the region lies within both buffers, which are of this context, and apart.
         self.submit(command, &mut |slots| unsafe {
@@ -294,8 +184,8 @@ impl Queue {
                 stream,
                 slots,
                 clEnqueueCopyBufferRect(
-                    from.raw(),
-                    to.raw(),
+                    from_raw,
+                    to_raw,
                     source.origin.as_ptr(),
                     target.origin.as_ptr(),
                     region.as_ptr(),
@@ -307,5 +197,14 @@ impl Queue {
             )
         })
         .map(drop)
+    }
+
+    fn check_rect_fits_driver(&self, region: [usize; 3], sides: [&Side; 2]) -> Result<()> {
+        let platform = self.context().platform();
+        platform.check_fits_int("a rectangle's extent", &region)?;
+        sides.iter().try_for_each(|side| {
+            platform.check_fits_int("a rectangle's origin", &side.origin)?;
+            platform.check_fits_int("a rectangle's pitches", &[side.row_pitch, side.slice_pitch])
+        })
     }
 }

@@ -79,14 +79,19 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
             order,
         };
         let (bytes, size) = (pattern.bytes.as_ptr().cast(), range.len() * size_of::<T>());
-        // SAFETY: the range lies in an allocation of this context, at multiples of the pattern's
-        // size. The driver copies the pattern before it returns.
-        queue.submit(command, &mut |slots| unsafe {
-            enqueue!(
-                queue.stream(),
-                slots,
-                clEnqueueSVMMemFill(first.cast(), bytes, pattern.size, size)
-            )
+        let reach = pattern.reach();
+        // Each part is a write, so it follows the one before, and the last event stands for all.
+        (0..size).step_by(reach).try_fold(None, |_, offset| {
+            let (start, size) = (first.wrapping_byte_add(offset), reach.min(size - offset));
+            // SAFETY: the part lies in an allocation of this context, at multiples of the
+            // pattern's size. The driver copies the pattern before it returns.
+            queue.submit(command, &mut |slots| unsafe {
+                enqueue!(
+                    queue.stream(),
+                    slots,
+                    clEnqueueSVMMemFill(start.cast(), bytes, pattern.size, size)
+                )
+            })
         })
     }
 

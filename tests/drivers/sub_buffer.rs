@@ -1,0 +1,152 @@
+//! Sub-buffers in the rarer commands, where a driver may forget that they are parts of another.
+//! `model` covers the common ones.
+
+use dyncl::pixel::Rgba;
+use dyncl::{Buffer, ErrorKind, Feature, Image1dBuffer, Image2d, Placement, Program, Queue};
+use test_harness::{Outcome, cases, configuration, skip};
+
+use crate::fixture::queue_with;
+
+cases![
+    rectangles_are_placed_within_the_view,
+    a_rectangle_moves_within_one_allocation,
+    a_migrated_view_keeps_the_whole,
+    images_copy_from_and_to_the_view,
+    a_line_over_a_view_has_its_pixels,
+    a_plane_over_a_view_has_its_pixels,
+];
+
+type Quad = Rgba<u8>;
+
+/// A multiple of every device's alignment, for sub-buffers and for images over them.
+const START: usize = 1024;
+
+/// A buffer of distinct elements, its second half, and what the whole should hold.
+struct Halves {
+    whole: Buffer<[u8; 4]>,
+    view: Buffer<[u8; 4]>,
+    model: Vec<[u8; 4]>,
+}
+
+impl Halves {
+    fn new(queue: &Queue) -> dyncl::Result<Self> {
+        let model = Vec::from_iter((0..2 * START as u32).map(u32::to_le_bytes));
+        let mut whole = queue.upload(&model)?;
+        let view = whole.sub_buffer(START..)?;
+        Ok(Self { whole, view, model })
+    }
+
+    fn check(&self, queue: &Queue) -> Outcome {
+        assert_eq!(queue.download(&self.view)?, self.model[START..]);
+        assert_eq!(queue.download(&self.whole)?, self.model);
+        Ok(())
+    }
+}
+
+fn rectangles_are_placed_within_the_view() -> Outcome {
+    let queue = Queue::auto()?;
+    let (from, mut to) = (Halves::new(&queue)?, Halves::new(&queue)?);
+    let (at, mut column) = (Placement::plane, [[0; 4]; 2]);
+    queue.read_rect(
+        &from.view,
+        at([1, 1], 8),
+        &mut column,
+        at([0, 0], 1),
+        [1, 2],
+    )?;
+    queue.write_rect(&mut to.view, at([2, 0], 4), &column, at([0, 0], 1), [1, 2])?;
+    queue.copy_rect(
+        &from.view,
+        at([1, 1], 8),
+        &mut to.view,
+        at([3, 0], 4),
+        [1, 2],
+    )?;
+    to.model[START + 2..][..2].fill(from.model[START + 9]);
+    to.model[START + 6..][..2].fill(from.model[START + 17]);
+    to.check(&queue)
+}
+
+fn a_rectangle_moves_within_one_allocation() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut halves = Halves::new(&queue)?;
+    let (near, far) = (
+        Placement::volume([1, 0, 0], 3, 6),
+        Placement::volume([0, 1, 0], 5, 15),
+    );
+    queue.copy_rect(&halves.whole, near, &mut halves.view, far, [1, 2, 2])?;
+    for (from, to) in [(1, 5), (4, 10), (7, 20), (10, 25)] {
+        halves.model[START + to] = halves.model[from];
+    }
+    halves.check(&queue)
+}
+
+fn a_migrated_view_keeps_the_whole() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut halves = Halves::new(&queue)?;
+    queue.fill(halves.view.slice_mut(..1)?, [7; 4])?;
+    halves.model[START] = [7; 4];
+    queue.migrate_to_host(&mut halves.view)?;
+    queue.migrate(&mut halves.view)?;
+    halves.check(&queue)
+}
+
+fn images_copy_from_and_to_the_view() -> Outcome {
+    let queue = queue_with(Feature::Images)?;
+    let mut halves = Halves::new(&queue)?;
+    // Only the view has been told of this.
+    queue.fill(halves.view.slice_mut(2..3)?, [7; 4])?;
+    halves.model[START + 2] = [7; 4];
+    let mut image = Image2d::<Quad>::zeros(&queue, [3, 2])?;
+    queue.copy_buffer_to_image(halves.view.slice(1..7)?, &mut image)?;
+    assert_eq!(
+        queue.download_image(&image)?,
+        halves.model[START + 1..][..6]
+    );
+    queue.copy_image_to_buffer(&image, halves.view.slice_mut(9..15)?)?;
+    halves.model.copy_within(START + 1..START + 7, START + 9);
+    halves.check(&queue)
+}
+
+const FETCH: &str = "
+    kernel void line(read_only image1d_buffer_t image, global uchar4 *out) {
+        *out = convert_uchar4(read_imageui(image, 5));
+    }";
+
+fn a_line_over_a_view_has_its_pixels() -> Outcome {
+    if ["pocl", "pocl7", "rusticl"].contains(&configuration().driver()) {
+        return skip("the driver refuses to make, or to launch with, such an image");
+    }
+    let queue = queue_with(Feature::Images)?;
+    let mut halves = Halves::new(&queue)?;
+    let image = match Image1dBuffer::<Quad>::from_buffer(&mut halves.view) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return skip(error),
+        made => made?,
+    };
+    let mut line = Program::build(queue.context(), FETCH)?.kernel("line")?;
+    let mut pixel = queue.zeros::<dyncl::vector::UChar4>(1)?;
+    // SAFETY: the one work-item reads a pixel of the image, and writes the one element.
+    unsafe { queue.launch(&mut line, 1, (&image, &mut pixel))? };
+    assert_eq!(
+        queue.download(&pixel.cast::<[u8; 4]>()?)?,
+        [halves.model[START + 5]]
+    );
+    Ok(())
+}
+
+fn a_plane_over_a_view_has_its_pixels() -> Outcome {
+    let queue = queue_with(Feature::Images)?;
+    let mut halves = Halves::new(&queue)?;
+    let mut image = match Image2d::<Quad>::from_buffer(&mut halves.view, [1, 2], START / 2) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return skip(error),
+        made => made?,
+    };
+    let column = [START, START + START / 2];
+    assert_eq!(
+        queue.download_image(&image)?,
+        column.map(|at| halves.model[at])
+    );
+    queue.fill_image(image.region_mut([0, 1], [1, 1])?, [7; 4])?;
+    halves.model[column[1]] = [7; 4];
+    halves.check(&queue)
+}
