@@ -12,8 +12,15 @@ pub(crate) enum Quirk {
     NotThreadSafe,
     /// It frees a released sub-device that its threads still read, even after `clFinish`.
     FreesBusySubDevices,
-    /// In some versions, a rectangular copy from or to a sub-buffer crashes it.
+    /// A command on an image crashes it if the queue's device is a sub-device.
+    NoImagesOnSubDevices,
+    /// A rectangular copy from or to a sub-buffer crashes it.
     CannotCopyRectsOfSubBuffers,
+    /// A command on a buffer also uses its sub-buffers, which may be freed meanwhile.
+    FreesBusySubBuffers,
+    /// Unmaps that are pending together refuse each other, and maps on two devices of a context
+    /// make its queues lose their order.
+    MixesUpMaps,
     /// If its callback thread ends up with an event's last reference, it waits for a lock whose
     /// holder may be waiting for that thread.
     CallbacksDeadlock,
@@ -23,14 +30,24 @@ pub(crate) enum Quirk {
 
 impl Platform {
     pub(crate) fn has(&self, quirk: Quirk) -> bool {
-        let name = match quirk {
-            Quirk::NotThreadSafe => "Oclgrind",
-            Quirk::FreesBusySubDevices | Quirk::CannotCopyRectsOfSubBuffers => {
-                "Portable Computing Language"
+        let name = self.gate().name.as_str();
+        let is_pocl = name == "Portable Computing Language";
+        match quirk {
+            Quirk::NotThreadSafe => name == "Oclgrind",
+            Quirk::FreesBusySubDevices | Quirk::NoImagesOnSubDevices => is_pocl,
+            Quirk::CannotCopyRectsOfSubBuffers => {
+                is_pocl && self.pocl_release().is_none_or(|n| n < 7)
             }
-            Quirk::CallbacksDeadlock | Quirk::CutsTo32Bits => "NVIDIA CUDA",
-        };
-        self.gate().name == name
+            Quirk::FreesBusySubBuffers => is_pocl && self.pocl_release().is_none_or(|n| n >= 7),
+            Quirk::MixesUpMaps => name == "Intel(R) OpenCL",
+            Quirk::CallbacksDeadlock | Quirk::CutsTo32Bits => name == "NVIDIA CUDA",
+        }
+    }
+
+    /// The 7 of `OpenCL 3.0 PoCL 7.1 Linux`.
+    fn pocl_release(&self) -> Option<u32> {
+        let text = self.version_string().ok()?;
+        text.split(' ').nth(3)?.split('.').next()?.parse().ok()
     }
 
     /// Refuses numbers that the driver would [cut short](Quirk::CutsTo32Bits).

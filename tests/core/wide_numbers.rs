@@ -17,12 +17,9 @@ fn only_nvidias_driver_is_spared_wide_offsets_and_pitches() {
     ] {
         let (fake, queue) =
             open(Script::default().with(|script| script.platforms[0].name = name.into()));
-        let (mut add, mut host) = (add_kernel(&queue), [0]);
-        let (mut numbers, from) = (
-            queue.zeros::<u32>(1).unwrap(),
-            queue.zeros::<u8>(1).unwrap(),
-        );
-        let mut to = from.try_clone(&queue).unwrap();
+        let (mut add, mut numbers) = (add_kernel(&queue), queue.zeros::<u32>(1).unwrap());
+        // Only two of the host's pages are ever touched.
+        let (mut host, mut bytes) = (vec![0_u8; number + 1], queue.zeros(2).unwrap());
         let (wide, tight) = (
             Placement::plane([0, 0], number),
             Placement::plane([0, 0], 1),
@@ -32,9 +29,8 @@ fn only_nvidias_driver_is_spared_wide_offsets_and_pitches() {
         for result in [
             // SAFETY: the fake driver runs no kernel.
             unsafe { queue.launch(&mut add, range, (1_u32, &mut numbers)) },
-            queue.read_rect(&from, wide, &mut host, tight, [1, 1]),
-            queue.write_rect(&mut to, tight, &host, wide, [1, 1]),
-            queue.copy_rect(&from, tight, &mut to, wide, [1, 1]),
+            queue.read_rect(&bytes, tight, &mut host, wide, [1, 2]),
+            queue.write_rect(&mut bytes, tight, &host, wide, [1, 2]),
         ] {
             let kind = result.err().map(|error| error.kind());
             assert_eq!(

@@ -19,9 +19,11 @@ cases![
     empty_buffers_transfers_and_launches_succeed,
     rectangles_and_boxes_move_exactly_their_elements,
     a_pitch_past_the_host_slice_writes_nothing,
+    a_pitch_that_is_never_stepped_by_may_be_huge,
     sub_buffers_share_storage_and_outlive_their_parent,
     map_guards_lend_the_contents,
     read_guards_outlive_each_other,
+    read_guards_with_one_start_all_end,
     forgotten_map_guard_makes_launch_fail,
     casts_keep_the_bytes_or_give_the_buffer_back,
     restricted_buffers_work_within_their_access,
@@ -217,6 +219,20 @@ fn a_pitch_past_the_host_slice_writes_nothing() -> Outcome {
     Ok(())
 }
 
+fn a_pitch_that_is_never_stepped_by_may_be_huge() -> Outcome {
+    let queue = Queue::auto()?;
+    let (from, mut to, mut host) = (queue.upload(&[1_u8, 2, 3])?, queue.zeros(3)?, [0; 3]);
+    let pitch = usize::MAX / 4;
+    let row = Placement::plane([1, 0], pitch);
+    queue.copy_rect(&from, row, &mut to, row, [2, 1])?;
+    queue.read_rect(&to, row, &mut host, row, [2, 1])?;
+    assert_eq!(host, [0, 2, 3]);
+    let slice = Placement::volume([0, 1, 0], 1, pitch);
+    queue.write_rect(&mut to, slice, &[7, 8, 9], slice, [1, 2, 1])?;
+    assert_eq!(queue.download(&to)?, [0, 8, 9]);
+    Ok(())
+}
+
 fn sub_buffers_share_storage_and_outlive_their_parent() -> Outcome {
     let queue = Queue::auto()?;
     let (mut add, _) = add_and_blend(&queue)?;
@@ -272,6 +288,20 @@ fn read_guards_outlive_each_other() -> Outcome {
     }
     queue.fill(buffer.slice_mut(1..)?, 7)?;
     assert_eq!(queue.map(&buffer)?[..2], [0, 7]);
+    Ok(())
+}
+
+fn read_guards_with_one_start_all_end() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut buffer = queue.zeros::<u32>(64)?;
+    for round in 0..300 {
+        queue.fill(&mut buffer, round)?;
+        let map = |len| queue.map(buffer.slice(..len)?);
+        for guard in [map(64)?, map(32)?, map(16)?] {
+            assert_eq!(guard[15], round);
+            guard.unmap()?;
+        }
+    }
     Ok(())
 }
 

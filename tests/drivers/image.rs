@@ -20,6 +20,7 @@ cases![
     every_listed_format_keeps_the_bits_of_fills_and_writes,
     every_normalized_byte_is_filled_exactly,
     a_plane_copies_to_a_slice_of_another_geometry,
+    a_row_copies_between_any_two_geometries,
     a_line_over_a_buffer_shares_its_contents_and_order,
     a_plane_over_a_buffer_keeps_its_pitch,
     read_guards_outlive_each_other,
@@ -285,6 +286,71 @@ fn read_guards_outlive_each_other() -> Outcome {
             .map_image(&image)?
             .rows()
             .eq([[[2; 4]; 64]; 64].iter())
+    );
+    Ok(())
+}
+
+fn a_row_copies_between_any_two_geometries() -> Outcome {
+    let queue = Queue::auto()?;
+    if queue.device().version() < Version::V1_2 {
+        return skip("OpenCL 1.1 has only 2D and 3D images");
+    }
+    row_copies_to_each::<Line>(&queue)?;
+    row_copies_to_each::<LineArray>(&queue)?;
+    row_copies_to_each::<LineBuffer>(&queue)?;
+    row_copies_to_each::<Plane>(&queue)?;
+    row_copies_to_each::<PlaneArray>(&queue)?;
+    row_copies_to_each::<Volume>(&queue)
+}
+
+fn row_copies_to_each<From: Geometry>(queue: &Queue) -> Outcome {
+    row_copies::<From, Line>(queue)?;
+    row_copies::<From, LineArray>(queue)?;
+    row_copies::<From, LineBuffer>(queue)?;
+    row_copies::<From, Plane>(queue)?;
+    row_copies::<From, PlaneArray>(queue)?;
+    row_copies::<From, Volume>(queue)
+}
+
+fn coords<G: Geometry>(axes: [usize; 3]) -> G::Coords {
+    let mut coords = G::Coords::default();
+    coords
+        .as_mut()
+        .iter_mut()
+        .zip(axes)
+        .for_each(|(coord, axis)| *coord = axis);
+    coords
+}
+
+/// Two pixels go from one image to another, and on along its last axis, which may be of layers.
+fn row_copies<From: Geometry, To: Geometry>(queue: &Queue) -> Outcome {
+    const SIZE: [usize; 3] = [6, 4, 4];
+    const ROW: [usize; 3] = [2, 1, 1];
+    fn index<G: Geometry>(origin: G::Coords) -> usize {
+        let [size, extent] = [SIZE, ROW].map(coords::<G>);
+        indices(size.as_ref(), origin.as_ref(), extent.as_ref())[0]
+    }
+    let (size, extent) = (coords::<From>(SIZE), coords::<To>(ROW));
+    let pixels = random(&mut Rng::with_seed(6), size.as_ref().iter().product());
+    let from = Image::<Quad, From>::from_slice(queue, size, &pixels)?;
+    let mut to = Image::<Quad, To>::zeros(queue, coords::<To>(SIZE))?;
+    let mut model = queue.download_image(&to)?;
+
+    let (source, first) = (coords::<From>([1, 3, 2]), coords::<To>([3, 2, 3]));
+    let mut second = first;
+    *second.as_mut().last_mut().unwrap() = 1;
+    let row = from.region(source, coords::<From>(ROW))?;
+    queue.copy_image(row, to.region_mut(first, extent)?)?;
+    queue.copy_image_within(&mut to, first, second, extent)?;
+    for place in [first, second] {
+        model[index::<To>(place)..][..2].copy_from_slice(&pixels[index::<From>(source)..][..2]);
+    }
+    assert_eq!(
+        queue.download_image(&to)?,
+        model,
+        "{:?} to {:?}",
+        From::KIND,
+        To::KIND
     );
     Ok(())
 }

@@ -26,6 +26,7 @@ mod raw;
 mod speed;
 mod staging;
 mod sub_buffer;
+mod sub_device;
 mod svm;
 #[cfg(feature = "tensor")]
 mod tensor;
@@ -59,6 +60,7 @@ fn main() -> std::process::ExitCode {
         speed::CASES,
         staging::CASES,
         sub_buffer::CASES,
+        sub_device::CASES,
         svm::CASES,
         #[cfg(feature = "tensor")]
         tensor::CASES,

@@ -1,5 +1,5 @@
-//! Sub-buffers in the rarer commands, where a driver may forget that they are parts of another.
-//! `model` covers the common ones.
+//! Sub-buffers in the rarer commands, where a driver may forget that they are parts of another, and
+//! their ends. `model` covers the common commands.
 
 use dyncl::pixel::Rgba;
 use dyncl::{Buffer, ErrorKind, Feature, Image1dBuffer, Image2d, Placement, Program, Queue};
@@ -11,6 +11,7 @@ cases![
     rectangles_are_placed_within_the_view,
     a_rectangle_moves_within_one_allocation,
     a_migrated_view_keeps_the_whole,
+    views_and_their_parent_may_be_dropped_under_its_commands,
     images_copy_from_and_to_the_view,
     a_line_over_a_view_has_its_pixels,
     a_plane_over_a_view_has_its_pixels,
@@ -89,6 +90,23 @@ fn a_migrated_view_keeps_the_whole() -> Outcome {
     queue.migrate_to_host(&mut halves.view)?;
     queue.migrate(&mut halves.view)?;
     halves.check(&queue)
+}
+
+fn views_and_their_parent_may_be_dropped_under_its_commands() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut result = queue.zeros(2 * START)?;
+    for round in 0..200_u32 {
+        let mut whole = queue.zeros(2 * START)?;
+        for _ in 0..4 {
+            queue.fill(&mut whole.sub_buffer(START..)?, 1)?;
+            queue.fill(&mut whole, round)?;
+        }
+        let view = whole.sub_buffer(START..)?;
+        queue.copy(&whole, &mut result)?;
+        drop((view, whole));
+        assert_eq!(queue.download(result.slice(START..=START)?)?, [round]);
+    }
+    Ok(())
 }
 
 fn images_copy_from_and_to_the_view() -> Outcome {

@@ -7,6 +7,7 @@ use crate::Version;
 use crate::raw::ext::{khr_il_program, khr_subgroups};
 use crate::safe::error::{Result, error};
 use crate::safe::gate::{Need, has};
+use crate::safe::quirk::Quirk;
 
 /// Something that not every device can do.
 ///
@@ -164,7 +165,11 @@ impl Device {
             Feature::Fp16 => true,
             Feature::Fp64 => lists("cl_khr_fp64") || !self.double_fp_config()?.is_empty(),
             Feature::Int64Atomics => lists("cl_khr_int64_extended_atomics"),
-            Feature::Images => self.image_support()?,
+            Feature::Images => {
+                let crashes =
+                    self.parent().is_some() && self.platform().has(Quirk::NoImagesOnSubDevices);
+                self.image_support()? && !crashes
+            }
             Feature::Il | Feature::SpecializationConstants => !self.il_version()?.is_empty(),
             Feature::CompileAndLink => self.compiler_available()? && self.linker_available()?,
             Feature::SvmCoarse => return svm(SvmCapabilities::COARSE_GRAIN_BUFFER),

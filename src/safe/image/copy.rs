@@ -12,7 +12,7 @@ use crate::safe::error::{Result, error};
 use crate::safe::memory::{Span, check_apart, check_lengths};
 use crate::safe::queue::{Command, Mode, Order, enqueue};
 use crate::safe::quirk::INT_MAX;
-use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, MemoryKind, Queue};
+use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, Queue};
 
 impl Queue {
     /// Enqueues a copy between two images or regions of one extent, which share no storage.
@@ -106,16 +106,31 @@ impl Queue {
         if from.is_empty() {
             return self.submit_nothing(command);
         }
+        let by_scratch = || {
+            self.with_scratch(from.size(), |scratch| {
+                self.copy_area_to_span(from, scratch, order)?;
+                self.copy_span_to_area(scratch, to, order)
+            })
+        };
+        // rusticl would write elsewhere, as if the destination had such layers too.
+        if from.has_line_layers() && !to.has_line_layers() {
+            return by_scratch();
+        }
         let (source, target, extent) =
             (from.origin.as_ptr(), to.origin.as_ptr(), to.extent.as_ptr());
         // SAFETY: both areas lie in images of this context, have this extent, and are apart.
-        self.submit(command, &mut |slots| unsafe {
+        let copied = self.submit(command, &mut |slots| unsafe {
             enqueue!(
                 stream,
                 slots,
                 clEnqueueCopyImage(from.raw(), to.raw(), source, target, extent)
             )
-        })
+        });
+        match copied {
+            // Intel takes the layers of an array for one and the same.
+            Err(error) if error.code() == Some(crate::raw::CL_MEM_COPY_OVERLAP) => by_scratch(),
+            copied => copied,
+        }
     }
 
     pub(super) fn copy_span_to_area(
@@ -221,10 +236,7 @@ impl Queue {
         let ([x, first, _], [width, layers, _]) = (area.origin, area.extent);
         let is_refused =
             matches!(&copied, Err(error) if error.code() == Some(crate::raw::CL_INVALID_VALUE));
-        if !is_refused
-            || area.image.layout.kind != MemoryKind::IMAGE_1D_ARRAY
-            || first + layers == 1
-        {
+        if !is_refused || !area.has_line_layers() || first + layers == 1 {
             return copied;
         }
         log::debug!("copying a 1D image array layer by layer");
@@ -288,8 +300,7 @@ fn check_areas(from: Area<'_>, to: Area<'_>) -> Result<()> {
         ));
     }
     // Drivers disagree on whether the layers of a 1D array are rows or slices.
-    let has_layers = |area: Area<'_>| area.image.layout.kind == MemoryKind::IMAGE_1D_ARRAY;
-    if has_layers(from) != has_layers(to) && to.extent[1] > 1 {
+    if from.has_line_layers() != to.has_line_layers() && to.extent[1] > 1 {
         return Err(error!(
             InvalidInput,
             "image copy: several layers of a 1D array match only those of another"

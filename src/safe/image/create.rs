@@ -11,7 +11,7 @@ use crate::safe::error::{Result, error};
 use crate::safe::gate::{Need, call, create, has, non_null};
 use crate::safe::handle::Handle;
 
-use crate::safe::{Context, Device, Memory, MemoryKind, Version};
+use crate::safe::{Context, Device, Feature, Memory, MemoryKind, Version};
 
 /// An image without its Rust types.
 pub(super) struct Storage {
@@ -107,6 +107,7 @@ impl Layout {
     /// Takes over one reference to the image of this layout that `info` asks, unless it fails.
     pub(super) fn adopt(self, info: ImageInfo<'_>) -> Result<Storage> {
         let ImageInfo { context, handle } = info;
+        context.require(Feature::Images)?;
         self.check_pixel_size(info)?;
         if self.kind != MemoryKind::IMAGE_1D_BUFFER {
             return Ok(Storage {

@@ -198,7 +198,7 @@ impl<P: Pod + fmt::Debug> fmt::Debug for ImageMapMut<'_, P> {
 fn map_area<'a>(queue: &Queue, area: Area<'a>, writes: bool) -> Result<(Mapping<'a>, [usize; 2])> {
     let (mut row_pitch, mut slice_pitch) = (0, 0);
     // SAFETY: the area lies in an image of this context, and the slots are valid.
-    let mut map = |flags, Slots { wait, event }: Slots<'_>| unsafe {
+    let mut map = |queue: &Queue, flags, Slots { wait, event }: Slots<'_>| unsafe {
         create!(
             queue.gate(),
             clEnqueueMapImage(

@@ -154,6 +154,11 @@ impl<'a> Area<'a> {
         })
     }
 
+    /// Whether the image is a 1D array, whose layers are on the second axis.
+    pub(super) fn has_line_layers(self) -> bool {
+        self.image.layout.kind == MemoryKind::IMAGE_1D_ARRAY
+    }
+
     /// The storage of the whole image, which a buffer or another image may share.
     pub(super) fn storage(self) -> Span<'a> {
         let size = if self.is_empty() {

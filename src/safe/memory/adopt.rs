@@ -8,8 +8,8 @@ use crate::safe::gate::call;
 use crate::safe::handle::Handle;
 use crate::safe::info::{self, info_source};
 
-/// A live memory object that is not wrapped yet.
-struct Foreign<'a>(&'a Context, Handle);
+/// A live memory object that no [`Memory`] stands for.
+pub(super) struct Foreign<'a>(pub(super) &'a Context, pub(super) Handle);
 
 info_source!(
     Foreign<'_>,
@@ -44,6 +44,6 @@ impl Memory {
         let offset = info::get(&foreign, &queries::offset)?;
         // SAFETY: a sub-buffer keeps its parent alive.
         unsafe { call!(context.gate(), clRetainMemObject(parent.0))? };
-        Ok(Self::adopt(context, parent).adopt_view(handle, offset))
+        Self::adopt(context, parent).add_sub_buffer(offset, || Ok(handle))
     }
 }

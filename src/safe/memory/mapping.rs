@@ -12,6 +12,7 @@ use crate::safe::error::{Result, error, log_failure};
 use crate::safe::gate::create;
 use crate::safe::handle::Handle;
 use crate::safe::queue::{Command, Mode, Order, Slots, Tracker, Use, enqueue};
+use crate::safe::quirk::Quirk;
 use crate::safe::sync::lock;
 use crate::safe::{Queue, process};
 
@@ -28,8 +29,8 @@ pub(crate) struct Mapping<'a> {
     sharers: Option<&'a Mutex<usize>>,
 }
 
-/// Makes a blocking `clEnqueueMap*` call with these flags and slots.
-type MapFn<'a> = dyn FnMut(cl_map_flags, Slots<'_>) -> Result<*mut c_void> + 'a;
+/// Makes a blocking `clEnqueueMap*` call on this queue, with these flags and slots.
+type MapFn<'a> = dyn FnMut(&Queue, cl_map_flags, Slots<'_>) -> Result<*mut c_void> + 'a;
 
 impl<'a> Mapping<'a> {
     /// Maps a region of `memory` by `map`, and proves that its contents have arrived.
@@ -66,7 +67,7 @@ impl<'a> Mapping<'a> {
         let mut mapping = match *count {
             0 => Self::of_svm(queue, tracker, false, map)?,
             _ => Self {
-                queue: queue.clone(),
+                queue: queue_for_maps(queue)?,
                 tracker,
                 object: None,
                 address,
@@ -91,14 +92,14 @@ impl<'a> Mapping<'a> {
             true => (Mode::MapWrite, raw::CL_MAP_READ | raw::CL_MAP_WRITE),
             false => (Mode::MapRead, raw::CL_MAP_READ),
         };
-        let mut address = ptr::null_mut();
+        let (queue, mut address) = (&queue_for_maps(queue)?, ptr::null_mut());
         let command = Command {
             name: "map",
             uses: &[Use { tracker, mode }],
             order: Order::WITH_EVENT,
         };
         let event = queue.submit(command, &mut |slots| {
-            address = map(flags, slots)?;
+            address = map(queue, flags, slots)?;
             // SAFETY: a map wants an event, so that has a place. Without one the command counts as
             // refused and goes unrecorded, so its address is given back unused.
             unsafe {
@@ -133,7 +134,7 @@ impl<'a> Mapping<'a> {
             queue,
             span.memory,
             writes,
-            &mut |flags, Slots { wait, event }| unsafe {
+            &mut |queue, flags, Slots { wait, event }| unsafe {
                 create!(
                     queue.gate(),
                     clEnqueueMapBuffer(
@@ -188,19 +189,36 @@ impl<'a> Mapping<'a> {
         } else {
             Mode::UnmapRead
         };
+        let waits = self.queue.context().platform().has(Quirk::MixesUpMaps);
         let command = Command {
             name: "unmap",
             uses: &[Use {
                 tracker: self.tracker,
                 mode,
             }],
-            order: Order::PLAIN,
+            order: if waits {
+                Order::WITH_EVENT
+            } else {
+                Order::PLAIN
+            },
         };
         // SAFETY: the address came from mapping this memory, and nothing borrows from it any more.
         let unmap = &mut |slots: Slots<'_>| unsafe {
             enqueue_unmap(&self.queue, self.object, address, slots)
         };
-        self.queue.submit(command, unmap).map(drop)
+        let event = self.queue.submit(command, unmap)?;
+        event.map_or(Ok(()), |event| event.wait())
+    }
+}
+
+/// The queue itself, unless its driver must see all of a context's maps on one device.
+fn queue_for_maps(queue: &Queue) -> Result<Queue> {
+    let context = queue.context();
+    match context.devices().first() {
+        Some(first) if first != queue.device() && context.platform().has(Quirk::MixesUpMaps) => {
+            Queue::builder(context).device(first).build()
+        }
+        _ => Ok(queue.clone()),
     }
 }
 

@@ -6,6 +6,7 @@ mod buffer;
 mod builder;
 mod copy;
 mod fill;
+mod kept_views;
 mod map;
 mod mapping;
 mod migrate;

@@ -1,9 +1,10 @@
 //! What buffers, images and pipes have in common.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::{Arc, Weak};
+use std::{mem, ptr};
 
+use super::kept_views::KeptViews;
 use super::shelf::Shelf;
 use crate::raw::{self, cl_buffer_region, cl_mem, cl_mem_flags};
 use crate::safe::error::{Result, error, log_failure};
@@ -30,6 +31,7 @@ pub struct Memory {
 pub(super) struct Allocation {
     handle: Handle,
     tracker: Tracker,
+    views: KeptViews,
     /// The pool that gets it when its last owner is dropped, and its size there.
     pool: Option<(Weak<Shelf<Allocation>>, usize)>,
 }
@@ -40,6 +42,7 @@ impl Memory {
         Self::of(Allocation {
             handle,
             tracker: Tracker::new(context),
+            views: KeptViews::default(),
             pool: None,
         })
     }
@@ -153,9 +156,21 @@ impl Memory {
         }
         let (root, kind) = (self.allocation.handle.0, raw::CL_BUFFER_CREATE_TYPE_REGION);
         let region = ptr::from_ref(&region).cast();
+        let context = context.clone();
         // SAFETY: the allocation is alive, and the region lies within it.
-        let handle = unsafe { create!(context.gate(), clCreateSubBuffer(root, 0, kind, region))? };
-        Ok(self.adopt_view(Handle(handle), offset))
+        self.add_sub_buffer(offset, || unsafe {
+            create!(context.gate(), clCreateSubBuffer(root, 0, kind, region)).map(Handle)
+        })
+    }
+
+    /// Takes over the reference that `create` gives to a sub-buffer, `offset` bytes into this.
+    pub(super) fn add_sub_buffer(
+        &mut self,
+        offset: usize,
+        create: impl FnOnce() -> Result<Handle>,
+    ) -> Result<Self> {
+        let handle = self.allocation.views.add(self.tracker(), create)?;
+        Ok(self.adopt_view(handle, offset))
     }
 
     /// The context that the memory belongs to.
@@ -232,22 +247,25 @@ impl Drop for Allocation {
             // The tracker goes along, so the next owner's commands wait for those still queued.
             && let Some(tracker) = self.tracker.take_for_reuse()
         {
-            let (handle, pool) = (self.handle, None);
+            let (handle, views, pool) = (self.handle, mem::take(&mut self.views), None);
             return shelf.put(
                 size,
                 Self {
                     handle,
                     tracker,
+                    views,
                     pool,
                 },
             );
         }
+        self.views.release(&self.tracker);
         release(&self.tracker.context, self.handle);
     }
 }
 
-fn release(context: &Context, handle: Handle) {
-    // SAFETY: both callers own one reference. The driver keeps the object until the commands that
+/// Gives up a reference that the caller owns.
+pub(super) fn release(context: &Context, handle: Handle) {
+    // SAFETY: the caller owns one reference. The driver keeps the object until the commands that
     // use it have ended (§5.5.1).
     log_failure(unsafe { call!(context.gate(), clReleaseMemObject(handle.0)) });
 }

@@ -140,6 +140,12 @@ impl Extent {
                 .checked_add(x * self.element)
         };
         let touched = byte(origin)?..byte([x, y - 1, z - 1])?;
+        // A pitch that is never stepped by may be any number, and rusticl reckons with it.
+        let (row_pitch, slice_pitch) = match (y, z) {
+            (1, 1) => (touched.end, 0),
+            (_, 1) => (row_pitch, 0),
+            _ => (row_pitch, slice_pitch),
+        };
         Some(Side {
             origin: [origin[0] * self.element, origin[1], origin[2]],
             row_pitch,

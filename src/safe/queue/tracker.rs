@@ -133,6 +133,12 @@ impl Tracker {
         locked.set_homes(NOWHERE, NOWHERE);
     }
 
+    /// Runs `work` while no other owner of the allocation is enqueuing a command on it.
+    pub(crate) fn between_commands<R>(&self, work: impl FnOnce() -> R) -> R {
+        let _locked = self.lock();
+        work()
+    }
+
     /// Hands the record to a new single owner, unless a forgotten guard has left the memory mapped.
     pub(crate) fn take_for_reuse(&mut self) -> Option<Self> {
         let mut locked = self.lock();

@@ -143,12 +143,12 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         if range.is_empty() || !G::NEEDS_MAPPING {
             return Ok(None);
         }
-        let (stream, size) = (queue.stream(), range.len() * size_of::<T>());
+        let size = range.len() * size_of::<T>();
         let address = self.elements(range).as_ptr().cast();
         // SAFETY: the range lies in an allocation of this context, and the slots are valid.
-        let map = &mut |flags, slots: Slots<'_>| unsafe {
+        let map = &mut |queue: &Queue, flags, slots: Slots<'_>| unsafe {
             enqueue!(
-                stream,
+                queue.stream(),
                 slots,
                 clEnqueueSVMMap(CL_TRUE, flags, address, size)
             )
