@@ -44,6 +44,6 @@ impl Memory {
         let offset = info::get(&foreign, &queries::offset)?;
         // SAFETY: a sub-buffer keeps its parent alive.
         unsafe { call!(context.gate(), clRetainMemObject(parent.0))? };
-        Self::adopt(context, parent).add_sub_buffer(offset, || Ok(handle))
+        Ok(Self::adopt(context, parent).adopt_view(handle, offset))
     }
 }

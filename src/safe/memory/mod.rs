@@ -6,7 +6,6 @@ mod buffer;
 mod builder;
 mod copy;
 mod fill;
-mod kept_views;
 mod map;
 mod mapping;
 mod migrate;
@@ -21,6 +20,7 @@ mod scope;
 mod shelf;
 mod slice;
 mod transfer;
+mod views;
 
 pub use self::buffer::Buffer;
 pub use self::builder::BufferBuilder;

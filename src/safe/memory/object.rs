@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 use std::{mem, ptr};
 
-use super::kept_views::KeptViews;
 use super::shelf::Shelf;
+use super::views::Views;
 use crate::raw::{self, cl_buffer_region, cl_mem, cl_mem_flags};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::gate::{call, create};
@@ -31,7 +31,7 @@ pub struct Memory {
 pub(super) struct Allocation {
     handle: Handle,
     tracker: Tracker,
-    views: KeptViews,
+    views: Views,
     /// The pool that gets it when its last owner is dropped, and its size there.
     pool: Option<(Weak<Shelf<Allocation>>, usize)>,
 }
@@ -42,7 +42,7 @@ impl Memory {
         Self::of(Allocation {
             handle,
             tracker: Tracker::new(context),
-            views: KeptViews::default(),
+            views: Views::default(),
             pool: None,
         })
     }
@@ -154,23 +154,15 @@ impl Memory {
                 ));
             }
         }
-        let (root, kind) = (self.allocation.handle.0, raw::CL_BUFFER_CREATE_TYPE_REGION);
-        let region = ptr::from_ref(&region).cast();
-        let context = context.clone();
+        let Allocation {
+            handle,
+            tracker,
+            views,
+            ..
+        } = &*self.allocation;
         // SAFETY: the allocation is alive, and the region lies within it.
-        self.add_sub_buffer(offset, || unsafe {
-            create!(context.gate(), clCreateSubBuffer(root, 0, kind, region)).map(Handle)
-        })
-    }
-
-    /// Takes over the reference that `create` gives to a sub-buffer, `offset` bytes into this.
-    pub(super) fn add_sub_buffer(
-        &mut self,
-        offset: usize,
-        create: impl FnOnce() -> Result<Handle>,
-    ) -> Result<Self> {
-        let handle = self.allocation.views.add(self.tracker(), create)?;
-        Ok(self.adopt_view(handle, offset))
+        let view = unsafe { views.create(*handle, tracker, region)? };
+        Ok(self.adopt_view(view, offset))
     }
 
     /// The context that the memory belongs to.
