@@ -12,7 +12,7 @@ use crate::safe::error::{Result, error};
 use crate::safe::memory::{Span, check_apart, check_lengths};
 use crate::safe::queue::{Command, Mode, Order, enqueue};
 use crate::safe::quirk::INT_MAX;
-use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, Queue};
+use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, MemoryKind, Queue};
 
 impl Queue {
     /// Enqueues a copy between two images or regions of one extent, which share no storage.
@@ -106,31 +106,22 @@ impl Queue {
         if from.is_empty() {
             return self.submit_nothing(command);
         }
-        let by_scratch = || {
-            self.with_scratch(from.size(), |scratch| {
+        if layers_confuse_drivers(from, to) {
+            return self.with_scratch(from.size(), |scratch| {
                 self.copy_area_to_span(from, scratch, order)?;
                 self.copy_span_to_area(scratch, to, order)
-            })
-        };
-        // rusticl would write elsewhere, as if the destination had such layers too.
-        if from.has_line_layers() && !to.has_line_layers() {
-            return by_scratch();
+            });
         }
         let (source, target, extent) =
             (from.origin.as_ptr(), to.origin.as_ptr(), to.extent.as_ptr());
         // SAFETY: both areas lie in images of this context, have this extent, and are apart.
-        let copied = self.submit(command, &mut |slots| unsafe {
+        self.submit(command, &mut |slots| unsafe {
             enqueue!(
                 stream,
                 slots,
                 clEnqueueCopyImage(from.raw(), to.raw(), source, target, extent)
             )
-        });
-        match copied {
-            // Intel takes the layers of an array for one and the same.
-            Err(error) if error.code() == Some(crate::raw::CL_MEM_COPY_OVERLAP) => by_scratch(),
-            copied => copied,
-        }
+        })
     }
 
     pub(super) fn copy_span_to_area(
@@ -289,6 +280,13 @@ impl Enqueue<'_> {
     ) -> Result<Event> {
         self.run(|queue, order| queue.copy_area_to_span(from.into().area, to.into().span, order))
     }
+}
+
+/// Within one array, Intel takes any layers to overlap, and NVIDIA leaves pixels out. From a 1D
+/// array, rusticl writes as if the destination had such layers too.
+fn layers_confuse_drivers(from: Area<'_>, to: Area<'_>) -> bool {
+    let is_array = from.has_line_layers() || from.image.layout.kind == MemoryKind::IMAGE_2D_ARRAY;
+    is_array && from.raw() == to.raw() || from.has_line_layers() && !to.has_line_layers()
 }
 
 fn check_areas(from: Area<'_>, to: Area<'_>) -> Result<()> {
