@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, fs, hint, process, thread};
 
-use dyncl::{Buffer, ErrorKind, Kernel, Program, Queue};
+use dyncl::{Buffer, BufferPool, ErrorKind, Kernel, Program, Queue};
 use fastrand::Rng;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -183,6 +183,8 @@ fn a_buffer_over_4_gib_works(queue: &Queue, add: &mut Kernel) -> Outcome {
 
 fn the_context_outlives_a_full_device(queue: &Queue, add: &Kernel) -> Outcome {
     let most = 2 * queue.device().global_mem_size()? / GIB as u64;
+    let pool = BufferPool::new(queue, 4 * GIB)?;
+    drop(pool.zeros::<u8>(4 * GIB)?);
     let mut hoard = Vec::new();
     let error = loop {
         assert!(hoard.len() as u64 <= most, "the device never ran out");
@@ -196,6 +198,11 @@ fn the_context_outlives_a_full_device(queue: &Queue, add: &Kernel) -> Outcome {
     };
     assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
     println!("after {} GiB: {error}", hoard.len());
+    assert_eq!(pool.idle_bytes(), 4 * GIB);
+    let ones = pool.filled(2 * GIB, 1_u8)?;
+    assert_eq!(queue.download(ones.slice(2 * GIB - 1..)?)?, [1]);
+    assert_eq!(pool.idle_bytes(), 0);
+    println!("a pool gave up its idle memory to make room");
     drop(hoard);
     mixed_operations(queue, add, 1000)?;
     println!("the context still works");
