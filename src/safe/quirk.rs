@@ -18,6 +18,9 @@ pub(crate) enum Quirk {
     CannotCopyRectsOfSubBuffers,
     /// A command on a buffer also uses its sub-buffers, which may be freed meanwhile.
     FreesBusySubBuffers,
+    /// It may crash as it frees a sub-buffer that a newer one overlaps, and as it migrates a
+    /// buffer with sub-buffers, or one of those, to the host.
+    NestsSubBuffers,
     /// Unmaps that are pending together refuse each other, and maps on two devices of a context
     /// make its queues lose their order.
     MixesUpMaps,
@@ -40,7 +43,9 @@ impl Platform {
             }
             Quirk::FreesBusySubBuffers => is_pocl && self.pocl_release().is_none_or(|n| n >= 7),
             Quirk::MixesUpMaps => name == "Intel(R) OpenCL",
-            Quirk::CallbacksDeadlock | Quirk::CutsTo32Bits => name == "NVIDIA CUDA",
+            Quirk::CallbacksDeadlock | Quirk::CutsTo32Bits | Quirk::NestsSubBuffers => {
+                name == "NVIDIA CUDA"
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use dyncl::raw::{CL_CONTEXT_INTEROP_USER_SYNC, CL_CONTEXT_PLATFORM, CL_OUT_OF_HOST_MEMORY};
 use dyncl::{Context, ErrorKind, Kernel};
-use fake_driver::Script;
+use fake_driver::{Kind, Script};
 
 use crate::{add_kernel, open};
 
@@ -52,4 +52,28 @@ fn a_library_equals_only_itself() {
     let library = first.context().platform().library();
     assert_eq!(library, first.device().platform().library());
     assert_ne!(library, second.device().platform().library());
+}
+
+#[test]
+fn sub_buffers_that_are_kept_for_a_drivers_sake_stay_few_and_end_with_their_buffer() {
+    // NVIDIA's must stay while a newer one that overlaps them does.
+    for (name, len, expected) in [
+        ("NVIDIA CUDA", 128, 10..50),
+        ("NVIDIA CUDA", 129, 1000..1002),
+        ("Portable Computing Language", 129, 10..50),
+    ] {
+        let (fake, queue) =
+            open(Script::default().with(|script| script.platforms[0].name = name.into()));
+        let mut whole = queue.zeros::<u8>(1 << 17).unwrap();
+        let mut window = whole.sub_buffer(..len).unwrap();
+        let mut most = 0;
+        for start in (0..1000).map(|step| step * 128) {
+            queue.fill(&mut window, 1).unwrap();
+            window = whole.sub_buffer(start..start + len).unwrap();
+            most = most.max(fake.live(Kind::Memory));
+        }
+        assert!(expected.contains(&most), "{name}: {most}");
+        drop((whole, window, queue));
+        fake.assert_clean();
+    }
 }

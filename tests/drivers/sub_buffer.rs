@@ -12,6 +12,7 @@ cases![
     a_rectangle_moves_within_one_allocation,
     a_migrated_view_keeps_the_whole,
     views_and_their_parent_may_be_dropped_under_its_commands,
+    overlapping_views_may_be_dropped_in_any_order,
     images_copy_from_and_to_the_view,
     a_line_over_a_view_has_its_pixels,
     a_plane_over_a_view_has_its_pixels,
@@ -85,8 +86,10 @@ fn a_rectangle_moves_within_one_allocation() -> Outcome {
 fn a_migrated_view_keeps_the_whole() -> Outcome {
     let queue = Queue::auto()?;
     let mut halves = Halves::new(&queue)?;
+    queue.migrate_to_host(&mut halves.view)?;
     queue.fill(halves.view.slice_mut(..1)?, [7; 4])?;
     halves.model[START] = [7; 4];
+    queue.migrate_to_host(&mut halves.whole)?;
     queue.migrate_to_host(&mut halves.view)?;
     queue.migrate(&mut halves.view)?;
     halves.check(&queue)
@@ -105,6 +108,29 @@ fn views_and_their_parent_may_be_dropped_under_its_commands() -> Outcome {
         queue.copy(&whole, &mut result)?;
         drop((view, whole));
         assert_eq!(queue.download(result.slice(START..=START)?)?, [round]);
+    }
+    Ok(())
+}
+
+fn overlapping_views_may_be_dropped_in_any_order() -> Outcome {
+    const LEN: usize = 4 * START;
+    let (queue, mut rng) = (Queue::auto()?, fastrand::Rng::with_seed(8));
+    // Some buffers end with their views, and one outlasts hundreds.
+    for steps in [4; 20].into_iter().chain([400]) {
+        let (mut whole, mut model) = (queue.zeros(LEN)?, vec![0; LEN]);
+        let mut views = Vec::new();
+        for step in 0..steps {
+            let start = rng.usize(..4) * START;
+            views.push((whole.sub_buffer(start..rng.usize(start + 1..=LEN))?, start));
+            rng.shuffle(&mut views);
+            views.truncate(4);
+            let (view, start) = &mut views[0];
+            model[*start..][..view.len()].fill(step);
+            queue.fill(view, step)?;
+            if rng.bool() {
+                assert_eq!(queue.download(&whole)?, model);
+            }
+        }
     }
     Ok(())
 }

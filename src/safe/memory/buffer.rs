@@ -109,7 +109,8 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     /// It must start at a multiple of the devices'
     /// [`mem_base_addr_align`](crate::Device::mem_base_addr_align). For ordering and mapping, a
     /// buffer and all its sub-buffers count as one: writes to two of them do not overlap in time.
-    /// On PoCL 7, dropping the last of them waits for their commands.
+    /// On NVIDIA and PoCL 7, dropping the last of them waits for their commands, and so may making
+    /// one after some dozens of other ranges.
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<Self> {
         let Span { offset, size, .. } = self.slice(range)?.span;

@@ -6,10 +6,11 @@ pub(crate) use self::sealed::HasMemory;
 use super::access::{DeviceAccess, HostAccess};
 use super::{Buffer, Memory, Pipe};
 use crate::raw::{CL_MIGRATE_MEM_OBJECT_HOST, cl_mem_migration_flags};
-use crate::safe::Queue;
 use crate::safe::error::Result;
 use crate::safe::gate::has;
 use crate::safe::queue::{Command, Mode, Order, enqueue};
+use crate::safe::quirk::Quirk;
+use crate::safe::{Queue, process};
 
 /// What [`Queue::migrate`] can move: a [`Buffer`], an [`Image`](crate::Image) or a [`Pipe`].
 pub trait MemoryObject: HasMemory {}
@@ -58,7 +59,11 @@ impl Queue {
             uses: &[memory.used(Mode::Write)],
             order: Order::PLAIN,
         };
-        if !has!(self.gate(), clEnqueueMigrateMemObjects) {
+        process::refuse_if_forked()?;
+        let would_crash = flags == CL_MIGRATE_MEM_OBJECT_HOST
+            && self.context().platform().has(Quirk::NestsSubBuffers)
+            && memory.involves_views();
+        if would_crash || !has!(self.gate(), clEnqueueMigrateMemObjects) {
             return self.submit_nothing(command).map(drop);
         }
         // SAFETY: the list is one object of this context, and the flags keep its contents.

@@ -6,7 +6,7 @@ use std::{mem, ptr};
 
 use super::shelf::Shelf;
 use super::views::Views;
-use crate::raw::{self, cl_buffer_region, cl_mem, cl_mem_flags};
+use crate::raw::{self, cl_mem, cl_mem_flags};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::gate::{call, create};
 use crate::safe::handle::Handle;
@@ -139,18 +139,14 @@ impl Memory {
             return Self::allocate(context, raw::CL_MEM_READ_WRITE, 0);
         }
         // Sub-buffers do not nest, so each is made from the allocation (§5.2.1).
-        let region = cl_buffer_region {
-            origin: self.start + offset,
-            size,
-        };
+        let origin = self.start + offset;
         for device in context.devices() {
             let alignment = (device.mem_base_addr_align()? as usize / 8).max(1);
-            if !region.origin.is_multiple_of(alignment) {
+            if !origin.is_multiple_of(alignment) {
                 return Err(error!(
                     InvalidInput,
-                    "a sub-buffer on {:?} must start at a multiple of {alignment} bytes, not at {}",
-                    device.gate().name,
-                    region.origin
+                    "a sub-buffer on {:?} must start at a multiple of {alignment} bytes, not at {origin}",
+                    device.gate().name
                 ));
             }
         }
@@ -160,9 +156,14 @@ impl Memory {
             views,
             ..
         } = &*self.allocation;
-        // SAFETY: the allocation is alive, and the region lies within it.
-        let view = unsafe { views.create(*handle, tracker, region)? };
+        // SAFETY: the allocation is alive, and the range lies within it.
+        let view = unsafe { views.create(*handle, tracker, origin..origin + size)? };
         Ok(self.adopt_view(view, offset))
+    }
+
+    /// Whether it is a view, or its allocation keeps sub-buffers.
+    pub(super) fn involves_views(&self) -> bool {
+        self.handle != self.allocation.handle || self.allocation.views.keeps_any()
     }
 
     /// The context that the memory belongs to.
