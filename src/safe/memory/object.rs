@@ -220,8 +220,12 @@ impl Span<'_> {
     /// Whether the two share a byte, through whichever views.
     pub(crate) fn overlaps(self, other: Span<'_>) -> bool {
         let ((this, a), (that, b)) = (self.in_allocation(), other.in_allocation());
-        this == that && a.start.max(b.start) < a.end.min(b.end)
+        this == that && ranges_overlap(&a, &b)
     }
+}
+
+pub(super) fn ranges_overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
 }
 
 impl Drop for Memory {

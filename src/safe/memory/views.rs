@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use std::{mem, ptr, thread};
 
 use super::adopt::Foreign;
-use super::object::{queries, release};
+use super::object::{queries, ranges_overlap, release};
 use crate::raw::{CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::gate::{call, create};
@@ -111,9 +111,7 @@ impl Kept {
         let nests = tracker.context.platform().has(Quirk::NestsSubBuffers);
         let (mut staying, mut going) = (Vec::new(), Vec::new());
         for (view, bytes) in self.views.drain(..).rev() {
-            let overlaps = |(_, newer): &(Handle, Range<usize>)| {
-                bytes.start < newer.end && newer.start < bytes.end
-            };
+            let overlaps = |(_, newer): &(Handle, _)| ranges_overlap(&bytes, newer);
             match is_unused(&tracker.context, view) && !(nests && staying.iter().any(overlaps)) {
                 true => going.push(view),
                 false => staying.push((view, bytes)),
