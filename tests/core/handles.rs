@@ -77,3 +77,20 @@ fn sub_buffers_that_are_kept_for_a_drivers_sake_stay_few_and_end_with_their_buff
         fake.assert_clean();
     }
 }
+
+#[test]
+fn nvidia_is_not_asked_to_migrate_sub_buffers_or_their_buffer_to_the_host() {
+    for (name, expected) in [("NVIDIA CUDA", 1), ("Another", 3)] {
+        let (fake, queue) =
+            open(Script::default().with(|script| script.platforms[0].name = name.into()));
+        let migrations = || fake.calls("clEnqueueMigrateMemObjects");
+        let mut whole = queue.zeros::<u8>(256).unwrap();
+        queue.migrate_to_host(&mut whole).unwrap();
+        let mut view = whole.sub_buffer(..128).unwrap();
+        queue.migrate_to_host(&mut view).unwrap();
+        queue.migrate_to_host(&mut whole).unwrap();
+        assert_eq!(migrations(), expected, "{name}");
+        queue.migrate(&mut view).unwrap();
+        assert_eq!(migrations(), expected + 1, "{name}");
+    }
+}
