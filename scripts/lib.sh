@@ -4,6 +4,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Holds the drivers and toolchains that are not installed in the system.
+cache_folder=${XDG_CACHE_HOME:-$HOME/.cache}/dyncl
+
 # Prints those of the given Debian packages that are not installed.
 missing_packages() {
     local package
@@ -43,7 +46,7 @@ install_test_packages() {
 # conda_prefix NAME SPEC...: prints the folder that holds these conda-forge packages, after
 # installing them there if they are absent.
 conda_prefix() {
-    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/dyncl/$1
+    local prefix=$cache_folder/$1
     shift
     if [[ ! -s $prefix/conda-meta/history ]]; then
         micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Debian packages of any suite and architecture, unpacked rather than installed. Source it after lib.sh.
+
+# debian_root SUITE ARCHITECTURE PACKAGE...: prints the folder that holds these packages and all that
+# they need, after unpacking them there if it is absent. Delete the folder to get newer versions.
+debian_root() (
+    suite=$1 architecture=$2
+    shift 2
+    root=$cache_folder/debian-$suite-$architecture-$(sha256sum <<<"$*" | cut -c -8)
+    mkdir -p "$cache_folder"
+    exec 9>"$root.lock"
+    flock 9
+    [[ -d $root ]] || unpack_debian "$root" "$suite" "$architecture" "$@" >&2 || exit
+    echo "$root"
+)
+
+unpack_debian() {
+    local root=$1 suite=$2 architecture=$3 work=$1.partial mirror package
+    shift 3
+    echo "Unpacking from Debian $suite: $*"
+    rm -rf "$work"
+    mkdir -p "$work"/{lists/partial,archives/partial,root}
+    touch "$work/status"
+    mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$work/sources.list"
+    local apt=(
+        apt-get -qq -y -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+        -o "APT::Sandbox::User=$(id -un)" -o "Dir::State=$work" -o "Dir::State::status=$work/status"
+        -o "Dir::Cache=$work" -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    )
+    "${apt[@]}" update --error-on=any || return
+    "${apt[@]}" install --download-only --no-install-recommends "$@" || return
+    for package in "$work"/archives/*.deb; do
+        dpkg-deb --extract "$package" "$work/root" || return
+    done
+    mv "$work/root" "$root"
+    rm -rf "$work"
+}
