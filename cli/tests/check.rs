@@ -5,7 +5,7 @@ use std::io;
 use std::process::{Command, ExitCode};
 
 use tempfile::TempDir;
-use test_harness::{Failure, Outcome, cases, configuration};
+use test_harness::{Failure, Implementation, Outcome, cases, driver, version_cap};
 
 cases![
     signatures_are_listed_in_order_of_name,
@@ -56,7 +56,7 @@ impl Folder {
 fn has_ended_with(status: std::process::ExitStatus, code: i32) -> bool {
     status
         .code()
-        .map_or(configuration().driver() == "rusticl", |own| own == code)
+        .map_or(driver().is(Implementation::Rusticl), |own| own == code)
 }
 
 fn signatures(report: &str) -> Vec<&str> {
@@ -71,7 +71,7 @@ fn signatures_are_listed_in_order_of_name() -> Outcome {
     let report = folder.check(&["a.cl", "empty.cl"], 0)?;
     assert!(report.starts_with("a.cl: ok on "), "{report}");
     assert!(report.ends_with("  no kernels\n"), "{report}");
-    let expected = if configuration().to_string().ends_with("@1.1") {
+    let expected = if version_cap().as_deref() == Some("1.1") {
         [
             "clear(/* 1 that the driver does not describe */)",
             "scale(/* 3 that the driver does not describe */)",
@@ -154,7 +154,7 @@ fn hit_gives_the_same_warnings_and_signatures() -> Outcome {
     let second = folder.check(&["a.cl", "--cache", "cache"], 0)?;
     // rusticl keeps no warnings.
     assert!(
-        first.contains("look here") || configuration().driver() == "rusticl",
+        first.contains("look here") || driver().is(Implementation::Rusticl),
         "{first}"
     );
     assert_eq!(second, first.replacen('\n', ", from the cache\n", 1));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::{Command, ExitCode};
 
 use serde_json::Value;
-use test_harness::{Outcome, cases, configuration, missing};
+use test_harness::{Outcome, cases, missing, version_cap};
 
 cases![json_agrees_with_clinfo];
 
@@ -50,7 +50,7 @@ fn json_agrees_with_clinfo() -> Outcome {
         let Some(ours) = object["info"].get(query).or(object["info"].get(core_name)) else {
             continue;
         };
-        let is_held_back = ours.is_null() && configuration().max_version().is_some();
+        let is_held_back = ours.is_null() && version_cap().is_some();
         if is_held_back
             || CHANGING.contains(&query)
             || [query, core_name]

@@ -4,7 +4,9 @@ use std::sync::Barrier;
 use std::thread;
 
 use dyncl::{Device, ErrorKind, Feature, Partition, Selector, Version};
-use test_harness::{Outcome, cases, configuration, in_fresh_process, skip, with_two_drivers};
+use test_harness::{
+    Implementation, Outcome, cases, driver, in_fresh_process, skip, version_cap, with_two_drivers,
+};
 
 cases![
     every_query_within_the_gate_is_answered,
@@ -47,7 +49,7 @@ fn every_query_within_the_gate_is_answered() -> Outcome {
         device.max_work_item_dimensions()? as usize
     );
     assert!(device.version_string()?.starts_with("OpenCL "));
-    if let Some(cap) = configuration().max_version() {
+    if let Some(cap) = version_cap() {
         assert_eq!(device.version(), cap.parse()?);
     }
     if let Ok(extensions) = device.spirv_extensions() {
@@ -83,12 +85,15 @@ fn is_of_extension(query: &str) -> bool {
 fn features_are_those_that_the_driver_is_known_for() -> Outcome {
     use Feature::{Il, Pipes, SubDevices, SvmAtomics, SvmCoarse, SvmFine};
     let device = device()?;
-    let known: &[Feature] = match configuration().driver() {
-        "intel" => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il, Pipes],
-        "pocl7" => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il],
-        "pocl" => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics],
-        "nvidia" => &[SvmCoarse],
-        "rusticl" | "oclgrind" => &[],
+    let known: &[Feature] = match (driver().implementation, driver().release.0) {
+        (Implementation::IntelCpu, 2026) => {
+            &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il, Pipes]
+        }
+        (Implementation::Pocl, 6 | 7) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il],
+        (Implementation::Pocl, 3) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics],
+        (Implementation::Nvidia, _) => &[SvmCoarse],
+        (Implementation::Rusticl, 25 | 26) => &[SvmCoarse, SvmFine, Il],
+        (Implementation::Rusticl, 22) | (Implementation::Oclgrind, _) => &[],
         _ => return skip("nothing is known of this driver"),
     };
     assert!(device.supports(Feature::Images));

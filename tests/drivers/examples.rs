@@ -1,6 +1,9 @@
 //! The examples, run as a user would.
 
-use test_harness::{Outcome, cases, configuration, example, missing, run, skip, with_two_drivers};
+use test_harness::{
+    Implementation, Outcome, cases, driver, example, missing, run, skip, version_cap,
+    with_two_drivers,
+};
 
 cases![
     saxpy_runs,
@@ -27,7 +30,7 @@ fn saxpy_runs() -> Outcome {
 }
 
 fn saxpy_runs_at_later_versions() -> Outcome {
-    if configuration().max_version().is_some() {
+    if version_cap().is_some() {
         return skip("this configuration holds the version itself");
     }
     ["2.0", "3.0"]
@@ -36,8 +39,11 @@ fn saxpy_runs_at_later_versions() -> Outcome {
 }
 
 fn saxpy_falls_back_on_a_platform_without_devices() -> Outcome {
-    if configuration().to_string() != "rusticl" {
-        return skip("Mesa's Clover is tried once, beside its rusticl");
+    if !driver().is(Implementation::Rusticl)
+        || driver().release >= (25, 2)
+        || version_cap().is_some()
+    {
+        return skip("Clover is tried once, beside the rusticl of a Mesa that still has it");
     }
     let finished = run(example("saxpy")?.env("OCL_ICD_VENDORS", "mesa.icd"))?;
     if finished.last_line().contains("no OpenCL driver") {
@@ -61,7 +67,7 @@ fn typed_kernels_runs() -> Outcome {
 
 /// The larger examples take no path of their own on an old driver.
 fn only_uncapped() -> Outcome {
-    match configuration().max_version() {
+    match version_cap() {
         Some(_) => skip("the larger examples run once on each driver"),
         None => Ok(()),
     }

@@ -10,7 +10,7 @@ use dyncl::{
     Buffer, Context, ErrorKind, Event, Feature, Kernel, Library, Platform, Program, Queue,
     SvmAtomics, SvmBox, SvmVec,
 };
-use test_harness::{Outcome, cases, configuration, missing, skip};
+use test_harness::{Implementation, Outcome, cases, driver, missing, skip, version_cap};
 
 use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, refusal};
@@ -182,8 +182,8 @@ type Sgemm = unsafe extern "C" fn(
 fn clblast_multiplies_our_buffers() -> Outcome {
     const ROW_MAJOR: c_int = 101;
     const AS_IS: c_int = 111;
-    if configuration().driver() != "pocl" || configuration().max_version().is_some() {
-        return skip("CLBlast's kernels take long to build, so one driver runs them");
+    if !driver().is(Implementation::Pocl) || version_cap().is_some() {
+        return skip("CLBlast's kernels take long to build, so only PoCL runs them");
     }
     let queue = Queue::auto()?;
     // SAFETY: CLBlast may be loaded, and is never unloaded, as it keeps OpenCL objects.

@@ -3,7 +3,9 @@
 use std::sync::Mutex;
 
 use dyncl::{Buffer, Feature, Partition, Queue, UserEvent};
-use test_harness::{CountingAllocator, Outcome, cases, configuration, in_fresh_process, skip};
+use test_harness::{
+    CountingAllocator, Implementation, Outcome, cases, driver, in_fresh_process, skip,
+};
 
 use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, sibling};
@@ -24,7 +26,7 @@ const ROUNDS: u32 = 20;
 /// Gives the queue work, so that what follows is still queued when its objects are dropped. Each
 /// element ends as [`ROUNDS`].
 fn keep_busy(queue: &Queue) -> dyncl::Result<Buffer<u32>> {
-    let is_simulator = configuration().driver() == "oclgrind";
+    let is_simulator = driver().is(Implementation::Oclgrind);
     let mut sum = queue.zeros(if is_simulator { 16 } else { 1 << 22 })?;
     let (mut add, _) = add_and_blend(queue)?;
     for _ in 0..ROUNDS {
@@ -72,7 +74,10 @@ fn a_sub_device_and_its_context_may_be_dropped_first() -> Outcome {
 
 /// A driver may fail a command at once, while the kernels ahead of it are still running.
 fn a_map_behind_an_early_failure_waits_for_earlier_kernels() -> Outcome {
-    if ["rusticl", "oclgrind", "nvidia"].contains(&configuration().driver()) {
+    if matches!(
+        driver().implementation,
+        Implementation::Rusticl | Implementation::Oclgrind | Implementation::Nvidia
+    ) {
         return skip("the driver fails no command early");
     }
     for moves in [false, true] {
@@ -127,7 +132,7 @@ fn objects_may_be_dropped_after_the_drivers_exit_handlers() -> Outcome {
     extern "C" fn drop_kept() {
         drop(KEPT.lock().unwrap().take().expect("the case ran"));
     }
-    if configuration().driver() == "oclgrind" {
+    if driver().is(Implementation::Oclgrind) {
         return skip("the driver aborts on such a release, from C too");
     }
     in_fresh_process(|| {

@@ -1,7 +1,7 @@
 //! Common mistakes that drivers answer with a bare code.
 
 use dyncl::{ErrorKind, NdRange, Program, Queue};
-use test_harness::{Outcome, cases, configuration, skip};
+use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::refusal;
 
@@ -15,7 +15,7 @@ const SOURCE: &str = "
     __attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed(int unused) {}";
 
 fn queue_for_mistakes() -> Result<Queue, test_harness::Failure> {
-    if configuration().driver() == "oclgrind" {
+    if driver().is(Implementation::Oclgrind) {
         skip("Oclgrind's checks report each refused call")?;
     }
     Ok(Queue::auto()?)
@@ -46,7 +46,7 @@ fn refused_work_groups_are_explained() -> Outcome {
 fn an_oversized_buffer_names_the_limit() -> Outcome {
     let queue = queue_for_mistakes()?;
     let limit = queue.device().max_mem_alloc_size()?;
-    if configuration().driver() == "nvidia" {
+    if driver().is(Implementation::Nvidia) {
         return skip("NVIDIA's limit is not one that it enforces");
     }
     let Ok(far_over) = isize::try_from(limit * 16) else {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use dyncl::ErrorKind::{Build, InvalidInput, Unsupported};
 use dyncl::{BuildFlag, BuildStatus, CompiledProgram, Feature, Program, Queue, Version};
-use test_harness::{Failure, Outcome, cases, configuration, missing, skip};
+use test_harness::{Failure, Implementation, Outcome, cases, driver, missing, skip};
 
 use crate::fixture::{assert_answered, queue_with, refusal};
 
@@ -70,7 +70,7 @@ fn definitions_and_earlier_sources_do_not_shift_lines() -> Outcome {
 }
 
 fn warnings_are_available_after_success() -> Outcome {
-    if configuration().driver() == "rusticl" {
+    if driver().is(Implementation::Rusticl) {
         return skip("rusticl keeps no log of a successful build");
     }
     // NVIDIA gives no more warnings once any build of the process has had `-w`.
@@ -246,16 +246,21 @@ fn spirv() -> Result<Vec<u8>, Failure> {
     let source = "int __attribute__((overloadable)) __spirv_SpecConstant(int, int);\n\
                   #define ANSWER __spirv_SpecConstant(3, 40)\n";
     fs::write(folder.path().join("k.cl"), format!("{source}{ANSWER}"))?;
+    // Each release of the translator reads the bitcode of its own LLVM.
+    let has = |tool: String| Command::new(tool).arg("--version").output().is_ok();
+    let llvm = (15..40)
+        .find(|llvm| has(format!("clang-{llvm}")) && has(format!("llvm-spirv-{llvm}")))
+        .ok_or_else(|| missing("clang and llvm-spirv of one release"))?;
     for line in [
-        "clang-15 -c -target spir64 -cl-std=CL1.2 -O0 -emit-llvm k.cl",
-        "llvm-spirv-15 --spirv-max-version=1.2 k.bc",
+        format!("clang-{llvm} -c -target spir64 -cl-std=CL1.2 -O0 -emit-llvm k.cl"),
+        format!("llvm-spirv-{llvm} --spirv-max-version=1.2 k.bc"),
     ] {
         let (tool, arguments) = line.split_once(' ').unwrap();
         let status = Command::new(tool)
             .args(arguments.split(' '))
             .current_dir(&folder)
             .status();
-        assert!(status.map_err(|_| missing(tool))?.success(), "{line}");
+        assert!(status?.success(), "{line}");
     }
     Ok(fs::read(folder.path().join("k.spv"))?)
 }

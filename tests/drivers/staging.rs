@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use dyncl::raw::*;
 use dyncl::{ErrorKind, Feature, Library, Queue, Selector, Staging};
 use fastrand::Rng;
-use test_harness::{Child, Outcome, cases, configuration, skip};
+use test_harness::{Child, Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{add_and_blend, queue_with, refusal};
 
@@ -113,7 +113,7 @@ fn a_staged_transfer_that_fails_half_way_leaves_the_queue_usable() -> Outcome {
 }
 
 fn without_threads_transfers_take_the_plain_path() -> Outcome {
-    if configuration().driver() == "rusticl" {
+    if driver().is(Implementation::Rusticl) {
         return skip("rusticl starts threads of Rust's too");
     }
     // No system has room for such a stack, and it binds only Rust's threads.

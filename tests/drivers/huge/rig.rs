@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use dyncl::{Buffer, Kernel, KernelArg, Program, Queue};
-use test_harness::{Outcome, configuration, skip};
+use test_harness::{Outcome, skip, version_cap};
 
 /// The first value that a signed 32-bit integer cannot hold. Twice it, no unsigned one can.
 pub const EDGE: usize = 1 << 31;
@@ -69,7 +69,7 @@ impl Rig {
         items: &[T],
         mut check: impl FnMut(&mut Self, T) -> Outcome,
     ) -> Outcome {
-        if configuration().max_version().is_some() {
+        if version_cap().is_some() {
             return skip("it is long, and runs once for each driver");
         }
         let queue = Queue::auto()?;

@@ -1,13 +1,14 @@
 //! Running a closure in a child process.
 
 use crate::case::contain;
+use crate::installation::Installation;
 use crate::process::{child_timeout, run_within, this_executable};
-use crate::{Case, Failure, Finished, Outcome, configuration, missing, skip};
+use crate::{Case, Failure, Finished, Implementation, Outcome, driver, missing, skip};
 use crate::{probe, verdict, worker};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::process::{self, ExitCode};
-use std::{env, thread, time::Duration};
+use std::{env, fs, thread, time::Duration};
 
 pub(crate) const FLAG: &str = "--case";
 
@@ -169,26 +170,34 @@ pub fn in_fresh_process(body: impl FnOnce() -> Outcome) -> Outcome {
     Child::new().run(body)
 }
 
-/// Runs `body` in a process that sees two platforms, in no set order: the case's own driver and
-/// Oclgrind (or PoCL, if that is Oclgrind). See [`Child`] for the rules.
+/// Runs `body` in a process that sees two platforms, in no set order: the case's own driver, and the
+/// first other one that is installed of Oclgrind, PoCL and rusticl. See [`Child`] for the rules.
 pub fn with_two_drivers(body: impl FnOnce() -> Outcome) -> Outcome {
-    let driver = configuration().driver;
-    let Some(partner) = driver.partner() else {
+    let Ok(own_files) = fs::read_dir(env::var_os("OCL_ICD_VENDORS").unwrap_or_default()) else {
         return skip("the system's choice of drivers cannot be added to");
     };
-    let vendors = tempfile::tempdir()?;
-    let mut env = driver.expose(vendors.path())?;
-    env.extend(partner.expose(vendors.path()).map_err(missing)?);
-    let mut probe = this_executable()?;
-    probe.envs(env.clone());
-    if probe::devices(probe)?.len() < 2 {
-        let reason = format!("{} is not there as a second driver", partner.name);
-        // Machines with a GPU are not set up by `scripts/test`.
-        return if driver.name == "nvidia" {
+    let alone = || {
+        let reason = "there is no second driver";
+        // Machines with NVIDIA's GPUs are not set up by `scripts/test`.
+        if driver().is(Implementation::Nvidia) {
             skip(reason)
         } else {
             Err(missing(reason))
-        };
+        }
+    };
+    let Some(partner) = Installation::partner_of(driver()) else {
+        return alone();
+    };
+    let vendors = tempfile::tempdir()?;
+    for file in own_files {
+        let file = file?;
+        fs::copy(file.path(), vendors.path().join(file.file_name()))?;
+    }
+    let env = partner.expose(vendors.path())?;
+    let mut probe = this_executable()?;
+    probe.envs(env.clone());
+    if probe::devices(probe)?.len() < 2 {
+        return alone();
     }
     Child::new().envs(env).run(body)
 }

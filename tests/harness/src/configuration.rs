@@ -1,49 +1,28 @@
 //! A driver together with a version cap.
 
-use crate::driver::Driver;
+use crate::installation::Installation;
 use crate::process::this_executable;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fmt, io};
 
-const VARIABLE: &str = "DYNCL_TEST_CONFIGURATION";
+const CAP: &str = "DYNCL_TEST_CAP";
 
 /// One driver, perhaps held at an older version. Displayed as `pocl` or `pocl@1.1`.
 #[derive(Clone, Debug)]
-pub struct Configuration {
-    pub(crate) driver: Driver,
+pub(crate) struct Configuration {
+    driver: Installation,
     cap: Option<&'static str>,
 }
 
-/// The configuration that the calling case runs in.
-///
-/// # Panics
-///
-/// If the caller is not a case.
-pub fn configuration() -> Configuration {
-    Configuration::current().expect("only a case has a configuration")
+/// The version that the calling case's driver is held at, `1.1` or `1.2`, if it is held.
+pub fn version_cap() -> Option<String> {
+    env::var(CAP).ok().filter(|cap| !cap.is_empty())
 }
 
 impl Configuration {
-    /// `pocl`, `rusticl`, `oclgrind`, `nvidia`, `system`, or the name of an extra driver.
-    pub fn driver(&self) -> &str {
-        &self.driver.name
-    }
-
-    /// The value of `DYNCL_MAX_VERSION`: `1.1`, `1.2` or none.
-    pub fn max_version(&self) -> Option<&'static str> {
-        self.cap
-    }
-
-    pub(crate) fn current() -> Option<Self> {
-        let name = env::var(VARIABLE).ok()?;
-        Self::of(Driver::known())
-            .into_iter()
-            .find(|known| known.to_string() == name)
-    }
-
     /// Sorted by cap, so that neighbouring trials run on different drivers.
-    fn of(drivers: Vec<Driver>) -> Vec<Self> {
+    fn of(drivers: Vec<Installation>) -> Vec<Self> {
         let mut all = Vec::new();
         for driver in drivers {
             let caps = driver.caps().iter().copied().map(Some).chain([None]);
@@ -61,13 +40,13 @@ impl Configuration {
         let wanted = env::var("DYNCL_TEST_DRIVERS").unwrap_or_default();
         if wanted.is_empty() {
             return Self::of(
-                Driver::known()
+                Installation::known()
                     .into_iter()
-                    .filter(Driver::is_default)
+                    .filter(Installation::is_default)
                     .collect(),
             );
         }
-        let mut all = Self::of(Driver::known());
+        let mut all = Self::of(Installation::known());
         for pattern in wanted.split(',') {
             assert!(
                 all.iter().any(|known| known.matches(pattern)),
@@ -80,7 +59,7 @@ impl Configuration {
     }
 
     fn matches(&self, pattern: &str) -> bool {
-        pattern == self.to_string() || pattern.strip_suffix("@*") == Some(self.driver())
+        pattern == self.to_string() || pattern.strip_suffix("@*") == Some(&self.driver.name)
     }
 
     /// A command that runs this executable in this configuration, keeping its files in `scratch`.
@@ -104,7 +83,7 @@ impl Configuration {
             // glibc then overwrites all that is freed, so a driver's use of it shows.
             .env("MALLOC_PERTURB_", "165")
             .env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
-            .env(VARIABLE, self.to_string())
+            .env(CAP, self.cap.unwrap_or_default())
             .envs(self.cap.map(|cap| ("DYNCL_MAX_VERSION", cap)))
             .envs(self.driver.expose(&scratch.join(self.to_string()))?);
         Ok(command)
@@ -113,7 +92,7 @@ impl Configuration {
 
 impl fmt::Display for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.driver())?;
+        f.write_str(&self.driver.name)?;
         self.cap.map_or(Ok(()), |cap| write!(f, "@{cap}"))
     }
 }

@@ -4,13 +4,13 @@
 //!
 //! ```no_run
 //! mod buffer {
-//!     use test_harness::{Outcome, cases, configuration, skip};
+//!     use test_harness::{Implementation, Outcome, cases, driver, skip};
 //!
 //!     cases![sizes_add_up];
 //!
 //!     fn sizes_add_up() -> Outcome {
-//!         if configuration().driver() == "rusticl" {
-//!             return skip("rusticl has no sub-devices");
+//!         if driver().is(Implementation::Pocl) && driver().release < (7, 0) {
+//!             return skip("the driver crashes on this, from C too");
 //!         }
 //!         assert_eq!("4".parse::<u32>()?, 4);
 //!         Ok(())
@@ -25,12 +25,13 @@
 //! That gives the trials `pocl::buffer::sizes_add_up`, `pocl@1.1::buffer::sizes_add_up` and so on.
 //! A *configuration* is one driver, and perhaps a cap set through `DYNCL_MAX_VERSION`. Its cases
 //! run one after another in one worker process, which is restarted after a crash or a time-out.
+//! A case cannot learn its configuration's name, as `rusticl` is whichever release is installed.
 //!
 //! Cases that need no real driver, but may have to be ignored, go to [`main_without_drivers`].
 //!
 //! | A case that needs | Calls |
 //! |---|---|
-//! | To know its driver or version cap | [`configuration`] |
+//! | To know what its driver is, or its version cap | [`driver`], [`version_cap`] |
 //! | To be shown as ignored | [`skip`] |
 //! | To provoke Oclgrind, whose diagnostics otherwise fail it | [`allow_diagnostics`] |
 //! | A process that has not yet touched OpenCL | [`in_fresh_process`] |
@@ -41,7 +42,7 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `DYNCL_TEST_DRIVERS` | Only these configurations, such as `pocl,oclgrind@1.1,nvidia@*`. `system` is whatever the environment selects. |
+//! | `DYNCL_TEST_DRIVERS` | Only these configurations, such as `pocl,oclgrind@1.1,nvidia@*`. `system` is whatever the environment selects, and `intel-dry-run` is Intel's GPU runtime running nothing. |
 //! | `DYNCL_TEST_EXTRA_DRIVERS` | More drivers: `NAME=PATH,...`, each a vendors folder, an `.icd` file or a library. |
 //! | `DYNCL_TEST_REQUIRE` | `1`: a missing driver or example fails, instead of being ignored. |
 //! | `DYNCL_TEST_TIMEOUT` | Seconds that one case may take; 120 by default. |
@@ -50,8 +51,9 @@ mod allocations;
 mod case;
 mod child;
 mod configuration;
-mod driver;
 mod examples;
+mod identity;
+mod installation;
 mod probe;
 mod process;
 mod runner;
@@ -61,9 +63,10 @@ mod worker;
 pub use allocations::CountingAllocator;
 pub use case::{Case, Failure, Outcome, missing, skip};
 pub use child::{Child, in_fresh_process, with_two_drivers};
-pub use configuration::{Configuration, configuration};
-pub use driver::require_loader;
+pub use configuration::version_cap;
 pub use examples::example;
+pub use identity::{Driver, Implementation, driver};
+pub use installation::require_loader;
 pub use process::{Finished, run};
 pub use runner::{main, main_without_drivers};
 pub use verdict::allow_diagnostics;

@@ -1,6 +1,6 @@
 //! Running a command to its end, within a time limit.
 
-use crate::Configuration;
+use crate::{Driver, Implementation};
 use std::io::{self, Read, Seek};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -35,7 +35,7 @@ impl Finished {
     /// Whether it exited with 0, or died of a signal on rusticl, which now and then crashes at exit
     /// by itself. So check its last words too.
     pub fn ended_well(&self) -> bool {
-        let on_rusticl = Configuration::current().is_some_and(|now| now.driver() == "rusticl");
+        let on_rusticl = Driver::current().is_some_and(|now| now.is(Implementation::Rusticl));
         self.success() || on_rusticl && self.status.is_some_and(|status| status.code().is_none())
     }
 

@@ -1,7 +1,9 @@
 //! The process that Cargo starts: makes the trials, and hands each to its configuration's worker.
 
+use crate::configuration::Configuration;
+use crate::probe::{self, Found};
 use crate::worker::{self, Worker};
-use crate::{Case, Configuration, Failure, Outcome, child, missing, probe, verdict};
+use crate::{Case, Failure, Outcome, child, identity, missing, verdict};
 use libtest_mimic::{Arguments, Completion, Trial};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -13,7 +15,7 @@ pub fn main(modules: &[&[Case]]) -> ExitCode {
 }
 
 /// Runs each case once, in this process, like a `#[test]` that can also be skipped. Such a case has
-/// no [`configuration`](crate::configuration).
+/// no [`driver`](crate::driver).
 pub fn main_without_drivers(modules: &[&[Case]]) -> ExitCode {
     take_role(&modules.concat(), |cases| {
         let trials = cases.iter().map(|&case| {
@@ -74,7 +76,8 @@ fn run_trials(cases: &[Case]) -> ExitCode {
             .ok()
             .and_then(|station| station.presence.clone())
         {
-            println!("{name} ran on {device}");
+            let driver = device.identity.replace('\t', " ");
+            println!("{name} ran on {} ({driver})", device.name);
         }
     }
     conclusion.exit_code()
@@ -85,8 +88,8 @@ struct Station {
     configuration: Configuration,
     scratch: PathBuf,
     show_output: bool,
-    /// The device's name, once it has been asked for.
-    presence: Option<Result<String, Failure>>,
+    /// The first device, once it has been asked for.
+    presence: Option<Result<Found, Failure>>,
     worker: Option<Worker>,
 }
 
@@ -95,16 +98,20 @@ impl Station {
         self.configuration.command(&self.scratch).map_err(missing)
     }
 
-    fn device(&self) -> Result<String, Failure> {
-        Ok(probe::devices(self.command()?)?.join(", "))
+    fn device(&self) -> Result<Found, Failure> {
+        Ok(probe::devices(self.command()?)?.remove(0))
     }
 
     fn run(&mut self, case: &Case) -> Outcome {
         let presence = self.presence.take().unwrap_or_else(|| self.device());
-        self.presence.insert(presence).clone()?;
+        let device = self.presence.insert(presence).clone()?;
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
-            None => Worker::start(self.command()?)?,
+            None => {
+                let mut command = self.command()?;
+                command.env(identity::VARIABLE, device.identity);
+                Worker::start(command)?
+            }
         };
         let mut output = String::new();
         let mut outcome = worker.run(case, &mut output);

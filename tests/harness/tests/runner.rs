@@ -2,7 +2,9 @@
 
 use std::process::{self, Command, ExitCode};
 use std::{env, fs, thread};
-use test_harness::{Outcome, cases, configuration, run, skip, with_two_drivers};
+use test_harness::{
+    Implementation, Outcome, cases, driver, run, skip, version_cap, with_two_drivers,
+};
 
 /// Set for the run that is being judged.
 const SUBJECT: &str = "RUNNER_TEST_SUBJECT";
@@ -49,6 +51,7 @@ mod subject {
     }
 
     fn passes() -> Outcome {
+        assert!(driver().is(Implementation::Oclgrind) && driver().release >= (21, 10));
         Ok(())
     }
 
@@ -71,6 +74,7 @@ cases![
     each_ending_is_reported_and_later_cases_still_run,
     a_missing_driver_is_ignored_unless_required,
     the_cap_reaches_the_case,
+    a_driver_is_known_by_its_answers_under_any_name,
     a_second_driver_can_be_added,
 ];
 
@@ -84,7 +88,7 @@ fn subject(drivers: &str) -> std::io::Result<Command> {
 }
 
 fn once() -> Outcome {
-    if configuration().to_string() == "oclgrind" {
+    if driver().is(Implementation::Oclgrind) && version_cap().is_none() {
         Ok(())
     } else {
         skip("once is enough")
@@ -130,15 +134,22 @@ fn a_missing_driver_is_ignored_unless_required() -> Outcome {
 }
 
 fn the_cap_reaches_the_case() -> Outcome {
-    assert_eq!(
-        env::var("DYNCL_MAX_VERSION").ok().as_deref(),
-        configuration().max_version()
-    );
+    assert_eq!(env::var("DYNCL_MAX_VERSION").ok(), version_cap());
+    Ok(())
+}
+
+fn a_driver_is_known_by_its_answers_under_any_name() -> Outcome {
+    once()?;
+    let misnamed = "pocl=/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+    let report = run(subject("pocl")?
+        .env("DYNCL_TEST_EXTRA_DRIVERS", misnamed)
+        .arg("passes"))?;
+    assert!(report.stdout.contains("1 passed; 0 failed"), "{report}");
     Ok(())
 }
 
 fn a_second_driver_can_be_added() -> Outcome {
-    if configuration().max_version().is_some() {
+    if version_cap().is_some() {
         return skip("the cap plays no part");
     }
     with_two_drivers(|| {

@@ -1,11 +1,22 @@
 //! The real drivers, and the environment that shows only some of them to the system's loader.
 
-use crate::{Outcome, missing};
+use crate::{Driver, Implementation, Outcome, missing};
 use std::ffi::OsString;
 use std::path::Path;
 use std::{env, fs, io};
 
 const NVIDIA_LIBRARY: &str = "libnvidia-opencl.so.1";
+
+/// Intel's GPU runtime then acts as a Tiger Lake GPU that compiles and checks arguments, but runs
+/// nothing. These keys are for its developers, and are not documented.
+const INTEL_DRY_RUN: &[(&str, &str)] = &[
+    ("NEOReadDebugKeys", "1"),
+    ("SetCommandStreamReceiver", "1"),
+    ("UseAubStream", "0"),
+    ("AUBDumpCaptureFileName", "/dev/null"),
+    ("ProductFamilyOverride", "tgllp"),
+    ("HardwareInfoOverride", "1x6x16"),
+];
 
 /// Fails as [`missing`] does, unless the system has an ICD loader. That loads no driver.
 pub fn require_loader() -> Outcome {
@@ -17,14 +28,15 @@ pub fn require_loader() -> Outcome {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Driver {
+pub(crate) struct Installation {
+    /// For selecting it and for reports. Cases never see it.
     pub name: String,
     /// A vendors folder, an `.icd` file or a library. `None` leaves the choice to the environment.
     location: Option<String>,
     env: &'static [(&'static str, &'static str)],
 }
 
-impl Driver {
+impl Installation {
     fn new(name: &str, location: &str, env: &'static [(&str, &str)]) -> Self {
         Self {
             name: name.into(),
@@ -46,6 +58,11 @@ impl Driver {
                 "oclgrind",
                 "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
                 &[("OCLGRIND_CHECK_API", "1"), ("OCLGRIND_DATA_RACES", "1")],
+            ),
+            Self::new(
+                "intel-dry-run",
+                "/etc/OpenCL/vendors/intel.icd",
+                INTEL_DRY_RUN,
             ),
             // The loader in NVIDIA's containers takes the library from this variable.
             Self::new(
@@ -74,6 +91,7 @@ impl Driver {
     pub fn is_default(&self) -> bool {
         match self.name.as_str() {
             "system" => !cfg!(target_os = "linux"),
+            "intel-dry-run" => false,
             // SAFETY: the vendor's library is made to be opened, and nothing in it is called.
             "nvidia" => unsafe { libloading::Library::new(NVIDIA_LIBRARY) }
                 .map(std::mem::forget)
@@ -91,15 +109,22 @@ impl Driver {
         }
     }
 
-    /// A driver that can share a process with this one.
-    pub fn partner(&self) -> Option<Self> {
-        self.location.as_ref()?;
-        let name = if self.name == "oclgrind" {
-            "pocl"
-        } else {
-            "oclgrind"
+    /// An installed driver of another implementation, which can share a process with `driver`.
+    pub fn partner_of(driver: Driver) -> Option<Self> {
+        let installed = |name| {
+            let found = Self::known().into_iter().find(|known| known.name == name)?;
+            Path::new(found.location.as_ref()?)
+                .exists()
+                .then_some(found)
         };
-        Self::known().into_iter().find(|driver| driver.name == name)
+        [
+            ("oclgrind", Implementation::Oclgrind),
+            ("pocl", Implementation::Pocl),
+            ("rusticl", Implementation::Rusticl),
+        ]
+        .into_iter()
+        .filter(|&(_, implementation)| !driver.is(implementation))
+        .find_map(|(name, _)| installed(name))
     }
 
     /// Gives `folder` an `.icd` file for this driver, and returns the variables that select it.
