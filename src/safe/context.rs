@@ -9,7 +9,7 @@ use super::error::{Result, error, log_failure};
 use super::gate::{Gate, Need, call, create};
 use super::handle::{Handle, HandleList, identified_by_handle};
 use super::info::{info_funcs, info_source, info_walk};
-use super::quirk::Quirk;
+use super::quirk::{INT_MAX, Quirk, Quirks};
 use super::sync::lock;
 use super::{Device, Feature, Platform, Version, worker};
 use crate::raw::{self, cl_context, cl_context_properties};
@@ -27,6 +27,8 @@ struct Shared {
     devices: Vec<Device>,
     /// The device of the lowest version, whose gate is the context's.
     oldest: Device,
+    /// Those of any device.
+    quirks: Quirks,
     samplers: Mutex<Vec<KeptSampler>>,
     /// No command is known to have failed in a way that lets later ones overtake earlier ones.
     trusts_order: AtomicBool,
@@ -113,6 +115,8 @@ impl Context {
             handle,
             devices: devices.to_vec(),
             oldest,
+            quirks: (devices.iter())
+                .fold(Quirks::default(), |all, one| all.union(one.gate().quirks)),
             samplers: Mutex::default(),
             trusts_order: AtomicBool::new(true),
         }))
@@ -149,6 +153,23 @@ impl Context {
     #[inline]
     pub(crate) fn gate(&self) -> &Gate {
         self.0.oldest.gate()
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.0.quirks.contains(quirk)
+    }
+
+    /// Refuses numbers that the driver would [cut short](Quirk::CutsOffsets).
+    pub(crate) fn check_fits_int(&self, what: &str, numbers: &[usize]) -> Result<()> {
+        if numbers.iter().any(|&number| number > INT_MAX) && self.has(Quirk::CutsOffsets) {
+            let name = &self.gate().name;
+            return Err(error!(
+                Unsupported,
+                "{name:?} takes no number over {INT_MAX} in {what}, which would be {numbers:?}"
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn samplers(&self) -> MutexGuard<'_, Vec<KeptSampler>> {
@@ -225,7 +246,7 @@ fn admit(devices: &[Device]) -> Result<Device> {
     oldest
         .gate()
         .require("a context", Need::version(Version::V1_1))?;
-    if oldest.platform().has(Quirk::NotThreadSafe) {
+    if oldest.has(Quirk::NotThreadSafe) {
         super::process::take_turns();
     }
     Ok(oldest.clone())

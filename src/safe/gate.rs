@@ -10,6 +10,7 @@ use std::fmt;
 use super::error::{Error, Result, error};
 use super::extensions::Extensions;
 use super::info::Decode;
+use super::quirk::Quirks;
 use super::version::Version;
 use crate::raw::{Core, Loader};
 
@@ -21,6 +22,8 @@ pub(crate) struct Gate {
     pub(crate) extensions: Extensions,
     /// The name of the platform or device, for messages.
     pub(crate) name: String,
+    /// A device's faults. A platform has none.
+    pub(crate) quirks: Quirks,
 }
 
 /// What a query or a feature needs: a version, an extension, or either of the two.
@@ -47,6 +50,7 @@ impl Gate {
             version,
             extensions: Extensions::default(),
             name,
+            quirks: Quirks::default(),
         }
     }
 

@@ -8,6 +8,7 @@ use std::{fmt, ptr};
 use super::error::{Error, Result, error};
 use super::gate::{Gate, call};
 use super::handle::Handle;
+use super::quirk::{Driver, Forced, Quirks};
 use super::sync::lock;
 use super::{Platform, Version, process};
 use crate::raw::{self, LoadError, Loader, cl_int, cl_uint};
@@ -49,6 +50,7 @@ struct Shared {
     /// Admits only what every driver has, for use before a version is known.
     baseline: Gate,
     max_version: Option<Version>,
+    forced: Forced,
     /// Each platform seen so far, so that what is known of it is learned once.
     platforms: Mutex<Vec<Platform>>,
 }
@@ -100,6 +102,7 @@ impl Library {
             loader,
             baseline: Gate::new(loader, Version::V1_0, "the OpenCL library".to_owned()),
             max_version,
+            forced: Forced::from_env()?,
             platforms: Mutex::default(),
         }))))
     }
@@ -140,6 +143,11 @@ impl Library {
 
     pub(crate) fn baseline(&self) -> &'static Gate {
         &self.0.baseline
+    }
+
+    /// The flags for a device of `driver`, as changed by `DYNCL_WORKAROUNDS`.
+    pub(crate) fn quirks(&self, driver: Driver) -> Quirks {
+        self.0.forced.apply(Quirks::of(driver))
     }
 
     /// The gate for a platform or device that claims `version`, lowered by `DYNCL_MAX_VERSION`.

@@ -57,6 +57,7 @@ pub use self::memory::*;
 pub use self::platform::Platform;
 pub use self::program::*;
 pub use self::queue::{Enqueue, Queue, QueueBuilder, Staging};
+pub use self::quirk::Workaround;
 pub use self::select::Selector;
 pub use self::svm::{AtomicElement, SvmAtomics, SvmBox, SvmPtr, SvmVec, grain};
 #[cfg(feature = "tensor")]

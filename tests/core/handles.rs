@@ -1,10 +1,12 @@
 //! Who owns a handle, and when two are the same.
 
-use dyncl::raw::{CL_CONTEXT_INTEROP_USER_SYNC, CL_CONTEXT_PLATFORM, CL_OUT_OF_HOST_MEMORY};
+use dyncl::raw::{
+    CL_CONTEXT_INTEROP_USER_SYNC, CL_CONTEXT_PLATFORM, CL_DRIVER_VERSION, CL_OUT_OF_HOST_MEMORY,
+};
 use dyncl::{Context, ErrorKind, Kernel};
-use fake_driver::{Kind, Script};
+use fake_driver::{Answer, Kind, Script};
 
-use crate::{add_kernel, open};
+use crate::{add_kernel, named, open};
 
 #[test]
 fn a_kernels_reference_is_taken_over_only_on_success() {
@@ -62,8 +64,7 @@ fn sub_buffers_that_are_kept_for_a_drivers_sake_stay_few_and_end_with_their_buff
         ("NVIDIA CUDA", 129, 1000..1002),
         ("Portable Computing Language", 129, 10..50),
     ] {
-        let (fake, queue) =
-            open(Script::default().with(|script| script.platforms[0].name = name.into()));
+        let (fake, queue) = open(named(name).answer(CL_DRIVER_VERSION, Answer::text("7.1")));
         let mut whole = queue.zeros::<u8>(1 << 17).unwrap();
         let mut window = whole.sub_buffer(..len).unwrap();
         let mut most = 0;

@@ -28,6 +28,11 @@ fn open(script: Script) -> (Fake, Queue) {
     (fake, queue)
 }
 
+/// A sound driver that passes for the one whose platform has this name.
+fn named(platform: &str) -> Script {
+    Script::default().with(|script| script.platforms[0].name = platform.into())
+}
+
 fn sibling(queue: &Queue) -> Queue {
     Queue::builder(queue.context()).build().unwrap()
 }

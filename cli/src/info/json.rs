@@ -7,9 +7,10 @@ use super::Listing;
 
 pub fn document(library: Library, listing: &Listing) -> Value {
     let platforms = listing.iter().map(|(platform, devices)| {
-        let devices = devices
-            .iter()
-            .map(|device| json!({ "info": answers(device.queries()) }));
+        let devices = devices.iter().map(|device| {
+            let workarounds = device.workarounds().map(|one| (one.name, one.on));
+            json!({ "info": answers(device.queries()), "workarounds": Value::from_iter(workarounds) })
+        });
         json!({ "info": answers(platform.queries()), "devices": Value::from_iter(devices) })
     });
     json!({

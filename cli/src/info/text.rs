@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dyncl::{Device, DeviceKind, Feature, Info, Library, Result};
+use dyncl::{Device, DeviceKind, Feature, Info, Library, Result, Workaround};
 
 use super::Listing;
 use crate::terminal::{line, write_table};
@@ -56,6 +56,17 @@ pub fn write_answers(out: &mut dyn Write, library: Library, listing: &Listing) -
                 .filter(|&&feature| device.supports(feature))
                 .collect();
             writeln!(out, "  Features: {features:?}")?;
+            writeln!(
+                out,
+                "  Workarounds (DYNCL_WORKAROUNDS=NAME,-NAME forces them):"
+            )?;
+            for Workaround {
+                name, fault, on, ..
+            } in device.workarounds()
+            {
+                let state = if on { "on" } else { "off" };
+                writeln!(out, "    {state:3} {name:30} {fault}")?;
+            }
             write_queries(out, device.queries())?;
         }
     }

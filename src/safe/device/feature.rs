@@ -167,7 +167,7 @@ impl Device {
             Feature::Int64Atomics => lists("cl_khr_int64_extended_atomics"),
             Feature::Images => {
                 let crashes =
-                    self.parent().is_some() && self.platform().has(Quirk::NoImagesOnSubDevices);
+                    self.parent().is_some() && self.has(Quirk::CrashesOnImagesOfSubDevices);
                 self.image_support()? && !crashes
             }
             Feature::Il | Feature::SpecializationConstants => !self.il_version()?.is_empty(),

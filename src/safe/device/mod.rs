@@ -24,6 +24,7 @@ use super::error::log_failure;
 use super::gate::{Gate, call};
 use super::handle::{Handle, identified_by_handle};
 use super::info::AnswerCache;
+use super::quirk::{Driver, Quirk, Workaround};
 use super::{Extensions, Platform, Version};
 use crate::raw::{self, cl_device_id};
 
@@ -77,6 +78,11 @@ impl Device {
             // SAFETY: `learn_extensions` asks only a device that has this query.
             unsafe { device.raw_query(raw::CL_DEVICE_EXTENSIONS_WITH_VERSION) }
         });
+        gate.quirks = platform.library().quirks(Driver::identify(
+            &platform.gate().name,
+            &device.vendor().unwrap_or_default(),
+            &device.driver_version().unwrap_or_default(),
+        ));
         device.0.gate.get_or_init(|| gate);
         device
     }
@@ -112,6 +118,16 @@ impl Device {
     )]
     pub fn extensions(&self) -> &Extensions {
         &self.gate().extensions
+    }
+
+    /// Every workaround for drivers' faults, and whether this device uses it. That follows from its
+    /// platform, vendor and driver version, and from `DYNCL_WORKAROUNDS`.
+    pub fn workarounds(&self) -> impl ExactSizeIterator<Item = Workaround> + use<> {
+        self.gate().quirks.workarounds()
+    }
+
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.gate().quirks.contains(quirk)
     }
 
     #[inline]

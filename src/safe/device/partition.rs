@@ -107,7 +107,7 @@ impl Device {
 
     /// Leaks such a sub-device, since nothing shows when the driver's threads are done with it.
     pub(crate) fn keep_if_freed_in_use(&self) {
-        if self.parent().is_some() && self.platform().has(Quirk::FreesBusySubDevices) {
+        if self.parent().is_some() && self.has(Quirk::FreesBusySubDevices) {
             std::mem::forget(self.clone());
         }
     }

@@ -32,7 +32,7 @@ impl Event {
             callback,
         }))?;
         // Nothing shows when such a driver has let go of an event, so holding it longer is no cure.
-        if self.context().platform().has(Quirk::CallbacksDeadlock) {
+        if self.context().has(Quirk::CallbacksDeadlock) {
             return Ok(());
         }
         let (gate, id) = (self.context().gate(), ptr::without_provenance_mut(id));

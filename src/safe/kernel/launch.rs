@@ -94,10 +94,7 @@ impl Queue {
             .check_owns("kernel", kernel.context())
             .and_then(|()| grid.check())
             .and_then(|()| match grid.offset {
-                Some(offset) => self
-                    .context()
-                    .platform()
-                    .check_fits_int("a launch's offset", offset),
+                Some(offset) => self.context().check_fits_int("a launch's offset", offset),
                 None => Ok(()),
             });
         checked.map_err(|error| blame(kernel, error))?;

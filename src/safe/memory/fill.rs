@@ -8,7 +8,7 @@ use crate::raw::CL_MEM_READ_ONLY;
 use crate::safe::error::Result;
 use crate::safe::gate::has;
 use crate::safe::queue::{Command, Mode, Order, enqueue};
-use crate::safe::quirk::INT_MAX;
+use crate::safe::quirk::{INT_MAX, Quirk};
 use crate::safe::{Enqueue, Event, Queue};
 
 /// About how many bytes the host prepares where the driver cannot fill.
@@ -33,6 +33,8 @@ impl Queue {
         value: &[u8],
         order: Order<'_>,
     ) -> Result<Option<Event>> {
+        let event = order.event || self.context().has(Quirk::FillsOnlyWithEvent);
+        let order = Order { event, ..order };
         let command = Command {
             name: "fill",
             uses: &[to.memory.used(Mode::Write)],

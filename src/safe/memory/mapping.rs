@@ -189,7 +189,7 @@ impl<'a> Mapping<'a> {
         } else {
             Mode::UnmapRead
         };
-        let waits = self.queue.context().platform().has(Quirk::MixesUpMaps);
+        let waits = self.queue.context().has(Quirk::MixesUpMaps);
         let command = Command {
             name: "unmap",
             uses: &[Use {
@@ -215,7 +215,7 @@ impl<'a> Mapping<'a> {
 fn queue_for_maps(queue: &Queue) -> Result<Queue> {
     let context = queue.context();
     match context.devices().first() {
-        Some(first) if first != queue.device() && context.platform().has(Quirk::MixesUpMaps) => {
+        Some(first) if first != queue.device() && context.has(Quirk::MixesUpMaps) => {
             Queue::builder(context).device(first).build()
         }
         _ => Ok(queue.clone()),

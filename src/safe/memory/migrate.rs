@@ -61,7 +61,7 @@ impl Queue {
         };
         process::refuse_if_forked()?;
         let would_crash = flags == CL_MIGRATE_MEM_OBJECT_HOST
-            && self.context().platform().has(Quirk::NestsSubBuffers)
+            && self.context().has(Quirk::CrashesMigratingSubBuffers)
             && memory.involves_views();
         if would_crash || !has!(self.gate(), clEnqueueMigrateMemObjects) {
             return self.submit_nothing(command).map(drop);

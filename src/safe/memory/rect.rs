@@ -168,11 +168,7 @@ impl Queue {
                 self.copy_rect_bytes(scratch, (to, to_layout), extent)
             });
         }
-        if self
-            .context()
-            .platform()
-            .has(Quirk::CannotCopyRectsOfSubBuffers)
-        {
+        if self.context().has(Quirk::MisplacesSubBuffers) {
             (from_raw, to_raw) = (from_whole, to_whole);
             source.origin[0] += from_bytes.start;
             target.origin[0] += to_bytes.start;
@@ -200,7 +196,7 @@ impl Queue {
     }
 
     fn check_rect_fits_driver(&self, region: [usize; 3], sides: [&Side; 2]) -> Result<()> {
-        let platform = self.context().platform();
+        let platform = self.context();
         platform.check_fits_int("a rectangle's extent", &region)?;
         sides.iter().try_for_each(|side| {
             platform.check_fits_int("a rectangle's origin", &side.origin)?;

@@ -53,7 +53,7 @@ impl Views {
         tracker: &Tracker,
         bytes: Range<usize>,
     ) -> Result<Handle> {
-        let (context, platform) = (&tracker.context, tracker.context.platform());
+        let context = &tracker.context;
         let create = |bytes: &Range<usize>| {
             let region = cl_buffer_region {
                 origin: bytes.start,
@@ -64,8 +64,8 @@ impl Views {
             unsafe { create!(context.gate(), clCreateSubBuffer(whole.0, 0, kind, region)) }
                 .map(Handle)
         };
-        let has_hidden_views = platform.has(Quirk::FreesBusySubBuffers);
-        if !has_hidden_views && !platform.has(Quirk::NestsSubBuffers) {
+        let has_hidden_views = context.has(Quirk::FreesBusySubBuffers);
+        if !has_hidden_views && !context.has(Quirk::NestsSubBuffers) {
             return create(&bytes);
         }
         process::refuse_if_forked()?;
@@ -108,7 +108,7 @@ impl Kept {
         if self.views.len() < 2 * self.stayed + SPARE {
             return;
         }
-        let nests = tracker.context.platform().has(Quirk::NestsSubBuffers);
+        let nests = tracker.context.has(Quirk::NestsSubBuffers);
         let (mut staying, mut going) = (Vec::new(), Vec::new());
         for (view, bytes) in self.views.drain(..).rev() {
             let overlaps = |(_, newer): &(Handle, _)| ranges_overlap(&bytes, newer);
@@ -130,7 +130,7 @@ fn release_when_idle(tracker: &Tracker, views: &[Handle]) {
     }
     log_failure(tracker.wait_for_all());
     let (context, start) = (&tracker.context, Instant::now());
-    let lingers = context.platform().has(Quirk::FreesBusySubBuffers);
+    let lingers = context.has(Quirk::FreesBusySubBuffers);
     // That driver reports a command as ended before it has let go.
     let is_done = || {
         !lingers || views.iter().all(|&view| is_unused(context, view)) || start.elapsed() > PATIENCE
