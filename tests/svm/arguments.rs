@@ -63,20 +63,19 @@ fn a_buffer_after_shared_memory_goes_to_a_new_instance() {
         let mut kernel = kernel_for(queue);
         let (vec, buffer) = (SvmVec::<i32>::zeros(queue, 1)?, queue.zeros::<i32>(1)?);
         let handle = kernel.as_raw();
-        launch(queue, &mut kernel, Indirect::new((&buffer,)).reach(&vec))?;
         for _ in 0..3 {
+            launch(queue, &mut kernel, (&buffer,))?;
             fake.reset_calls();
             launch(queue, &mut kernel, (&vec,))?;
             launch(queue, &mut kernel, Indirect::new((&vec,)).reach(&vec))?;
             assert_eq!(fake.calls("clCreateKernel"), 0);
             for _ in 0..2 {
-                launch(queue, &mut kernel, (&buffer,))?;
                 launch(queue, &mut kernel, Indirect::new((&buffer,)).reach(&vec))?;
                 let last = fake.last_launch().unwrap();
                 assert_eq!(last.arguments, [Argument::Memory(buffer.as_raw().addr())]);
                 assert_eq!(last.indirect_svm, [vec.as_raw().addr()]);
             }
-            assert_eq!(fake.calls("clCreateKernel"), 2);
+            assert_eq!(fake.calls("clCreateKernel"), 1);
         }
         assert_eq!((kernel.as_raw(), kernel.num_args()?), (handle, 1));
         Ok(())

@@ -49,15 +49,21 @@ impl Arg<'_> {
 }
 
 impl Kernel {
-    /// Makes the driver hold `args`.
+    /// Makes the driver hold `args`, of which the last `indirect` are only reached through pointers.
     ///
     /// # Safety
     ///
     /// Where the driver does not tell the parameters, each argument is of its parameter's kind.
     #[inline(always)]
-    pub(super) unsafe fn bind(&mut self, args: &[Arg<'_>]) -> Result<()> {
+    pub(super) unsafe fn bind(&mut self, args: &[Arg<'_>], indirect: usize) -> Result<()> {
+        let (args, reached) = args.split_at(args.len() - indirect);
         self.check_count(args.len())?;
-        self.replace_if_svm_leaves(args)?;
+        if self.svm_leaves(args, reached) {
+            self.replace_instance()?;
+        }
+        if !reached.is_empty() {
+            self.declare_reached(reached)?;
+        }
         for (index, arg) in args.iter().enumerate() {
             let (slot, key) = (&self.slots[index], arg.key());
             if !(slot.has_type(arg.ty) && key.is_some() && slot.key == key) {
@@ -70,20 +76,22 @@ impl Kernel {
         Ok(())
     }
 
-    /// Takes a new instance if a parameter that has held shared virtual memory is to get anything
-    /// else. NVIDIA's driver would accept the argument, and then refuse every launch for good.
+    /// Whether the instance holds shared virtual memory that these arguments cannot displace.
+    ///
+    /// NVIDIA accepts anything else for such a parameter, and then refuses every launch for good.
+    /// A list of indirect memory stays when that memory is gone, and some drivers take no empty one.
     #[inline(always)]
-    pub(super) fn replace_if_svm_leaves(&mut self, args: &[Arg<'_>]) -> Result<()> {
+    fn svm_leaves(&self, args: &[Arg<'_>], reached: &[Arg<'_>]) -> bool {
         if self.svm_slots.is_empty() {
-            return Ok(());
+            return false;
         }
         // A plain loop, which lets a tuple's arguments stay in registers.
         for (index, arg) in args.iter().enumerate() {
             if !matches!(arg.value, Value::Svm(_)) && self.svm_slots.contains(&index) {
-                return self.replace_instance();
+                return true;
             }
         }
-        Ok(())
+        reached.is_empty() && self.svm_slots.contains(&args.len())
     }
 
     #[cold]

@@ -59,10 +59,9 @@ impl Queue {
         args.with_args(
             #[inline(always)]
             |args| {
-                let (kernel, direct) = kernel.reaching(args, indirect)?;
                 // SAFETY: the caller's promise.
                 unsafe {
-                    self.prepare_launch(kernel, grid, direct)?;
+                    self.prepare_launch(kernel, grid, args, indirect)?;
                     let at_home =
                         |arg: &Arg<'_>| arg.used.is_none_or(|used| used.is_at_home(stream));
                     // A tracing queue is no memory's home, so it is asked only if there is none.
@@ -88,6 +87,7 @@ impl Queue {
         kernel: &mut Kernel,
         grid: Grid<'_>,
         args: &[Arg<'_>],
+        indirect: usize,
     ) -> Result<()> {
         let checked = self
             .context()
@@ -99,7 +99,7 @@ impl Queue {
             });
         checked.map_err(|error| blame(kernel, error))?;
         // SAFETY: the caller's promise.
-        unsafe { kernel.bind(args) }
+        unsafe { kernel.bind(args, indirect) }
     }
 
     /// # Safety
@@ -142,10 +142,9 @@ impl Enqueue<'_> {
     ) -> Result<Event> {
         let (range, indirect) = (range.into(), args.indirect());
         args.with_args(|args| {
-            let (kernel, direct) = kernel.reaching(args, indirect)?;
             // SAFETY: the caller's promise.
             self.run(|queue, order| unsafe {
-                queue.prepare_launch(kernel, range.grid(), direct)?;
+                queue.prepare_launch(kernel, range.grid(), args, indirect)?;
                 queue.submit_launch(kernel, range.grid(), args, order)
             })
         })

@@ -59,11 +59,10 @@ pub struct Kernel {
     name: String,
     /// What the driver holds for each parameter.
     slots: Box<[Slot]>,
-    /// The parameters that have been given shared virtual memory.
+    /// The parameters that have been given shared virtual memory. The list of [`Indirect`] memory
+    /// counts as one more, after the last.
     svm_slots: Vec<usize>,
     parameters: Option<Vec<Parameter>>,
-    /// The instance for launches that declare [`Indirect`] memory.
-    twin: Option<Box<Kernel>>,
 }
 
 impl Program {
@@ -123,7 +122,6 @@ impl Kernel {
             slots,
             svm_slots: Vec::new(),
             parameters: None,
-            twin: None,
         };
         kernel.name = kernel.function_name()?;
         let count = kernel.num_args()?;

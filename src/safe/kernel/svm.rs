@@ -9,7 +9,7 @@ use super::Kernel;
 use super::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 use super::args::sealed::AsArgs;
 use crate::raw::CL_KERNEL_EXEC_INFO_SVM_PTRS;
-use crate::safe::error::Result;
+use crate::safe::error::{Error, Result};
 use crate::safe::gate::call;
 use crate::safe::grain::Grain;
 use crate::safe::queue::Mode;
@@ -119,47 +119,29 @@ impl<'a> Arg<'a> {
 }
 
 impl Kernel {
-    /// The instance to launch, and its arguments, if the last `indirect` of `args` are only reached.
-    #[inline(always)]
-    pub(super) fn reaching<'l, 'a>(
-        &mut self,
-        args: &'l [Arg<'a>],
-        indirect: usize,
-    ) -> Result<(&mut Self, &'l [Arg<'a>])> {
-        if indirect == 0 {
-            return Ok((self, args));
-        }
-        let (direct, reached) = args.split_at(args.len() - indirect);
-        let twin = self.declare_reached(direct, reached);
-        let twin = twin.map_err(|error| error.about(format_args!("kernel `{}`", self.name)))?;
-        Ok((self.twin.insert(twin), direct))
-    }
-
-    /// A driver keeps the list for later launches, when its memory may be gone, and some refuse an
-    /// empty one. So it goes to a second instance, each launch of which replaces it.
-    fn declare_reached(&mut self, direct: &[Arg<'_>], reached: &[Arg<'_>]) -> Result<Box<Self>> {
+    /// Tells the driver of memory that the kernel reaches only through pointers.
+    pub(super) fn declare_reached(&mut self, reached: &[Arg<'_>]) -> Result<()> {
+        let blame = |error: Error| error.about(format_args!("kernel `{}`", self.name));
         let mut addresses = Vec::with_capacity(reached.len());
         for arg in reached {
             if let Value::Svm(allocation) = arg.value {
-                (self.context()).check_owns("indirect memory", allocation.context())?;
+                let owned = (self.context()).check_owns("indirect memory", allocation.context());
+                owned.map_err(blame)?;
                 addresses.push(allocation.start);
             }
         }
-        let mut twin = match self.twin.take() {
-            Some(twin) => twin,
-            None => Box::new(self.try_clone()?),
-        };
-        // Now, so that the list goes to the instance that is launched.
-        twin.replace_if_svm_leaves(direct)?;
+        if !self.svm_slots.contains(&self.slots.len()) {
+            self.svm_slots.push(self.slots.len());
+        }
         let (size, list) = (size_of_val(&*addresses), addresses.as_ptr().cast());
         // SAFETY: the kernel is borrowed mutably. The driver copies the list, whose addresses are
         // of live allocations of its context.
         unsafe {
             call!(
-                twin.context().gate(),
-                clSetKernelExecInfo(twin.bound.0, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list)
-            )?;
+                self.context().gate(),
+                clSetKernelExecInfo(self.bound.0, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list)
+            )
         }
-        Ok(twin)
+        .map_err(blame)
     }
 }
