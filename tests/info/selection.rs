@@ -57,6 +57,54 @@ fn devices_rank_by_class_then_memory_then_compute_units() {
 }
 
 #[test]
+fn layers_rank_behind_the_native_devices_of_their_kind() {
+    let platform = |name: &str, devices: Vec<Device>| {
+        let named = Platform::new("OpenCL 3.0").with(|platform| platform.name = name.into());
+        named.devices(devices)
+    };
+    let sized = |device: Device, gib: u64| device.with(|device| device.memory = gib << 30);
+    let mut platforms = [
+        platform(
+            "OpenCLOn12",
+            vec![
+                sized(Device::gpu("on Direct3D"), 64),
+                sized(Device::cpu("WARP"), 64),
+            ],
+        ),
+        platform("clvk", vec![sized(Device::gpu("on Vulkan"), 32)]),
+        platform(
+            "rusticl",
+            vec![
+                sized(Device::gpu("zink Vulkan 1.3(Radeon)"), 16),
+                sized(Device::gpu("Radeon"), 2),
+            ],
+        ),
+        platform(
+            "Vendor",
+            vec![
+                Device::integrated_gpu("integrated"),
+                Device::cpu("processor"),
+            ],
+        ),
+    ];
+    for _ in 0..platforms.len() {
+        platforms.rotate_left(1);
+        assert_eq!(
+            select(Script::new(platforms.clone()), Selector::new()).unwrap(),
+            [
+                "Radeon",
+                "integrated",
+                "on Direct3D",
+                "on Vulkan",
+                "zink Vulkan 1.3(Radeon)",
+                "processor",
+                "WARP"
+            ]
+        );
+    }
+}
+
+#[test]
 fn each_requirement_narrows_the_list() {
     let any = Selector::new;
     for (selector, expected) in [

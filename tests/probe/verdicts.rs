@@ -18,6 +18,7 @@ cases![
     flood_of_output_changes_nothing,
     platform_that_hangs_holds_up_no_other,
     ranking_is_that_of_a_selector,
+    a_layer_ranks_behind_the_native_driver,
     more_devices_than_children_are_all_tried,
     list_past_the_limit_is_refused,
     only_the_named_device_is_tried,
@@ -130,6 +131,23 @@ fn platform_that_hangs_holds_up_no_other() -> Outcome {
     let report = Probe::new().helper(child).timeout(SHORT).run()?;
     assert_eq!(report.working()?[0].name, "Sound");
     assert_has(report.hazard().unwrap(), "hung while listing devices");
+    Ok(())
+}
+
+fn a_layer_ranks_behind_the_native_driver() -> Outcome {
+    let platform = |name: &str, memory| {
+        fake_driver::Platform::new("OpenCL 3.0")
+            .with(|platform| platform.name = name.into())
+            .devices([Device::gpu("GPU").with(|device| device.memory = memory)])
+    };
+    let platforms = [platform("OpenCLOn12", 2 << 30), platform("Vendor", 1 << 30)];
+    let report = probe(fake_driver::Script::new(platforms).passing_the_probe())?;
+    let positions: Vec<_> = report
+        .working()?
+        .iter()
+        .map(|device| device.position)
+        .collect();
+    assert_eq!(positions, [(1, 0), (0, 0)]);
     Ok(())
 }
 

@@ -123,15 +123,20 @@ impl Report {
         if self.platforms.is_empty() {
             return Err(no_platform(self.library.as_deref()));
         }
-        let devices = self.platforms.iter().flat_map(|platform| &platform.devices);
-        let mut working: Vec<_> = devices
-            .filter(|device| device.verdict == Verdict::Works)
+        let mut working: Vec<_> = (self.platforms.iter())
+            .flat_map(|platform| {
+                platform
+                    .devices
+                    .iter()
+                    .map(move |device| (platform, device))
+            })
+            .filter(|(_, device)| device.verdict == Verdict::Works)
             .collect();
         if working.is_empty() {
             return Err(self.no_device());
         }
-        working.sort_by_cached_key(|device| device.merits().rank());
-        Ok(working)
+        working.sort_by_cached_key(|(platform, device)| device.merits(platform).rank());
+        Ok(working.into_iter().map(|(_, device)| device).collect())
     }
 
     /// Says which driver crashed or hung, if one did.
@@ -226,8 +231,9 @@ impl DeviceReport {
         }
     }
 
-    fn merits(&self) -> Merits {
+    fn merits(&self, platform: &PlatformReport) -> Merits {
         Merits {
+            platform: platform.name.clone(),
             name: self.name.clone(),
             kind: self.kind,
             integrated: self.integrated,

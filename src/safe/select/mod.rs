@@ -15,8 +15,9 @@ use crate::raw;
 /// Finds the devices that meet some requirements, best first.
 ///
 /// Discrete GPUs come first, then integrated ones, accelerators and CPUs, and simulators last.
-/// Within a class, more memory wins, and then more compute units. Each method adds a requirement,
-/// and a device must meet them all.
+/// A layer over Direct3D or Vulkan (OpenCLOn12, clvk, Zink) puts its GPUs behind all those with a
+/// native driver, and its other devices likewise. Among equals, more memory wins, and then more
+/// compute units. Each method adds a requirement, and a device must meet them all.
 ///
 /// ```no_run
 /// use dyncl::{DeviceKind, Feature, Selector};

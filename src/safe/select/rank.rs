@@ -7,6 +7,7 @@ use crate::{Device, DeviceKind};
 /// What a device's rank depends on. What a driver does not answer counts as empty, false or 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Merits {
+    pub(crate) platform: String,
     pub(crate) name: String,
     pub(crate) kind: DeviceKind,
     /// Whether the device uses the host's memory.
@@ -18,8 +19,7 @@ pub(crate) struct Merits {
 /// From the most preferred to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
-    DiscreteGpu,
-    IntegratedGpu,
+    Gpu,
     Accelerator,
     Cpu,
     Other,
@@ -28,10 +28,14 @@ enum Class {
 
 /// A key to sort by: the best device has the least.
 ///
-/// Memory comes before compute units, which each vendor counts in its own way.
+/// A layer ranks behind every native device of its class, since it may show the same hardware with
+/// more memory, or as discrete. Memory comes before compute units, which each vendor counts in its
+/// own way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank {
     class: Class,
+    layered: bool,
+    integrated_gpu: bool,
     memory: Reverse<u64>,
     compute_units: Reverse<u32>,
 }
@@ -39,6 +43,7 @@ pub(crate) struct Rank {
 impl Merits {
     pub(crate) fn of(device: &Device) -> Self {
         Self {
+            platform: device.platform().gate().name.clone(),
             name: device.name().unwrap_or_default(),
             kind: device.kind().unwrap_or_default(),
             integrated: device.host_unified_memory().unwrap_or(false)
@@ -49,10 +54,22 @@ impl Merits {
     }
 
     pub(crate) fn rank(&self) -> Rank {
+        let class = self.class();
         Rank {
-            class: self.class(),
+            class,
+            layered: self.is_layered(),
+            integrated_gpu: class == Class::Gpu && self.integrated,
             memory: Reverse(self.memory),
             compute_units: Reverse(self.compute_units),
+        }
+    }
+
+    /// Whether the driver translates OpenCL to Direct3D or Vulkan.
+    fn is_layered(&self) -> bool {
+        match self.platform.as_str() {
+            "OpenCLOn12" | "clvk" => true,
+            "rusticl" => self.name.starts_with("zink"),
+            _ => false,
         }
     }
 
@@ -65,10 +82,8 @@ impl Merits {
             || name.contains("emulat")
         {
             Class::Simulator
-        } else if is(DeviceKind::GPU) && self.integrated {
-            Class::IntegratedGpu
         } else if is(DeviceKind::GPU) {
-            Class::DiscreteGpu
+            Class::Gpu
         } else if is(DeviceKind::ACCELERATOR) {
             Class::Accelerator
         } else if is(DeviceKind::CPU) {
