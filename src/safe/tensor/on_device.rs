@@ -68,7 +68,8 @@ pub(super) struct OnDevice<T> {
     pub(super) queue: Queue,
     pub(super) stored: Stored,
     buffer: Arc<Buffer<u8>>,
-    element: PhantomData<T>,
+    /// Invariant: the buffer is sized for `T::Form`, and a supertype of `T` may have a wider one.
+    element: PhantomData<(T, fn(T))>,
 }
 
 impl<T: TensorElement> OnDevice<T> {
