@@ -3,6 +3,7 @@
 
 # debian_root SUITE ARCHITECTURE PACKAGE...: prints the folder that holds these packages and all that
 # they need, after unpacking them there if it is absent. Delete the folder to get newer versions.
+# A package that the variable `omit` names is left out.
 debian_root() (
     suite=$1 architecture=$2
     shift 2
@@ -19,7 +20,9 @@ unpack_debian() {
     shift 3
     echo "Unpacking from Debian $suite: $*"
     rm -rf "$work"
-    mkdir -p "$work"/{lists/partial,archives/partial,root}
+    mkdir -p "$work"/{lists/partial,archives/partial} "$work"/root/usr/{bin,sbin,lib,lib64}
+    # Debian 12's packages still put some files outside /usr.
+    ln -s usr/{bin,sbin,lib,lib64} "$work/root"
     touch "$work/status"
     mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$work/sources.list"
@@ -31,7 +34,8 @@ unpack_debian() {
     "${apt[@]}" update --error-on=any || return
     "${apt[@]}" install --download-only --no-install-recommends "$@" || return
     for package in "$work"/archives/*.deb; do
-        dpkg-deb --extract "$package" "$work/root" || return
+        [[ $package != */"${omit:-}"_* ]] || continue
+        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$work/root" || return
     done
     mv "$work/root" "$root"
     rm -rf "$work"

@@ -187,6 +187,12 @@ fn a_simulator_ranks_behind_a_real_device() -> Outcome {
     with_two_drivers(|| {
         let devices = Selector::new().devices()?;
         assert!(devices.len() >= 2);
+        if devices
+            .iter()
+            .all(|device| device.platform().to_string() != "Oclgrind")
+        {
+            return skip("neither driver is a simulator");
+        }
         assert_eq!(devices[devices.len() - 1].name()?, "Oclgrind Simulator");
         Ok(())
     })
