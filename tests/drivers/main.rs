@@ -3,6 +3,7 @@
 mod buffer;
 #[cfg(feature = "cache")]
 mod cache;
+mod cast;
 mod device;
 mod event;
 mod examples;
@@ -39,6 +40,7 @@ fn main() -> std::process::ExitCode {
         cache::CASES,
         device::CASES,
         buffer::CASES,
+        cast::CASES,
         event::CASES,
         examples::CASES,
         #[cfg(target_pointer_width = "64")]

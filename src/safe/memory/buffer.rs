@@ -11,7 +11,7 @@ use super::access::{DeviceAccess, HostAccess, ReadWrite};
 use super::object::Span;
 use super::{BufferSlice, BufferSliceMut, Memory};
 use crate::raw::cl_mem;
-use crate::safe::error::{ErrorWith, Result, error};
+use crate::safe::error::{Result, error};
 use crate::safe::handle::Handle;
 use crate::safe::{Context, Queue};
 
@@ -28,9 +28,12 @@ use crate::safe::{Context, Queue};
 /// assert_eq!(queue.download(buffer.slice(2..4)?)?, [3.0, 0.0]);
 /// # Ok::<(), dyncl::Error>(())
 /// ```
+// The layout is the same for every `T`, which `cast_ref` relies on. Users get no such promise.
+#[cfg_attr(not(doc), repr(C))]
 pub struct Buffer<T, D = ReadWrite, H = ReadWrite> {
-    memory: Memory,
-    len: usize,
+    pub(super) memory: Memory,
+    /// In bytes.
+    size: usize,
     types: PhantomData<fn(D, H) -> T>,
 }
 
@@ -58,19 +61,19 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     pub(crate) fn new(memory: Memory, len: usize) -> Self {
         Self {
             memory,
-            len,
+            size: len * size_of::<T>(),
             types: PhantomData,
         }
     }
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.len
+        self.size / size_of::<T>()
     }
 
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// The context that the buffer belongs to.
@@ -120,26 +123,10 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
         ))
     }
 
-    /// Views the same bytes as elements of another type. They must divide evenly.
-    pub fn cast<U: Pod>(self) -> Result<Buffer<U, D, H>, ErrorWith<Self>> {
-        let size = self.span().size;
-        match size.checked_rem(size_of::<U>()) {
-            Some(0) => Ok(Buffer::new(self.memory, size / size_of::<U>())),
-            _ => {
-                let (name, each) = (type_name::<U>(), size_of::<U>());
-                let error = error!(
-                    InvalidInput,
-                    "{size} bytes do not divide into `{name}`s of {each}"
-                );
-                Err(ErrorWith::new(error, Some(self)))
-            }
-        }
-    }
-
     /// Makes a copy with its own storage, on a queue of the same context. For another context,
     /// see [`Queue::copy_across`].
     pub fn try_clone(&self, queue: &Queue) -> Result<Self> {
-        let mut clone = Self::allocate(queue.context(), self.len)?;
+        let mut clone = Self::allocate(queue.context(), self.len())?;
         queue.copy(self, &mut clone)?;
         Ok(clone)
     }
@@ -162,7 +149,7 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
         Span {
             memory: &self.memory,
             offset: 0,
-            size: self.len * size_of::<T>(),
+            size: self.len() * size_of::<T>(),
         }
     }
 }
@@ -194,7 +181,7 @@ impl<T, D, H> fmt::Debug for Buffer<T, D, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Buffer")
             .field("element", &type_name::<T>())
-            .field("len", &self.len)
+            .field("len", &(self.size / size_of::<T>()))
             .field("memory", &self.memory)
             .finish()
     }

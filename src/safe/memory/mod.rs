@@ -4,6 +4,7 @@ pub mod access;
 mod adopt;
 mod buffer;
 mod builder;
+mod cast;
 mod copy;
 mod fill;
 mod map;

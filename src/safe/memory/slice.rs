@@ -14,13 +14,13 @@ use crate::safe::error::{Result, error};
 /// A range of a buffer, to read or copy from. A `&Buffer` or a `&mut Buffer` converts into one.
 pub struct BufferSlice<'a, T, H = ReadWrite> {
     pub(crate) span: Span<'a>,
-    types: PhantomData<fn(H) -> T>,
+    pub(super) types: PhantomData<fn(H) -> T>,
 }
 
 /// A range of a buffer, to write, fill or copy to. A `&mut Buffer` converts into one.
 pub struct BufferSliceMut<'a, T, H = ReadWrite> {
     pub(crate) span: Span<'a>,
-    types: PhantomData<fn(H) -> T>,
+    pub(super) types: PhantomData<fn(H) -> T>,
 }
 
 macro_rules! slice_type {
