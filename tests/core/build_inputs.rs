@@ -1,7 +1,7 @@
 //! Text that must stay text on its way to the compiler.
 
-use dyncl::{ErrorKind, Program, ProgramBuilder};
-use fake_driver::Script;
+use dyncl::{BuildFlag, CompiledProgram, ErrorKind, Local, Program, ProgramBuilder};
+use fake_driver::{Argument, Script};
 
 use crate::{SOURCE, open};
 
@@ -74,4 +74,44 @@ fn oversized_mixed_or_truncating_input_is_refused() {
     assert_refused("only SPIR-V", |builder| builder.specialize(0, 1_u8));
     // SAFETY: it never reaches the driver.
     assert_refused("exactly one", |builder| unsafe { builder.il(&[]) });
+}
+
+#[test]
+fn a_program_with_a_header_builds_where_compiling_apart_fails() {
+    let (fake, queue) = open(Script::default());
+    fake.fail_always("clCompileProgram", dyncl::raw::CL_BUILD_PROGRAM_FAILURE);
+    let builder = Program::builder(queue.context()).header("add.h", SOURCE);
+    let builder = builder
+        .source("#include \"add.h\"")
+        .vendor_flag("-cl-nv-verbose");
+    assert_eq!(builder.build().unwrap().kernel_names().unwrap(), ["add"]);
+    assert!(
+        fake.last_build_options()
+            .unwrap()
+            .contains("-cl-nv-verbose")
+    );
+}
+
+#[test]
+fn a_link_keeps_the_flags_that_all_its_parts_have() {
+    let (fake, queue) = open(Script::default());
+    let builder = Program::builder(queue.context()).source(SOURCE);
+    let builder = builder
+        .flag(BuildFlag::DenormsAreZero)
+        .flag(BuildFlag::MadEnable);
+    let fast = builder.clone().flag(BuildFlag::FastRelaxedMath);
+    let parts = [fast, builder].map(|builder| builder.compile().unwrap());
+    let library = CompiledProgram::library(queue.context(), &[&parts[1]]).unwrap();
+    Program::link(queue.context(), &[&parts[0], &library]).unwrap();
+    assert_eq!(fake.last_build_options().unwrap(), "-cl-denorms-are-zero");
+}
+
+#[test]
+fn no_local_memory_is_one_element() {
+    let (fake, queue) = open(Script::default());
+    let program = Program::build(queue.context(), "kernel void k(local long *room) {}").unwrap();
+    let args = (Local::<i64>::new(0),);
+    // SAFETY: the fake driver runs no kernels.
+    unsafe { queue.launch(&mut program.kernel("k").unwrap(), 1, args) }.unwrap();
+    assert_eq!(fake.last_launch().unwrap().arguments, [Argument::Local(8)]);
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use dyncl::{ErrorKind, Feature, Program, ProgramBuilder, ProgramCache, Queue, Version};
+use dyncl::{ErrorKind, Program, ProgramBuilder, ProgramCache, Queue, Version};
 use test_harness::{Child, Outcome, cases, skip};
 
 cases![
@@ -91,9 +91,6 @@ fn another_users_entry_or_folder_is_not_used() -> Outcome {
 
 fn provided_header_is_part_of_the_key() -> Outcome {
     let (queue, folder) = (Queue::auto()?, tempfile::tempdir()?);
-    if !queue.context().supports(Feature::CompileAndLink) {
-        return skip("headers need separate compilation");
-    }
     for (value, is_hit) in [(1, false), (2, false), (1, true)] {
         let builder = builder(&queue, "#include \"value.h\"", &folder);
         let program = builder

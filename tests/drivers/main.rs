@@ -8,6 +8,7 @@ mod device;
 mod event;
 mod examples;
 mod fixture;
+mod header;
 #[cfg(target_pointer_width = "64")]
 mod huge;
 mod image;
@@ -45,6 +46,7 @@ fn main() -> std::process::ExitCode {
         examples::CASES,
         #[cfg(target_pointer_width = "64")]
         huge::CASES,
+        header::CASES,
         interop::CASES,
         kernel::CASES,
         mistakes::CASES,

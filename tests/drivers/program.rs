@@ -16,10 +16,15 @@ cases![
     untidy_sources_build_like_clean_ones,
     a_defined_value_stays_one_value,
     an_include_path_with_a_blank_works_or_is_named,
+    a_typo_is_not_blamed_on_the_include_path,
+    a_defined_float_is_the_same_float,
+    a_built_in_of_a_later_language_names_the_cure,
     repeated_or_incomplete_flags_crash_no_compiler,
     a_kernel_without_parameters_builds,
     headers_and_compiled_parts_link,
     libraries_link,
+    a_part_cannot_be_linked_twice,
+    links_of_the_same_parts_in_opposite_orders_end,
     a_failed_link_is_a_build_error,
     binaries_run_like_their_source,
     spirv_runs_with_its_constants,
@@ -27,10 +32,10 @@ cases![
     programs_answer_their_queries,
 ];
 
-const ANSWER: &str = "kernel void answer(global int *out) { *out = ANSWER; }";
+pub const ANSWER: &str = "kernel void answer(global int *out) { *out = ANSWER; }";
 
 /// Runs the kernel `answer`, which stores one number.
-fn answer(queue: &Queue, program: &Program) -> dyncl::Result<i32> {
+pub fn answer(queue: &Queue, program: &Program) -> dyncl::Result<i32> {
     let mut out = queue.zeros(1)?;
     // SAFETY: one work-item stores one element.
     unsafe { queue.launch(&mut program.kernel("answer")?, 1, (&mut out,))? };
@@ -128,11 +133,87 @@ fn an_include_path_with_a_blank_works_or_is_named() -> Outcome {
             .build())
     };
     assert_eq!(answer(&queue, &build_from("plain")??)?, 7);
-    match build_from("my kernels")? {
-        Ok(program) => assert_eq!(answer(&queue, &program)?, 7),
-        failed => assert!(refusal(Build, failed).contains("blank in the include path")),
+    for name in ["my kernels", "O'Neil"] {
+        match build_from(name)? {
+            Ok(program) => assert_eq!(answer(&queue, &program)?, 7),
+            failed => assert!(refusal(Build, failed).contains("give its files to `header`")),
+        }
     }
     Ok(())
+}
+
+fn a_typo_is_not_blamed_on_the_include_path() -> Outcome {
+    test_harness::allow_diagnostics();
+    let (queue, folder) = (
+        Queue::auto()?,
+        tempfile::TempDir::with_prefix("my kernels")?,
+    );
+    let builder = Program::builder(queue.context()).include_dir(&folder);
+    let message = refusal(Build, builder.source(BROKEN).build());
+    // A driver that chokes on the path never sees the typo.
+    assert_ne!(
+        message.contains("oops"),
+        message.contains("include path"),
+        "{message}"
+    );
+    Ok(())
+}
+
+fn a_defined_float_is_the_same_float() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut values = vec![2.0, 0.5, -0.0, 0.1, f32::MAX, f32::MIN_POSITIVE, 1e-45];
+    values.extend([f32::INFINITY, f32::NEG_INFINITY, f32::NAN]);
+    values.extend((0..20).map(|_| f32::from_bits(random.u32(..))));
+    let mut builder = Program::builder(queue.context());
+    let mut body = String::new();
+    for (index, value) in values.iter().enumerate() {
+        builder = builder.define(&format!("V{index}"), value);
+        // `as_uint` takes only what has the size of a `float`.
+        body += &format!("out[{index}] = as_uint(V{index});");
+    }
+    let source = format!("kernel void bits(global uint *out) {{ {body} }}");
+    let builder = builder.source(&source).define("ANSWER", "1 / V0 * 100");
+    let program = builder.source(ANSWER).build()?;
+    assert_eq!(answer(&queue, &program)?, 50);
+    let mut out = queue.zeros::<u32>(values.len())?;
+    // SAFETY: one work-item stores an element for each value.
+    unsafe { queue.launch(&mut program.kernel("bits")?, 1, (&mut out,))? };
+    for (bits, value) in queue.download(&out)?.into_iter().zip(values) {
+        let both_are_nan = f32::from_bits(bits).is_nan() && value.is_nan();
+        assert!(
+            bits == value.to_bits() || both_are_nan,
+            "{value:e}: {bits:x}"
+        );
+    }
+    if queue.device().extensions().contains("cl_khr_fp64") {
+        let checks =
+            "(as_ulong(A) == 0x3fb999999999999aUL) + 2 * sizeof(B) + sizeof(C) + (1 / B > 0)";
+        let builder = Program::builder(queue.context()).define("ANSWER", checks);
+        let builder = builder
+            .define("A", 0.1)
+            .define("B", 2.0)
+            .define("C", f64::INFINITY);
+        let builder = builder.source("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+        assert_eq!(answer(&queue, &builder.source(ANSWER).build()?)?, 26);
+    }
+    Ok(())
+}
+
+fn a_built_in_of_a_later_language_names_the_cure() -> Outcome {
+    test_harness::allow_diagnostics();
+    let builder = Program::builder(Queue::auto()?.context()).source(ANSWER);
+    match builder
+        .define("ANSWER", "get_global_linear_id() + memory_order_relaxed")
+        .build()
+    {
+        Ok(_) => skip("the driver defaults to a later language"),
+        failed => {
+            let message = refusal(Build, failed);
+            assert!(message.contains("`language(Version::V2_0)`"), "{message}");
+            Ok(())
+        }
+    }
 }
 
 fn a_kernel_without_parameters_builds() -> Outcome {
@@ -202,6 +283,34 @@ fn libraries_link() -> Outcome {
         )?,
         15
     );
+    Ok(())
+}
+
+fn a_part_cannot_be_linked_twice() -> Outcome {
+    let queue = queue_with(Feature::CompileAndLink)?;
+    let [function, caller] = two_parts(&queue)?;
+    let parts = [&function, &caller, &function.clone()];
+    let message = refusal(InvalidInput, Program::link(queue.context(), &parts));
+    assert!(message.starts_with("parts 0 and 2"), "{message}");
+    refusal(
+        InvalidInput,
+        CompiledProgram::library(queue.context(), &parts),
+    );
+    Ok(())
+}
+
+fn links_of_the_same_parts_in_opposite_orders_end() -> Outcome {
+    let queue = queue_with(Feature::CompileAndLink)?;
+    let [function, caller] = two_parts(&queue)?;
+    std::thread::scope(|scope| {
+        for parts in [[&function, &caller], [&caller, &function]].repeat(2) {
+            let context = queue.context();
+            scope.spawn(move || {
+                let program = Program::link(context, &parts).unwrap();
+                assert_eq!(program.kernel_names().unwrap(), ["answer"]);
+            });
+        }
+    });
     Ok(())
 }
 
@@ -291,10 +400,7 @@ fn what_the_device_lacks_is_unsupported() -> Outcome {
     // SAFETY: the device takes no module, so none reaches it.
     refusal(Unsupported, unsafe { builder.clone().il(&[]) }.build());
     if !context.supports(Feature::CompileAndLink) {
-        refusal(
-            Unsupported,
-            builder.header("a.h", "").source(ANSWER).build(),
-        );
+        refusal(Unsupported, builder.source(ANSWER).compile());
     }
     Ok(())
 }

@@ -153,11 +153,9 @@ impl Kernel {
 
     /// The bytes of a local argument. Drivers refuse none, and some crash on too many.
     fn local_size(&self, ty: &ArgType, len: usize) -> Result<usize> {
-        let size = ty
-            .element
-            .map_or(0, |element| element.size)
-            .saturating_mul(len)
-            .max(1);
+        // clvk divides the bytes by an element's size.
+        let each = ty.element.map_or(1, |element| element.size.max(1));
+        let size = each.saturating_mul(len.max(1));
         let mut most = 0;
         for device in self.context().devices() {
             most = most.max(device.local_mem_size()?);

@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_char};
 use std::ptr;
 
+use super::advice::{advise, lacks_file};
 use super::link::link;
 use super::{Program, ProgramBuilder};
 use crate::raw::ext::khr_il_program;
@@ -46,20 +47,30 @@ impl ProgramBuilder {
                 .inspect(|_| log::debug!("built without parameter info, which broke the build")),
             built => built,
         };
-        built.map_err(|error| match &self.options.quoted_path {
-            Some(path) if error.kind() == ErrorKind::Build => error.about(format_args!(
-                "the build failed, perhaps as the driver cannot take the blank in the include path {path:?}"
-            )),
+        built.map_err(|error| match error.kind() {
+            ErrorKind::Build => advise(&self.options, error),
             _ => error,
         })
     }
 
     pub(super) fn build_once(&self, parameter_info: bool) -> Result<Program> {
-        if !self.headers.is_empty() {
-            // Only a separate compilation takes headers.
-            return link(&self.context, &[self.compile_once(parameter_info)?], None);
+        let Some(with_headers) = self.with_headers else {
+            return self.build_created(self.create()?, parameter_info);
+        };
+        if let Some(text) = with_headers(self) {
+            match self.build_created(from_source(&self.context, &text)?, parameter_info) {
+                // A macro or a file on disk may have asked for one of the headers.
+                Err(error)
+                    if lacks_file(&error) && self.context.supports(Feature::CompileAndLink) => {}
+                built => return built,
+            }
         }
-        let (program, options) = (self.create()?, self.options_text(parameter_info)?);
+        let object = self.compile_once(parameter_info)?;
+        link(&self.context, &[object], &self.options.for_link().join(" "))
+    }
+
+    fn build_created(&self, program: Program, parameter_info: bool) -> Result<Program> {
+        let options = self.options_text(parameter_info)?;
         // SAFETY: nothing else has the program yet. No list means all devices, and no callback
         // means that the call blocks.
         let built = unsafe {

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use bytemuck::Pod;
 
+use super::include::with_headers;
+use super::literal::literal;
 use super::options::Options;
 use super::source::{Source, check_header_name};
 use super::{BuildFlag, CompiledProgram, Program};
@@ -34,6 +36,8 @@ pub struct ProgramBuilder {
     pub(super) context: Context,
     pub(super) source: Source,
     pub(super) headers: Vec<(String, Source)>,
+    /// Set along with the first header, so that apps without one are spared the code.
+    pub(super) with_headers: Option<fn(&Self) -> Option<String>>,
     pub(super) il: Option<Vec<u8>>,
     pub(super) constants: Vec<(u32, Vec<u8>)>,
     pub(super) binaries: Option<Vec<Vec<u8>>>,
@@ -50,6 +54,7 @@ impl ProgramBuilder {
             context: context.clone(),
             source: Source::default(),
             headers: Vec::new(),
+            with_headers: None,
             il: None,
             constants: Vec::new(),
             binaries: None,
@@ -77,31 +82,42 @@ impl ProgramBuilder {
         self.with(|this| this.source.push(Some(name), text))
     }
 
-    /// Provides what `#include "name"` finds. It needs
+    /// Provides what `#include "name"` finds.
+    ///
+    /// The text takes the directive's place, so the program builds in one step. Where only the
+    /// compiler can tell what is included, as with `#include MACRO` or `__has_include`, the program
+    /// is compiled and then linked, which needs
     /// [`Feature::CompileAndLink`](crate::Feature::CompileAndLink).
+    #[inline]
     pub fn header(self, name: &str, text: &str) -> Self {
         self.with(|this| {
             check_header_name(name)?;
             let mut source = Source::default();
             source.push(None, text)?;
             this.headers.push((name.to_owned(), source));
+            this.with_headers = Some(with_headers);
             Ok(())
         })
     }
 
     /// Defines a macro for the source. The value may hold blanks and quotes, but no line break or
     /// comment.
+    ///
+    /// An `f32` becomes the same `float` and an `f64` the same `double`: `2.0_f32` is `2.0f`, and
+    /// infinity is `INFINITY`. A `half::f16` becomes a `float`. All else is written as it displays.
     pub fn define(self, name: &str, value: impl Display) -> Self {
-        self.with(|this| this.source.define(name, &value.to_string()))
+        self.with(|this| this.source.define(name, &literal(&value)))
     }
 
-    /// Adds a folder that `#include` searches. A path with quotes or backslashes in its names is
-    /// refused, and some drivers fail on one with a blank.
+    /// Adds a folder that `#include` searches. A path with double quotes or backslashes in its
+    /// names is refused, and some drivers fail on one with a blank or an apostrophe.
+    /// [`header`](ProgramBuilder::header) needs no path.
     pub fn include_dir(self, path: impl AsRef<Path>) -> Self {
         self.with(|this| this.options.push_include_dir(path.as_ref()))
     }
 
-    /// Chooses the version of OpenCL C. The default is the device's latest 1.x.
+    /// Chooses the version of OpenCL C. Most drivers default to their latest 1.x, which lacks the
+    /// built-ins of 2.0, but PoCL defaults to 3.0. So source that needs a version should ask for it.
     pub fn language(mut self, version: Version) -> Self {
         self.options.push_language(version);
         self

@@ -1,17 +1,22 @@
 //! Linking compiled programs.
 
-use std::ffi::CStr;
+use std::ffi::CString;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::{Program, ProgramBuilder};
-use crate::raw::{CL_SUCCESS, cl_program};
+use crate::raw::{CL_INVALID_LINKER_OPTIONS, CL_SUCCESS, cl_program};
 use crate::safe::error::{Result, error};
 use crate::safe::gate::non_null;
 use crate::safe::handle::{Handle, HandleList};
+use crate::safe::sync::lock;
 use crate::safe::{BuildLog, Context, ErrorKind, Feature, process};
 
-const CREATE_LIBRARY: &CStr = c"-create-library";
+const CREATE_LIBRARY: &str = "-create-library";
+
+/// rusticl locks a link's parts one after another, so two links with the same parts in another
+/// order would wait for each other.
+static LINKING: Mutex<()> = Mutex::new(());
 
 /// Compiled code that has yet to be linked, from [`ProgramBuilder::compile`].
 #[derive(Clone, Debug)]
@@ -39,7 +44,7 @@ impl CompiledProgram {
 
     /// Links `parts` into a library, which can be a part of later links.
     pub fn library(context: &Context, parts: &[&Self]) -> Result<Self> {
-        let object = link_parts(context, parts, Some(CREATE_LIBRARY))?;
+        let object = link_parts(context, parts, CREATE_LIBRARY)?;
         let origin = Origin::Library(parts.iter().copied().cloned().collect());
         Ok(Self {
             object,
@@ -70,6 +75,15 @@ impl CompiledProgram {
         self.object.as_raw()
     }
 
+    /// The options for a link that all its code was compiled with.
+    fn link_options(&self) -> Vec<&'static str> {
+        match &*self.origin {
+            Origin::Compiled(builder) => builder.options.for_link(),
+            Origin::Foreign => Vec::new(),
+            Origin::Library(parts) => shared_options(&Vec::from_iter(parts)),
+        }
+    }
+
     fn without_parameter_info(&self) -> Result<Program> {
         match &*self.origin {
             Origin::Compiled(builder) => builder.compile_once(false),
@@ -77,25 +91,33 @@ impl CompiledProgram {
             Origin::Library(parts) => {
                 let objects: Result<Vec<_>> =
                     parts.iter().map(Self::without_parameter_info).collect();
-                link(self.object.context(), &objects?, Some(CREATE_LIBRARY))
+                link(self.object.context(), &objects?, CREATE_LIBRARY)
             }
         }
     }
 }
 
 impl Program {
-    /// Links compiled programs and libraries of `context`.
+    /// Links compiled programs and libraries of `context`, each given once.
+    ///
+    /// The link keeps the flags for floating-point arithmetic that all the parts were compiled
+    /// with, unless the driver refuses them there, as PoCL does.
     #[doc(alias = "clLinkProgram")]
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {
-        link_parts(context, parts, None)
+        link_parts(context, parts, &shared_options(parts).join(" "))
     }
 }
 
-fn link_parts(
-    context: &Context,
-    parts: &[&CompiledProgram],
-    options: Option<&CStr>,
-) -> Result<Program> {
+fn shared_options(parts: &[&CompiledProgram]) -> Vec<&'static str> {
+    let mut shared = parts.first().map_or(Vec::new(), |part| part.link_options());
+    for part in parts.iter().skip(1) {
+        let own = part.link_options();
+        shared.retain(|option| own.contains(option));
+    }
+    shared
+}
+
+fn link_parts(context: &Context, parts: &[&CompiledProgram], options: &str) -> Result<Program> {
     let objects: Vec<_> = parts.iter().map(|part| part.object.clone()).collect();
     match link(context, &objects, options) {
         Err(error) if error.kind() == ErrorKind::Build => {
@@ -109,29 +131,47 @@ fn link_parts(
     }
 }
 
-pub(super) fn link(
-    context: &Context,
-    objects: &[Program],
-    options: Option<&CStr>,
-) -> Result<Program> {
+pub(super) fn link(context: &Context, objects: &[Program], options: &str) -> Result<Program> {
+    match link_once(context, objects, options) {
+        // PoCL takes flags only for a library.
+        Err(error)
+            if error.code() == Some(CL_INVALID_LINKER_OPTIONS) && options != CREATE_LIBRARY =>
+        {
+            log::debug!("linking without {options}, which the driver refuses");
+            link_once(context, objects, "")
+        }
+        linked => linked,
+    }
+}
+
+fn link_once(context: &Context, objects: &[Program], options: &str) -> Result<Program> {
     const FUNCTION: &str = "clLinkProgram";
     context.require(Feature::CompileAndLink)?;
     if objects.is_empty() {
         return Err(error!(InvalidInput, "there is nothing to link"));
     }
-    objects
-        .iter()
-        .try_for_each(|object| context.check_owns("compiled program", object.context()))?;
+    for (index, object) in objects.iter().enumerate() {
+        context.check_owns("compiled program", object.context())?;
+        // rusticl would lock it twice.
+        if let Some(first) = objects[..index].iter().position(|other| other == object) {
+            return Err(error!(
+                InvalidInput,
+                "parts {first} and {index} of the link are the same program; give it once"
+            ));
+        }
+    }
     let function = context
         .gate()
         .core
         .clLinkProgram
         .ok_or_else(|| context.gate().missing(FUNCTION))?;
     let handles: Vec<_> = objects.iter().map(|object| object.0.handle).collect();
-    let (inputs, options) = (
-        HandleList(&handles),
-        options.map_or(ptr::null(), CStr::as_ptr),
-    );
+    let inputs = HandleList(&handles);
+    let text = CString::new(options).ok().filter(|text| !text.is_empty());
+    let options = text.as_ref().map_or(ptr::null(), |text| text.as_ptr());
+    // The child of a fork may find the lock taken for good.
+    process::refuse_if_forked()?;
+    let linking = lock(&LINKING);
     // Unlike other calls, a failed link may give an object too, which holds the log.
     let mut handle = ptr::null_mut();
     let linked = process::observe(FUNCTION, || {
@@ -153,6 +193,7 @@ pub(super) fn link(
         };
         status
     });
+    drop(linking);
     match non_null(FUNCTION, handle) {
         Ok(handle) => Program::adopt(context, Handle(handle)).conclude(linked),
         Err(no_object) => Err(linked.err().unwrap_or(no_object)),

@@ -3,25 +3,27 @@
 /// What NVIDIA and Oclgrind call the whole source, whatever its directives say.
 const WHOLE_SOURCE: [&str; 2] = ["<kernel>", "input.cl"];
 
-/// Rewrites each `<kernel>:LINE:` of `log` by the `#line 1 "name"` directives of `source`.
+/// Rewrites each `<kernel>:LINE:` of `log` by the `#line NUMBER "name"` directives of `source`.
 pub(super) fn relocate(log: &str, source: &str) -> String {
-    let directives: Vec<(usize, &str)> = (1..)
+    let directives: Vec<(usize, usize, &str)> = (1..)
         .zip(source.lines())
         .filter_map(|(number, line)| {
-            Some((number, line.strip_prefix("#line 1 \"")?.strip_suffix('"')?))
+            let (first, name) = line.strip_prefix("#line ")?.split_once(" \"")?;
+            Some((number, first.parse().ok()?, name.strip_suffix('"')?))
         })
         .collect();
     let relocated = |line: &str| {
         let (file, rest) = line.split_once(':')?;
         // A source that really has such a name cannot be told from the whole.
-        if !WHOLE_SOURCE.contains(&file) || directives.iter().any(|&(_, name)| name == file) {
+        if !WHOLE_SOURCE.contains(&file) || directives.iter().any(|&(.., name)| name == file) {
             return None;
         }
         let (number, rest) = rest.split_once(':')?;
         let number: usize = number.parse().ok()?;
-        let (start, name) =
-            directives[..directives.partition_point(|&(start, _)| start < number)].last()?;
-        Some(format!("{}:{}:{rest}", unescape(name), number - start))
+        let (start, first, name) =
+            directives[..directives.partition_point(|&(start, ..)| start < number)].last()?;
+        let number = first.checked_add(number - start - 1)?;
+        Some(format!("{}:{number}:{rest}", unescape(name)))
     };
     log.split_inclusive('\n')
         .map(|line| relocated(line).unwrap_or_else(|| line.to_owned()))

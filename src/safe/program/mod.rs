@@ -1,12 +1,15 @@
 //! Programs: built kernels.
 
+mod advice;
 mod build;
 mod build_info;
 mod builder;
 #[cfg(feature = "cache")]
 mod cache;
+mod include;
 mod info;
 mod link;
+mod literal;
 mod locate;
 mod options;
 mod parameter;

@@ -9,6 +9,15 @@ use crate::safe::error::{Result, error};
 /// The most bytes of options accepted.
 const MAX_OPTIONS: usize = 64 << 10;
 
+/// The options that a link takes too (§5.8.7.2), where drivers look for them once more.
+const FOR_LINK: [BuildFlag; 5] = [
+    BuildFlag::DenormsAreZero,
+    BuildFlag::FastRelaxedMath,
+    BuildFlag::FiniteMathOnly,
+    BuildFlag::NoSignedZeros,
+    BuildFlag::UnsafeMathOptimizations,
+];
+
 /// A switch of the OpenCL C compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -101,7 +110,8 @@ impl Options {
         let refuse = |cause| {
             error!(
                 InvalidInput,
-                "cannot pass the include path {path:?}: {cause}"
+                "cannot pass the include path {path:?}: {cause}; give its files to `header`, or \
+                 use a link with a plain name"
             )
         };
         // An absolute path is not empty, cannot pass for an option, and keeps its meaning.
@@ -109,10 +119,10 @@ impl Options {
             std::path::absolute(path).map_err(|_| refuse("it is empty or unreachable"))?;
         let text = absolute.to_str().ok_or_else(|| refuse("it is not UTF-8"))?;
         #[cfg(windows)]
-        let text = &text.trim_start_matches(r"\\?\").replace('\\', "/");
-        if !text.chars().all(|c| c == ' ' || is_plain(c)) {
+        let text = &with_slashes(text);
+        if !text.chars().all(|c| matches!(c, ' ' | '\'') || is_plain(c)) {
             return Err(refuse(
-                "drivers disagree on quotes, backslashes and control characters",
+                "drivers disagree on double quotes, backslashes and control characters",
             ));
         }
         // The closing quote would join the last part.
@@ -125,13 +135,31 @@ impl Options {
                 "a driver that splits at blanks would take a part for an option",
             ));
         }
-        if text.contains(' ') {
+        if text.contains([' ', '\'']) {
             self.words.push(format!("-I \"{text}\""));
             self.quoted_path = Some(text.to_owned());
         } else {
             self.words.push(format!("-I {text}"));
         }
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn has_folders(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with("-I"))
+    }
+
+    pub(super) fn chooses_language(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with("-cl-std="))
+    }
+
+    pub(super) fn for_link(&self) -> Vec<&'static str> {
+        let is_set = |flag: &&str| self.words.iter().any(|word| word == flag);
+        FOR_LINK
+            .map(BuildFlag::as_str)
+            .into_iter()
+            .filter(is_set)
+            .collect()
     }
 
     #[cfg(feature = "cache")]
@@ -160,4 +188,22 @@ impl Options {
 
 fn is_plain(c: char) -> bool {
     !(c.is_whitespace() || c.is_control() || matches!(c, '"' | '\'' | '\\'))
+}
+
+/// An absolute path of Windows, as compilers take it.
+#[cfg(any(windows, test))]
+pub(super) fn with_slashes(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    match path.strip_prefix("//?/") {
+        Some(rest) if rest.get(1..2) == Some(":") => rest.to_owned(),
+        Some(rest)
+            if rest
+                .get(..4)
+                .is_some_and(|s| s.eq_ignore_ascii_case("UNC/")) =>
+        {
+            format!("//{}", &rest[4..])
+        }
+        // A volume's name has no other form.
+        _ => path,
+    }
 }

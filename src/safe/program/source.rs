@@ -8,7 +8,7 @@ use std::fmt::Write;
 use crate::safe::error::{Result, error};
 
 /// The most source text accepted for one program or header.
-const MAX_SOURCE: usize = 32 << 20;
+pub(super) const MAX_SOURCE: usize = 32 << 20;
 
 /// Source text with its definitions.
 #[derive(Clone, Debug, Default)]
@@ -115,7 +115,7 @@ fn has_comment(line: &str) -> bool {
 }
 
 /// `text` as the inside of a C string literal.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.chars() {
         if matches!(c, '"' | '\\' | '?') {

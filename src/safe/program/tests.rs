@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::options::Options;
+use super::options::{Options, with_slashes};
 use super::source::{Source, check_header_name};
 use crate::safe::fuzz;
 
@@ -84,7 +84,22 @@ fn fuzzed_path_or_flag_is_one_option() {
         let is_option = |word: &&str| word.starts_with('-') && *word != "-";
         assert_eq!(line.split_whitespace().skip(1).find(is_option), None);
         let quotes = if options.quoted_path.is_some() { 2 } else { 0 };
-        assert_eq!(line.matches(['"', '\'', '\\']).count(), quotes);
+        assert_eq!(line.matches(['"', '\\']).count(), quotes);
+        assert!(quotes == 2 || !line.contains('\''));
         true
     });
+}
+
+#[test]
+fn a_verbatim_path_of_windows_keeps_its_folder() {
+    for (path, plain) in [
+        (r"C:\a\b", "C:/a/b"),
+        (r"\\?\C:\a", "C:/a"),
+        (r"\\server\x", "//server/x"),
+        (r"\\?\UNC\server\x", "//server/x"),
+        (r"\\?\unc\server\x", "//server/x"),
+        (r"\\?\Volume{1}\x", "//?/Volume{1}/x"),
+    ] {
+        assert_eq!(with_slashes(path), plain);
+    }
 }
