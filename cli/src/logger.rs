@@ -10,14 +10,18 @@ use crate::terminal;
 struct Stderr;
 
 pub fn install() {
+    log::set_logger(prepare()).ok();
+}
+
+/// Sets the level, and gives the logger.
+pub fn prepare() -> &'static dyn Log {
     let verbose = env::var_os("DYNCL_DEBUG").is_some_and(|flags| !flags.is_empty());
-    if log::set_logger(&Stderr).is_ok() {
-        log::set_max_level(if verbose {
-            LevelFilter::Debug
-        } else {
-            LevelFilter::Warn
-        });
-    }
+    log::set_max_level(if verbose {
+        LevelFilter::Debug
+    } else {
+        LevelFilter::Warn
+    });
+    &Stderr
 }
 
 impl Log for Stderr {

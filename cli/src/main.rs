@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod info;
 mod logger;
+mod selftest;
 mod terminal;
 
 use std::error::Error;
@@ -25,17 +26,23 @@ enum Command {
     Doctor(doctor::Options),
     /// Build kernel files, and show their diagnostics and signatures
     Check(check::Options),
+    /// Check that the driver gives exact results, and find the workaround if it does not
+    #[command(args_override_self = true)]
+    Selftest(selftest::Options),
 }
 
 fn main() -> ExitCode {
     dyncl::probe::serve();
     let command = Command::parse();
-    logger::install();
+    if !matches!(&command, Command::Selftest(options) if options.is_child()) {
+        logger::install();
+    }
     let mut out = io::BufWriter::new(io::stdout());
     let outcome = match command {
         Command::Check(options) => check::run(&options, &mut out),
         Command::Info(options) => info::run(&options, &mut out),
         Command::Doctor(options) => doctor::run(&options, &mut out),
+        Command::Selftest(options) => selftest::run(&options, &mut out),
     };
     // A reader that has left does not turn a failure into a success.
     let flushed = out.flush().or_else(|error| {
