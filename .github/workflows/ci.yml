@@ -12,7 +12,10 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     # The scripts install Debian 12's drivers.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # scripts/in-debian mounts, in a namespace of its own.
+      options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 60
     strategy:
       fail-fast: false
@@ -23,6 +26,8 @@ jobs:
           - ci/lint
           - ci/generated
           - ci/conda-drivers
+          - ci/debian-13
+          - ci/intel-gpu
           - ci/sanitizer
           - ci/targets
           - ci/windows

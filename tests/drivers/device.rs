@@ -91,6 +91,7 @@ fn features_are_those_that_the_driver_is_known_for() -> Outcome {
         }
         (Implementation::Pocl, 6 | 7) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il],
         (Implementation::Pocl, 3) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics],
+        (Implementation::IntelGpu, _) => &[SvmCoarse, Il],
         (Implementation::Nvidia, _) => &[SvmCoarse],
         (Implementation::Rusticl, 25 | 26) => &[SvmCoarse, SvmFine, Il],
         (Implementation::Rusticl, 22) | (Implementation::Oclgrind, _) => &[],

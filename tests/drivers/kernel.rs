@@ -23,7 +23,8 @@ cases![
     halves_pass_as_elements,
 ];
 
-/// `Point` ends in `int`, but is not taken for one.
+/// `Point` ends in `int`, but is not taken for one. `offset` is indexed by work-item, since llvmpipe 26
+/// loads from an address that all work-items share even in a branch that none of them takes.
 const SOURCE: &str = "
     typedef float real;
     typedef struct { float3 position, velocity; float mass; } Point;
@@ -39,7 +40,7 @@ const SOURCE: &str = "
     }
     kernel void mirror(global const int *offset, local int *shared, global int *x) {
         size_t i = get_local_id(0);
-        shared[i] = x[get_global_id(0)] + (offset ? *offset : 0);
+        shared[i] = x[get_global_id(0)] + (offset ? offset[i] : 0);
         barrier(CLK_LOCAL_MEM_FENCE);
         x[get_global_id(0)] = shared[get_local_size(0) - 1 - i];
     }
@@ -114,7 +115,7 @@ fn sixteen_arguments_pass_as_a_tuple_or_a_list() -> Outcome {
 
 fn optional_buffers_and_local_memory_arrive() -> Outcome {
     let (queue, mut mirror) = setup("mirror")?;
-    let (offset, mut x) = (queue.upload(&[10])?, queue.upload(&[1, 2, 3, 4])?);
+    let (offset, mut x) = (queue.upload(&[10, 10])?, queue.upload(&[1, 2, 3, 4])?);
     for (offset, expected) in [(Some(&offset), [12, 11, 14, 13]), (None, [11, 12, 13, 14])] {
         let args = (offset, Local::<i32>::new(2), Some(&mut x));
         // SAFETY: each work-item has an element of `x` and of the local memory.

@@ -1,5 +1,6 @@
 //! Cases that run on every real driver; `test_harness` describes how.
 
+mod accepted;
 mod buffer;
 #[cfg(feature = "cache")]
 mod cache;
@@ -37,6 +38,7 @@ mod trace;
 
 fn main() -> std::process::ExitCode {
     test_harness::main(&[
+        accepted::CASES,
         #[cfg(feature = "cache")]
         cache::CASES,
         device::CASES,

@@ -28,13 +28,15 @@ cases![
     the_atomics_example_counts_exactly_or_is_unsupported,
 ];
 
+/// The list starts at the work-item's node, since llvmpipe 26 loads from an address that all
+/// work-items share even after they have left the loop.
 const SOURCE: &str = "
     kernel void add(global const int *from, global int *to) {
         to[get_global_id(0)] += from[get_global_id(0)];
     }
     typedef struct Node { global struct Node *next; size_t value; } Node;
     kernel void accumulate(global Node *node) {
-        for (; node->next; node = node->next) node->next->value += node->value;
+        for (node += get_global_id(0); node->next; node = node->next) node->next->value += node->value;
     }
     kernel void decrement(global int *counters) { atomic_dec(&counters[get_global_id(0)]); }";
 
