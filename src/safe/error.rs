@@ -160,6 +160,15 @@ impl Error {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
     }
+
+    /// Puts what to do behind the message.
+    #[cold]
+    pub(crate) fn advising(mut self, advice: &str) -> Self {
+        if !self.0.message.ends_with(advice) {
+            self.0.message = format!("{}; {advice}", self.0.message);
+        }
+        self
+    }
 }
 
 impl fmt::Display for Error {
@@ -244,13 +253,13 @@ pub(crate) use error;
 /// Logs a failure that has no caller to go to, as in `Drop`.
 pub(crate) fn log_failure(result: Result<()>) {
     if let Err(error) = result {
-        contain(|| log::warn!("{error}"));
+        catch_panic(&mut || log::warn!("{error}"));
     }
 }
 
 /// Runs the app's code, such as its logger, where a panic must not unwind any further.
 #[cold]
-pub(crate) fn contain(code: impl FnOnce()) {
+pub(crate) fn catch_panic(code: &mut dyn FnMut()) {
     if let Err(payload) = catch_unwind(AssertUnwindSafe(code)) {
         // Dropping it could panic again.
         mem::forget(payload);

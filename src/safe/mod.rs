@@ -1,30 +1,24 @@
 //! The safe layer. Modules import downwards only, in the order of the groups below.
 
 mod error;
-mod extensions;
 #[cfg(test)]
 mod fuzz;
-mod gate;
-mod handle;
-mod info;
-mod process;
-mod sync;
 pub mod vector;
 mod version;
-mod worker;
 
-mod device;
-mod library;
-mod platform;
-mod quirk;
-mod select;
+mod driver;
 
-mod context;
+mod info;
 
-mod event;
+mod object;
+
+mod resource;
+
+mod command;
+
 mod queue;
 
-mod memory;
+mod buffer;
 mod program;
 mod svm;
 
@@ -41,24 +35,22 @@ pub mod probe;
 
 pub use bytemuck::{self, Pod, Zeroable};
 
-pub use self::context::Context;
-pub use self::device::*;
+pub use self::buffer::*;
+pub use self::command::Staging;
+pub use self::driver::{Extensions, Workaround};
 pub use self::error::{BuildLog, Error, ErrorKind, ErrorWith, Result};
-pub use self::event::{CommandKind, CommandStatus, Event, EventFuture, Profile, UserEvent};
-pub use self::extensions::Extensions;
 pub use self::image::*;
 pub use self::info::{Info, InfoValue, NameVersion};
 pub use self::kernel::{
     ArgList, Indirect, Kernel, KernelArg, KernelArgs, Local, NdRange, Reachable, SubGroupInfo,
     WorkGroupInfo,
 };
-pub use self::library::Library;
-pub use self::memory::*;
-pub use self::platform::Platform;
+pub use self::object::*;
 pub use self::program::*;
-pub use self::queue::{Enqueue, Queue, QueueBuilder, Staging};
-pub use self::quirk::Workaround;
-pub use self::select::Selector;
+pub use self::queue::{
+    Enqueue, HostMemory, MemoryObject, Pending, PendingFuture, Pinned, Queue, QueueBuilder, Scope,
+};
+pub use self::resource::{Memory, MemoryFlags, MemoryKind};
 pub use self::svm::{AtomicElement, SvmAtomics, SvmBox, SvmPtr, SvmVec, grain};
 #[cfg(feature = "tensor")]
 pub use self::tensor::{Place, Tensor, TensorElement};

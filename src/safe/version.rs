@@ -2,8 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-use super::error::{Error, Result, error};
 use crate::raw::{self, cl_version};
+use crate::safe::error::{Error, Result, error};
 
 /// The version of OpenCL, of a language or of an extension. Later versions compare greater.
 ///

@@ -179,9 +179,10 @@ fn nvidias_driver_is_polled_and_never_asked_to_call_back() {
     for (name, callbacks) in [("NVIDIA CUDA", 0), ("Another", 1)] {
         let (fake, queue) =
             open(Script::default().with(|script| script.platforms[0].name = name.into()));
+        let mut buffer = queue.zeros::<u8>(1).unwrap();
         hold_commands(&fake);
         let (sender, ended) = mpsc::channel();
-        let event = queue.enqueue().marker().unwrap();
+        let event = queue.enqueue().fill(&mut buffer, 1).unwrap();
         event
             .on_complete(move |outcome| sender.send(outcome).unwrap())
             .unwrap();

@@ -61,8 +61,8 @@ fn sub_buffers_that_are_kept_for_a_drivers_sake_stay_few_and_end_with_their_buff
     // NVIDIA's must stay while a newer one that overlaps them does.
     for (name, len, expected) in [
         ("NVIDIA CUDA", 128, 10..50),
-        ("NVIDIA CUDA", 129, 1000..1002),
-        ("Portable Computing Language", 129, 10..50),
+        ("NVIDIA CUDA", 129, 1000..1003),
+        ("Portable Computing Language", 129, 2..3),
     ] {
         let (fake, queue) = open(named(name).answer(CL_DRIVER_VERSION, Answer::text("7.1")));
         let mut whole = queue.zeros::<u8>(1 << 17).unwrap();

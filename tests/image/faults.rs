@@ -175,10 +175,10 @@ fn from_raw_takes_over_one_reference_or_none() -> Result<()> {
 
 #[test]
 fn layers_that_the_driver_will_not_copy_go_one_by_one() {
-    let (fake, queue) = open(Script::default());
+    let nvidia = Script::default().with(|script| script.platforms[0].name = "NVIDIA CUDA".into());
+    let (fake, queue) = open(nvidia);
     let mut array = dyncl::Image1dArray::<R<u8>>::zeros(&queue, [3, 3]).unwrap();
     let mut buffer = queue.upload(&[1, 2, 3, 4]).unwrap();
-    fake.fail_next("clEnqueueCopyBufferToImage", CL_INVALID_VALUE);
     queue
         .copy_buffer_to_image(&buffer, array.region_mut([1, 1], [2, 2]).unwrap())
         .unwrap();
@@ -186,9 +186,10 @@ fn layers_that_the_driver_will_not_copy_go_one_by_one() {
         queue.download_image(&array).unwrap(),
         [0, 0, 0, 0, 1, 2, 0, 3, 4]
     );
-    fake.fail_next("clEnqueueCopyImageToBuffer", CL_INVALID_VALUE);
     queue
         .copy_image_to_buffer(array.region([0, 1], [2, 2]).unwrap(), &mut buffer)
         .unwrap();
     assert_eq!(queue.download(&buffer).unwrap(), [0, 1, 0, 3]);
+    let copies = ["clEnqueueCopyBufferToImage", "clEnqueueCopyImageToBuffer"];
+    assert_eq!(copies.map(|function| fake.calls(function)), [2, 2]);
 }

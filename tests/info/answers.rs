@@ -195,8 +195,8 @@ fn only_answers_that_can_change_are_asked_again() {
 fn a_failure_is_not_remembered() {
     let (fake, device) = first_device(Script::default());
     fake.fail_next("clGetDeviceInfo", CL_OUT_OF_HOST_MEMORY);
-    assert_eq!(device.vendor().unwrap_err().kind(), ErrorKind::OutOfMemory);
-    assert_eq!(device.vendor().unwrap(), "Fake Vendor");
+    assert_eq!(device.profile().unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(device.profile().unwrap(), "FULL_PROFILE");
 }
 
 #[test]

@@ -14,6 +14,11 @@ const WRITE: &str = "clEnqueueWriteBuffer";
 const FORCED: Staging = Staging::new().threshold(200).threads(3).chunk_size(100);
 const LEN: usize = 1001;
 
+/// Makes the platform the only one on which staging is known to pay.
+fn as_nvidia(script: Script) -> Script {
+    script.with(|script| script.platforms[0].name = "NVIDIA CUDA".into())
+}
+
 fn staged(beside: &Queue) -> QueueBuilder {
     Queue::builder(beside.context()).staging(FORCED)
 }
@@ -47,7 +52,7 @@ fn by_default_only_a_device_with_its_own_memory_is_staged() -> dyncl::Result<()>
         (Device::gpu("Card"), Staging::OFF, false),
         (Device::integrated_gpu("Chip"), Staging::new(), false),
     ] {
-        let (fake, first) = open(Script::devices([device]));
+        let (fake, first) = open(as_nvidia(Script::devices([device])));
         let queue = Queue::builder(first.context()).staging(staging).build()?;
         queue.upload(&data)?;
         assert_eq!(fake.calls(WRITE) > 1, expected, "{staging:?}");
@@ -56,8 +61,23 @@ fn by_default_only_a_device_with_its_own_memory_is_staged() -> dyncl::Result<()>
 }
 
 #[test]
+fn layers_over_other_apis_are_staged_only_on_request() -> dyncl::Result<()> {
+    for name in ["OpenCLOn12", "clvk"] {
+        let (fake, queue) = open(Script::default().with(|s| s.platforms[0].name = name.into()));
+        let small = queue.upload(&[0_u8; 16])?;
+        // Enough small reads to be staged on any host, and then a large write.
+        (0..1100).try_for_each(|_| queue.download(&small).map(drop))?;
+        queue.upload(&vec![0_u8; 16 << 20])?;
+        assert_eq!(fake.calls("clEnqueueMapBuffer"), 0, "{name}");
+        staged(&queue).build()?.upload(&[0_u8; LEN])?;
+        assert_eq!(fake.calls("clEnqueueMapBuffer"), 1, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
 fn frequent_small_reads_pin_one_lane_and_still_report_failures() -> dyncl::Result<()> {
-    let (fake, queue) = open(lazy());
+    let (fake, queue) = open(as_nvidia(lazy()));
     let (mut buffer, maps) = (queue.zeros::<u32>(3)?, || fake.calls("clEnqueueMapBuffer"));
     fake.fail_next("clEnqueueMapBuffer", CL_MEM_OBJECT_ALLOCATION_FAILURE);
     for count in 0..2100 {

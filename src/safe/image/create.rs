@@ -5,66 +5,55 @@ use std::ptr;
 use super::geometry::{Geometry, three_axes};
 use super::pixel::Format;
 use super::{ImageFormat, ImageInfo, format};
-use crate::raw::{cl_image_desc, cl_mem, cl_mem_flags};
 use crate::safe::access::DeviceAccess;
+use crate::safe::driver::{Handle, Need, Quirk, call, non_null};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::{Need, call, create, has, non_null};
-use crate::safe::handle::Handle;
-
+use crate::safe::resource::{ImageLayout, ImageStorage};
 use crate::safe::{Context, Device, Feature, Memory, MemoryKind, Version};
 
-/// An image without its Rust types.
-pub(super) struct Storage {
-    pub(super) memory: Memory,
-    /// The buffer that holds the pixels, if one does.
-    pub(super) buffer: Option<Memory>,
-    pub(super) layout: Layout,
-}
-
-/// What kind of image it is, and how large.
+/// What is asked of a new image.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
-    pub(super) kind: MemoryKind,
+pub(super) struct NewImage {
+    pub(super) layout: ImageLayout,
     format: ImageFormat,
-    pub(super) pixel_size: usize,
-    flags: cl_mem_flags,
-    /// No axis is 0. The layers of a 1D array are on the second, as in a region.
-    pub(super) extent: [usize; 3],
-    /// The bytes that it takes, or covers of a buffer. At most `isize::MAX`.
-    pub(super) size: usize,
 }
 
-impl Layout {
+impl NewImage {
     pub(super) fn of<F: Format, G: Geometry, D: DeviceAccess>(size: &[usize]) -> Result<Self> {
         let pixel_size = size_of::<F::Pixel>();
-        Ok(Self {
+        let layout = ImageLayout {
             kind: G::KIND,
-            format: F::FORMAT,
+            format: F::FORMAT.as_raw(),
             pixel_size,
             flags: D::DEVICE_FLAGS,
             extent: three_axes(size, 1),
+            row_pitch: 0,
             size: size_in_bytes(size, pixel_size)?,
+        };
+        Ok(Self {
+            layout,
+            format: F::FORMAT,
         })
     }
 
     /// Makes an image whose contents are unspecified.
-    pub(super) fn allocate(self, context: &Context) -> Result<Storage> {
+    pub(super) fn allocate(self, context: &Context) -> Result<ImageStorage> {
         self.check_support(context)?;
-        (context.check_room(self.size))
-            .map_err(|error| error.about(format_args!("an image of {:?}", self.extent)))?;
-        if self.kind == MemoryKind::IMAGE_1D_BUFFER {
-            let buffer = Memory::allocate(context, self.flags, self.size)?;
-            return self.create_over(buffer, self.size, self.extent[0]);
+        (context.check_room(self.layout.size))
+            .map_err(|error| error.about(format_args!("an image of {:?}", self.layout.extent)))?;
+        if self.layout.kind == MemoryKind::IMAGE_1D_BUFFER {
+            let buffer = Memory::allocate(context, self.layout.flags, self.layout.size)?;
+            return self.create_over(buffer, self.layout.size, self.layout.extent[0]);
         }
         // SAFETY: there is no buffer.
         let memory = Memory::adopt(context, unsafe {
-            self.create(context, ptr::null_mut(), 0)?
+            self.layout.create(context, ptr::null_mut())?
         });
         self.check_pixel_size(ImageInfo::of(&memory))?;
-        Ok(Storage {
+        Ok(ImageStorage {
             memory,
             buffer: None,
-            layout: self,
+            layout: self.layout,
         })
     }
 
@@ -74,64 +63,76 @@ impl Layout {
         mut buffer: Memory,
         room: usize,
         row_pitch: usize,
-    ) -> Result<Storage> {
-        let (context, [width, height, _]) = (buffer.context(), self.extent);
+    ) -> Result<ImageStorage> {
+        let (context, [width, height, _]) = (buffer.context(), self.layout.extent);
         self.check_support(context)?;
-        let size = size_in_bytes(&[row_pitch, height], self.pixel_size)?;
+        let size = size_in_bytes(&[row_pitch, height], self.layout.pixel_size)?;
         if width > row_pitch || size > room {
             return Err(error!(
                 InvalidInput,
                 "an image of [{width}, {height}] with rows of {row_pitch} does not fit a buffer of {} pixels",
-                room / self.pixel_size
+                room / self.layout.pixel_size
             ));
         }
-        let mut row_bytes = 0;
-        if self.kind == MemoryKind::IMAGE_2D {
+        let mut layout = ImageLayout {
+            size,
+            ..self.layout
+        };
+        if self.layout.kind == MemoryKind::IMAGE_2D {
             context
                 .devices()
                 .iter()
                 .try_for_each(|device| check_pitch(device, row_pitch))?;
-            row_bytes = row_pitch * self.pixel_size;
+            layout.row_pitch = row_pitch * self.layout.pixel_size;
         }
+        let storage = match buffer.start {
+            0 => buffer.whole(),
+            start if context.has(Quirk::MisplacesImagesOverSubBuffers) => {
+                let name = &context.gate().name;
+                return Err(error!(
+                    Unsupported,
+                    "{name:?} makes no image over a sub-buffer that starts {start} bytes in"
+                ));
+            }
+            _ => buffer.handle,
+        };
         // SAFETY: the buffer is of this context, and holds every row.
-        let handle = unsafe { self.create(context, buffer.handle.0, row_bytes)? };
+        let handle = unsafe { layout.create(context, storage.0)? };
         let memory = buffer.adopt_view(handle, 0);
         self.check_pixel_size(ImageInfo::of(&memory))?;
-        Ok(Storage {
+        Ok(ImageStorage {
             memory,
             buffer: Some(buffer),
-            layout: Self { size, ..self },
+            layout,
         })
     }
 
     /// Takes over one reference to the image of this layout that `info` asks, unless it fails.
-    pub(super) fn adopt(self, info: ImageInfo<'_>) -> Result<Storage> {
+    pub(super) fn adopt(self, info: ImageInfo<'_>) -> Result<ImageStorage> {
         let ImageInfo { context, handle } = info;
         context.require(Feature::Images)?;
         self.check_pixel_size(info)?;
-        if self.kind != MemoryKind::IMAGE_1D_BUFFER {
-            return Ok(Storage {
+        if self.layout.kind != MemoryKind::IMAGE_1D_BUFFER {
+            return Ok(ImageStorage {
                 memory: Memory::adopt(context, handle),
                 buffer: None,
-                layout: self,
+                layout: self.layout,
             });
         }
         let buffer = Handle(non_null("clGetImageInfo", info.buffer_handle()?.0)?);
         // SAFETY: the image keeps its buffer alive.
         unsafe { call!(context.gate(), clRetainMemObject(buffer.0))? };
         let mut buffer = Memory::adopt(context, buffer);
-        Ok(Storage {
+        Ok(ImageStorage {
             memory: buffer.adopt_view(handle, 0),
             buffer: Some(buffer),
-            layout: self,
+            layout: self.layout,
         })
     }
 
     /// A driver that reckons with larger pixels would run past the host's slices.
     fn check_pixel_size(self, info: ImageInfo<'_>) -> Result<()> {
-        let Self {
-            format, pixel_size, ..
-        } = self;
+        let (format, pixel_size) = (self.format, self.layout.pixel_size);
         match info.element_size()? {
             size if size == pixel_size => Ok(()),
             size => Err(error!(
@@ -143,13 +144,8 @@ impl Layout {
 
     /// Refuses a format or a size that a device lacks, which not every driver does.
     fn check_support(self, context: &Context) -> Result<()> {
-        let Self {
-            kind,
-            format,
-            extent,
-            ..
-        } = self;
-        if !format::supported(context, kind, self.flags)?.contains(&format) {
+        let (format, ImageLayout { kind, extent, .. }) = (self.format, self.layout);
+        if !format::supported(context, kind, self.layout.flags)?.contains(&format) {
             let name = &context.gate().name;
             return Err(error!(
                 Unsupported,
@@ -166,61 +162,6 @@ impl Layout {
             }
         }
         Ok(())
-    }
-
-    /// # Safety
-    ///
-    /// `buffer` is NULL, or a buffer of `context` that holds the image at this pitch.
-    unsafe fn create(self, context: &Context, buffer: cl_mem, row_pitch: usize) -> Result<Handle> {
-        let Self {
-            kind,
-            flags,
-            extent: [width, rows, slices],
-            ..
-        } = self;
-        let (gate, raw) = (context.gate(), context.as_raw());
-        let (format, host) = (&self.format.as_raw(), ptr::null_mut());
-        let (image_height, image_depth, image_array_size) = match kind {
-            MemoryKind::IMAGE_1D_ARRAY => (0, 0, rows),
-            MemoryKind::IMAGE_2D => (rows, 0, 0),
-            MemoryKind::IMAGE_2D_ARRAY => (rows, 0, slices),
-            MemoryKind::IMAGE_3D => (rows, slices, 0),
-            _ => (0, 0, 0),
-        };
-        let description = &cl_image_desc {
-            image_type: kind.as_raw(),
-            image_width: width,
-            image_height,
-            image_depth,
-            image_array_size,
-            image_row_pitch: row_pitch,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer,
-        };
-        let is_old = !has!(gate, clCreateImage) && buffer.is_null();
-        // SAFETY: the context is alive, there is no host pointer, and the caller vouches for the
-        // buffer. `clCreateImage3D` takes no depth of 1.
-        unsafe {
-            match kind {
-                MemoryKind::IMAGE_2D if is_old => {
-                    create!(
-                        gate,
-                        clCreateImage2D(raw, flags, format, width, rows, 0, host)
-                    )
-                }
-                MemoryKind::IMAGE_3D if is_old && slices > 1 => {
-                    create!(
-                        gate,
-                        clCreateImage3D(raw, flags, format, width, rows, slices, 0, 0, host)
-                    )
-                }
-                _ => create!(gate, clCreateImage(raw, flags, format, description, host)),
-            }
-        }
-        .map(Handle)
-        .map_err(|error| error.about(format_args!("an image of {:?}", self.extent)))
     }
 }
 

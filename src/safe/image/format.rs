@@ -4,8 +4,8 @@ use std::{fmt, ptr};
 
 use crate::raw::{cl_image_format, cl_mem_flags, cl_uint};
 use crate::safe::access::DeviceAccess;
+use crate::safe::driver::{Need, call};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::{Need, call};
 use crate::safe::info::{Fixed, open_enum};
 use crate::safe::{Context, Feature, InfoValue, MemoryKind, Version};
 

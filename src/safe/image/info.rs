@@ -1,8 +1,8 @@
 //! What the driver says about an image.
 
 use super::ImageFormat;
+use crate::safe::driver::Handle;
 use crate::safe::error::Result;
-use crate::safe::handle::Handle;
 use crate::safe::info::{info_funcs, info_source, info_walk};
 use crate::safe::{Context, Memory, MemoryKind};
 

@@ -2,22 +2,19 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
-use super::grid::Grid;
 use super::pixel::Format;
-use super::region::Area;
+use super::rows::Rows;
 use super::{ImageRegion, ImageRegionMut};
-use crate::raw::CL_TRUE;
+use crate::safe::Queue;
+use crate::safe::command::{MapSource, Mapped};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::create;
-use crate::safe::memory::Mapping;
-use crate::safe::queue::Slots;
-use crate::safe::{MemoryKind, Queue};
+use crate::safe::queue::Mapping;
+use crate::safe::resource::Area;
 
 impl Queue {
     /// Waits for the commands that write an image, and lends its rows for reading.
@@ -61,7 +58,7 @@ pub struct ImageMap<'a, P> {
     /// An empty region is not mapped, as drivers refuse that.
     mapping: Option<Mapping<'a>>,
     first: NonNull<P>,
-    grid: Grid,
+    rows: Rows,
     lent: PhantomData<&'a [P]>,
 }
 
@@ -85,44 +82,38 @@ unsafe impl<P: Sync> Sync for ImageMap<'_, P> {}
 
 impl<'a, P: Pod> ImageMap<'a, P> {
     fn new(queue: &Queue, area: Area<'a>, writes: bool) -> Result<Self> {
-        if area.is_empty() {
-            queue
-                .context()
-                .check_owns("memory", area.image.memory.context())?;
-            return Self::of(None, Grid::EMPTY);
+        let mut mapping = Mapping::new(queue, MapSource::Pixels(area), writes)?;
+        let (mut first, mut rows) = (NonNull::dangling(), Rows::EMPTY);
+        if let Some(mapping) = &mut mapping {
+            let Mapped {
+                pitches,
+                mut skipped,
+                ..
+            } = mapping.mapped;
+            let mut extent = area.extent;
+            // The layers of a 1D array are a slice pitch apart.
+            if area.has_line_layers() {
+                extent.swap(1, 2);
+                skipped.swap(1, 2);
+            }
+            let (bytes, found) = Rows::of::<P>(skipped, extent, pitches).ok_or_else(|| {
+                error!(
+                    BadAnswer,
+                    "map: pitches of {pitches:?} bytes cannot be those of {extent:?} pixels"
+                )
+            })?;
+            // SAFETY: the rows lie in what the driver has mapped.
+            first = unsafe {
+                mapping
+                    .lend(bytes.start, bytes.len(), align_of::<P>())?
+                    .cast()
+            };
+            rows = found;
         }
-        if let Some(span) = area.in_buffer() {
-            return Self::of(
-                Mapping::of_span(queue, span, writes)?,
-                Grid::line(area.len()),
-            );
-        }
-        // rusticl 22 maps a 1D array from its first layer, whichever is asked for.
-        let (mut mapped, mut extent, mut skipped) = (area, area.extent, 0);
-        if area.image.layout.kind == MemoryKind::IMAGE_1D_ARRAY {
-            skipped = mem::take(&mut mapped.origin[1]);
-            mapped.extent[1] += skipped;
-            // Its layers are a slice pitch apart.
-            extent = [extent[0], 1, mapped.extent[1]];
-        }
-        let (mapping, pitches) = map_area(queue, mapped, writes)?;
-        let grid = Grid::of::<P>(extent, pitches, skipped).ok_or_else(|| {
-            error!(
-                BadAnswer,
-                "map: pitches of {pitches:?} bytes cannot be those of {extent:?} pixels"
-            )
-        })?;
-        Self::of(Some(mapping), grid)
-    }
-
-    fn of(mapping: Option<Mapping<'a>>, grid: Grid) -> Result<Self> {
-        let first = mapping
-            .as_ref()
-            .map_or(Ok(NonNull::dangling()), Mapping::start)?;
         Ok(Self {
             mapping,
             first,
-            grid,
+            rows,
             lent: PhantomData,
         })
     }
@@ -130,14 +121,14 @@ impl<'a, P: Pod> ImageMap<'a, P> {
     /// The row of this number, if there is one.
     pub fn row(&self, index: usize) -> Option<&[P]> {
         // SAFETY: as in `rows`.
-        (index < self.grid.rows).then(|| unsafe { self.locate(index).as_ref() })
+        (index < self.rows.count).then(|| unsafe { self.locate(index).as_ref() })
     }
 
     /// Every row.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[P]> {
         // SAFETY: each row is mapped and aligned, any bytes are a `Pod`, and the tracker refuses
         // every write from elsewhere until it is unmapped.
-        (0..self.grid.rows).map(|index| unsafe { self.locate(index).as_ref() })
+        (0..self.rows.count).map(|index| unsafe { self.locate(index).as_ref() })
     }
 
     /// Unmaps as dropping does, but reports a failure instead of logging it.
@@ -149,7 +140,7 @@ impl<'a, P: Pod> ImageMap<'a, P> {
     ///
     /// There is a row of this number.
     unsafe fn locate(&self, index: usize) -> NonNull<[P]> {
-        let (offset, width) = (self.grid.offset(index), self.grid.width);
+        let (offset, width) = (self.rows.offset(index), self.rows.width);
         // SAFETY: the row lies in what the driver has mapped.
         NonNull::slice_from_raw_parts(unsafe { self.first.byte_add(offset) }, width)
     }
@@ -159,13 +150,13 @@ impl<P: Pod> ImageMapMut<'_, P> {
     /// The row of this number, if there is one.
     pub fn row_mut(&mut self, index: usize) -> Option<&mut [P]> {
         // SAFETY: as in `ImageMap::rows`; it is mapped for writing, so every other use is refused.
-        (index < self.grid.rows).then(|| unsafe { self.locate(index).as_mut() })
+        (index < self.rows.count).then(|| unsafe { self.locate(index).as_mut() })
     }
 
     /// Every row.
     pub fn rows_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [P]> {
         // SAFETY: as in `row_mut`; each row is lent once, and no two overlap.
-        (0..self.grid.rows).map(|index| unsafe { self.locate(index).as_mut() })
+        (0..self.rows.count).map(|index| unsafe { self.locate(index).as_mut() })
     }
 
     /// Unmaps as dropping does, but reports a failure instead of logging it.
@@ -192,30 +183,4 @@ impl<P: Pod + fmt::Debug> fmt::Debug for ImageMapMut<'_, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
-}
-
-/// Maps an area that is not empty, and gives the driver's row and slice pitch.
-fn map_area<'a>(queue: &Queue, area: Area<'a>, writes: bool) -> Result<(Mapping<'a>, [usize; 2])> {
-    let (mut row_pitch, mut slice_pitch) = (0, 0);
-    // SAFETY: the area lies in an image of this context, and the slots are valid.
-    let mut map = |queue: &Queue, flags, Slots { wait, event }: Slots<'_>| unsafe {
-        create!(
-            queue.gate(),
-            clEnqueueMapImage(
-                queue.as_raw(),
-                area.raw(),
-                CL_TRUE,
-                flags,
-                area.origin.as_ptr(),
-                area.extent.as_ptr(),
-                &mut row_pitch,
-                &mut slice_pitch,
-                wait.count(),
-                wait.as_ptr(),
-                event,
-            )
-        )
-    };
-    let mapping = Mapping::new(queue, &area.image.memory, writes, &mut map)?;
-    Ok((mapping, [row_pitch, slice_pitch]))
 }

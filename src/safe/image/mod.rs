@@ -5,13 +5,12 @@ mod create;
 mod fill;
 mod format;
 pub mod geometry;
-mod grid;
 mod info;
 mod map;
 mod object;
-mod pending;
 pub mod pixel;
 mod region;
+mod rows;
 mod sampler;
 mod transfer;
 

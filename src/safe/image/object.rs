@@ -5,20 +5,21 @@ use std::marker::PhantomData;
 
 use bytemuck::Zeroable;
 
-use super::create::{Layout, Storage};
+use super::create::NewImage;
 use super::geometry::{
     Geometry, Line, LineArray, LineBuffer, Plane, PlaneArray, Volume, three_axes,
 };
 use super::pixel::Format;
-use super::region::Area;
 use super::{ChannelOrder, ImageInfo, ImageRegion, ImageRegionMut};
 use crate::raw::cl_mem;
 use crate::safe::access::{DeviceAccess, ReadWrite, Readable, Writable};
+use crate::safe::command::Op;
+use crate::safe::driver::Handle;
 use crate::safe::error::{Result, error};
-use crate::safe::handle::Handle;
 use crate::safe::kernel::{Arg, ArgType, AsArg, ByReference, Class};
-use crate::safe::memory::{HasMemory, MemoryObject, check_lengths};
-use crate::safe::{Buffer, Context, Memory, Queue};
+use crate::safe::queue::{HasMemory, Migration};
+use crate::safe::resource::{Area, ImageStorage, check_lengths};
+use crate::safe::{Buffer, Context, Memory, MemoryObject, Queue};
 
 /// Pixels in a device's memory, which kernels read through a [`Sampler`](crate::Sampler).
 ///
@@ -56,7 +57,7 @@ use crate::safe::{Buffer, Context, Memory, Queue};
 /// # }
 /// ```
 pub struct Image<F, G, D = ReadWrite> {
-    storage: Storage,
+    storage: ImageStorage,
     types: PhantomData<fn(F, G) -> D>,
 }
 
@@ -87,23 +88,23 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
 
     /// Makes an image whose pixels are all `pixel`. It fails as [`Image::zeros`] does.
     pub fn filled(queue: &Queue, size: G::Coords, pixel: F::Pixel) -> Result<Self> {
-        let mut image = Self::allocate(queue, Layout::of::<F, G, D>(size.as_ref())?)?;
+        let mut image = Self::allocate(queue, NewImage::of::<F, G, D>(size.as_ref())?)?;
         queue.fill_image(&mut image, pixel)?;
         Ok(image)
     }
 
     /// Makes an image that holds a copy of `pixels`. It fails as [`Image::zeros`] does.
     pub fn from_slice(queue: &Queue, size: G::Coords, pixels: &[F::Pixel]) -> Result<Self> {
-        let layout = Layout::of::<F, G, D>(size.as_ref())?;
-        check_lengths("upload", pixels.len(), layout.extent.iter().product())?;
-        let mut image = Self::allocate(queue, layout)?;
+        let new = NewImage::of::<F, G, D>(size.as_ref())?;
+        check_lengths("upload", pixels.len(), new.layout.extent.iter().product())?;
+        let mut image = Self::allocate(queue, new)?;
         queue.write_image(&mut image, pixels)?;
         Ok(image)
     }
 
     /// Makes a copy with its own storage, on a queue of the same context.
     pub fn try_clone(&self, queue: &Queue) -> Result<Self> {
-        let mut clone = Self::allocate(queue, Layout::of::<F, G, D>(self.size().as_ref())?)?;
+        let mut clone = Self::allocate(queue, NewImage::of::<F, G, D>(self.size().as_ref())?)?;
         queue.copy_image(self, &mut clone)?;
         Ok(clone)
     }
@@ -130,8 +131,8 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
                 F::FORMAT
             ));
         }
-        let layout = Layout::of::<F, G, D>(&info.extent(G::KIND)?)?;
-        layout.adopt(info).map(Self::new)
+        let new = NewImage::of::<F, G, D>(&info.extent(G::KIND)?)?;
+        new.adopt(info).map(Self::new)
     }
 
     /// The number of pixels on each axis.
@@ -211,18 +212,17 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
     }
 
     /// The caller initialises the contents before anyone else can read them.
-    fn allocate(queue: &Queue, layout: Layout) -> Result<Self> {
-        layout.allocate(queue.context()).map(Self::new)
+    fn allocate(queue: &Queue, new: NewImage) -> Result<Self> {
+        new.allocate(queue.context()).map(Self::new)
     }
 
     fn over(buffer: &mut Buffer<F::Pixel, D>, size: &[usize], row_pitch: usize) -> Result<Self> {
-        let (layout, room) = (Layout::of::<F, G, D>(size)?, buffer.span().size);
-        layout
-            .create_over(buffer.share()?, room, row_pitch)
+        let (new, room) = (NewImage::of::<F, G, D>(size)?, buffer.span().size);
+        new.create_over(buffer.memory().share(), room, row_pitch)
             .map(Self::new)
     }
 
-    fn new(storage: Storage) -> Self {
+    fn new(storage: ImageStorage) -> Self {
         Self {
             storage,
             types: PhantomData,
@@ -288,8 +288,11 @@ impl<F: Format, G: Geometry, D: Writable> AsArg<ByReference> for &mut Image<F, G
 impl<F: Format, G: Geometry, D: DeviceAccess> MemoryObject for Image<F, G, D> {}
 
 impl<F: Format, G: Geometry, D: DeviceAccess> HasMemory for Image<F, G, D> {
-    fn memory(&self) -> &Memory {
-        self.memory()
+    fn migration(&self, to_host: bool) -> Migration<'_> {
+        Migration(Op::Migrate {
+            memory: self.memory(),
+            to_host,
+        })
     }
 }
 

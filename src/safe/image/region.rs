@@ -4,13 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Image;
-use super::create::Storage;
 use super::geometry::Geometry;
 use super::pixel::Format;
-use crate::raw::cl_mem;
-use crate::safe::MemoryKind;
 use crate::safe::access::DeviceAccess;
-use crate::safe::memory::Span;
+use crate::safe::resource::Area;
 
 /// A box of an image's pixels, to read or copy from. An `&Image` converts into one.
 pub struct ImageRegion<'a, F> {
@@ -87,89 +84,3 @@ impl<F> Clone for ImageRegion<'_, F> {
 }
 
 impl<F> Copy for ImageRegion<'_, F> {}
-
-/// Pixels of an image, which lie within it. So no product of its extent overflows.
-#[derive(Clone, Copy)]
-pub(super) struct Area<'a> {
-    pub(super) image: &'a Storage,
-    pub(super) origin: [usize; 3],
-    pub(super) extent: [usize; 3],
-}
-
-impl<'a> Area<'a> {
-    pub(super) fn raw(self) -> cl_mem {
-        self.image.memory.handle.0
-    }
-
-    pub(super) fn len(self) -> usize {
-        self.extent.iter().product()
-    }
-
-    pub(super) fn is_empty(self) -> bool {
-        self.extent.contains(&0)
-    }
-
-    /// The bytes of its pixels without gaps.
-    pub(super) fn size(self) -> usize {
-        self.len() * self.image.layout.pixel_size
-    }
-
-    /// `extent` pixels from `offset` on, if they lie within this area.
-    pub(super) fn part(self, offset: [usize; 3], extent: [usize; 3]) -> Option<Self> {
-        let mut origin = self.origin;
-        for axis in 0..3 {
-            if offset[axis].checked_add(extent[axis])? > self.extent[axis] {
-                return None;
-            }
-            origin[axis] += offset[axis];
-        }
-        Some(Self {
-            origin,
-            extent,
-            ..self
-        })
-    }
-
-    /// Whether two areas of one image share a pixel.
-    pub(super) fn intersects(self, other: Area<'_>) -> bool {
-        (0..3).all(|axis| {
-            let (a, b) = (self.origin[axis], other.origin[axis]);
-            a.max(b) < (a + self.extent[axis]).min(b + other.extent[axis])
-        })
-    }
-
-    /// The pixels of a 1D image over a buffer, as bytes of that buffer.
-    ///
-    /// Transfers go that way, since PoCL 3 crashes on such an image and rusticl 22 takes its
-    /// pixels for bytes.
-    pub(super) fn in_buffer(self) -> Option<Span<'a>> {
-        let Storage { buffer, layout, .. } = self.image;
-        let memory = buffer
-            .as_ref()
-            .filter(|_| layout.kind == MemoryKind::IMAGE_1D_BUFFER)?;
-        Some(Span {
-            memory,
-            offset: self.origin[0] * layout.pixel_size,
-            size: self.size(),
-        })
-    }
-
-    /// Whether the image is a 1D array, whose layers are on the second axis.
-    pub(super) fn has_line_layers(self) -> bool {
-        self.image.layout.kind == MemoryKind::IMAGE_1D_ARRAY
-    }
-
-    /// The storage of the whole image, which a buffer or another image may share.
-    pub(super) fn storage(self) -> Span<'a> {
-        let size = if self.is_empty() {
-            0
-        } else {
-            self.image.layout.size
-        };
-        Span {
-            memory: &self.image.memory,
-            offset: 0,
-            size,
-        }
-    }
-}

@@ -1,13 +1,11 @@
 //! Samplers: how a kernel's coordinates become pixels.
 
 use crate::raw::{self, cl_bool, cl_sampler};
-use crate::safe::context::KeptSampler;
+use crate::safe::driver::{Handle, create, has, identified_by_handle, unique_id};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::{create, has};
-use crate::safe::handle::{Handle, identified_by_handle};
 use crate::safe::info::{info_funcs, info_source, info_walk, open_enum};
 use crate::safe::kernel::{Arg, ArgType, AsArg, ByReference, Class, Value};
-use crate::safe::sync::unique_id;
+use crate::safe::object::KeptSampler;
 use crate::safe::{Context, Feature};
 
 /// How a kernel reads an image between its pixels and beyond its edges. `&sampler` is the argument
@@ -57,7 +55,7 @@ impl Sampler {
             id: unique_id(),
             modes: None,
         };
-        context.samplers().push(kept);
+        context.samplers()?.push(kept);
         Ok(Self {
             context: context.clone(),
             kept,
@@ -112,7 +110,7 @@ impl SamplerBuilder<'_> {
             self.addressing.0,
             self.filter.0,
         ];
-        let mut samplers = self.context.samplers();
+        let mut samplers = self.context.samplers()?;
         let kept = match samplers.iter().find(|kept| kept.modes == Some(modes)) {
             Some(&kept) => kept,
             None => {

@@ -1,13 +1,11 @@
 //! Reads and writes between images and the host.
 
 use super::pixel::Format;
-use super::region::Area;
 use super::{ImageRegion, ImageRegionMut};
-use crate::raw::cl_bool;
-use crate::safe::error::Result;
-use crate::safe::memory::{Transfer, check_lengths, zeroed_vec};
-use crate::safe::queue::{Command, Mode, Order, Slots, enqueue};
-use crate::safe::{Event, Queue};
+use crate::safe::command::{Direction, TransferSide};
+use crate::safe::error::{ErrorWith, Result};
+use crate::safe::resource::zeroed_vec;
+use crate::safe::{Enqueue, Event, HostMemory, Pending, Queue, Scope};
 
 impl Queue {
     /// Reads an image, or a region of one, into as many pixels. It blocks until they are there.
@@ -26,13 +24,7 @@ impl Queue {
         from: impl Into<ImageRegion<'a, F>>,
         to: &mut [F::Pixel],
     ) -> Result<()> {
-        let from = from.into().area;
-        let transfer = PixelTransfer::read(from, to)?;
-        if let Some(from) = from.in_buffer() {
-            return self.read_bytes(from, bytemuck::cast_slice_mut(to));
-        }
-        // SAFETY: the slice holds the area's pixels, and is borrowed mutably throughout.
-        unsafe { transfer.complete(self) }
+        self.read_into(TransferSide::Pixels(from.into().area), to)
     }
 
     /// Reads an image, or a region of one, into a new vector.
@@ -54,114 +46,58 @@ impl Queue {
         to: impl Into<ImageRegionMut<'a, F>>,
         from: &[F::Pixel],
     ) -> Result<()> {
-        let to = to.into().area;
-        let transfer = PixelTransfer::write(to, from)?;
-        if let Some(to) = to.in_buffer() {
-            return self.write_bytes(to, bytemuck::cast_slice(from));
-        }
-        // SAFETY: the slice holds the area's pixels and is borrowed throughout. A write only reads it.
-        unsafe { transfer.complete(self) }
+        self.write_from(TransferSide::Pixels(to.into().area), from)
     }
 }
 
-/// A read or a write that has yet to be enqueued. The host's side holds the area's pixels.
-#[derive(Clone, Copy)]
-pub(super) struct PixelTransfer<'a> {
-    area: Area<'a>,
-    host: *mut u8,
-    /// What happens to the image.
-    mode: Mode,
+impl Enqueue<'_> {
+    /// Begins to read an image, or a region of one, into host memory of as many pixels.
+    ///
+    /// ```no_run
+    /// # use dyncl::{Image2d, Queue, pixel::R};
+    /// # async fn fetch(queue: &Queue, image: &Image2d<R<f32>>) -> dyncl::Result<Vec<f32>> {
+    /// let [width, height] = image.size();
+    /// Ok(queue.enqueue().read_image(image, vec![0.0; width * height])?.await?)
+    /// # }
+    /// ```
+    pub fn read_image<'a, F: Format, M: HostMemory<F::Pixel>>(
+        self,
+        from: impl Into<ImageRegion<'a, F>>,
+        to: M,
+    ) -> Result<Pending<M>, ErrorWith<M>> {
+        self.start(Direction::Read, to, |_| {
+            Ok(TransferSide::Pixels(from.into().area))
+        })
+    }
+
+    /// Begins to write host memory to an image, or a region of one, of as many pixels.
+    pub fn write_image<'a, F: Format, M: HostMemory<F::Pixel>>(
+        self,
+        to: impl Into<ImageRegionMut<'a, F>>,
+        from: M,
+    ) -> Result<Pending<M>, ErrorWith<M>> {
+        self.start(Direction::Write, from, |_| {
+            Ok(TransferSide::Pixels(to.into().area))
+        })
+    }
 }
 
-impl<'a> PixelTransfer<'a> {
-    /// `P` is the area's pixel.
-    pub(super) fn read<P>(area: Area<'a>, to: *mut [P]) -> Result<Self> {
-        check_lengths("image read", area.len(), to.len())?;
-        let (host, mode) = (to.cast(), Mode::Read);
-        Ok(Self { area, host, mode })
+impl<'env> Scope<'env> {
+    /// Begins to read an image, or a region of one, into as many pixels.
+    pub fn read_image<'a, F: Format>(
+        &self,
+        from: impl Into<ImageRegion<'a, F>>,
+        to: &'env mut [F::Pixel],
+    ) -> Result<Event> {
+        self.start_read(TransferSide::Pixels(from.into().area), to)
     }
 
-    /// `P` is the area's pixel.
-    pub(super) fn write<P>(area: Area<'a>, from: *const [P]) -> Result<Self> {
-        check_lengths("image write", from.len(), area.len())?;
-        let (host, mode) = (from.cast_mut().cast(), Mode::Write);
-        Ok(Self { area, host, mode })
-    }
-
-    /// Enqueues the transfer. After an error it has not begun.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Transfer::start`].
-    pub(super) unsafe fn start(self, queue: &Queue, order: Order<'_>) -> Result<Option<Event>> {
-        if let Some(span) = self.area.in_buffer() {
-            let transfer = match self.mode {
-                Mode::Read => Transfer::read(span, self.host),
-                _ => Transfer::write(span, self.host),
-            };
-            // SAFETY: the caller's promise.
-            return unsafe { transfer.start(queue, order) };
-        }
-        let command = Command {
-            name: self.name(),
-            uses: &[self.area.image.memory.used(self.mode)],
-            order,
-        };
-        if self.area.is_empty() {
-            return queue.submit_nothing(command);
-        }
-        // SAFETY: the caller's promise.
-        queue.submit(command, &mut |slots| unsafe {
-            self.enqueue(queue, false, slots)
-        })
-    }
-
-    /// Blocks until the transfer is done. The area is not [in a buffer](Area::in_buffer).
-    ///
-    /// # Safety
-    ///
-    /// As for [`Transfer::start`], but only during the call.
-    unsafe fn complete(self, queue: &Queue) -> Result<()> {
-        if self.area.is_empty() {
-            // SAFETY: no byte is touched.
-            return unsafe { self.start(queue, Order::PLAIN) }.map(drop);
-        }
-        let uses = &[self.area.image.memory.used(self.mode)];
-        // SAFETY: the caller's promise, and the call blocks.
-        queue.submit_blocking(self.name(), uses, &mut |slots| unsafe {
-            self.enqueue(queue, true, slots)
-        })
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Transfer::start`], and the slots come from submitting this transfer.
-    unsafe fn enqueue(self, queue: &Queue, blocks: bool, slots: Slots<'_>) -> Result<()> {
-        let (stream, blocks) = (queue.stream(), cl_bool::from(blocks));
-        let (image, host) = (self.area.raw(), self.host.cast());
-        let (origin, extent) = (self.area.origin.as_ptr(), self.area.extent.as_ptr());
-        // SAFETY: the area lies in an image of this context, pitches of 0 leave no gaps on the
-        // host, and the caller vouches for the rest.
-        unsafe {
-            match self.mode {
-                Mode::Read => enqueue!(
-                    stream,
-                    slots,
-                    clEnqueueReadImage(image, blocks, origin, extent, 0, 0, host)
-                ),
-                _ => enqueue!(
-                    stream,
-                    slots,
-                    clEnqueueWriteImage(image, blocks, origin, extent, 0, 0, host)
-                ),
-            }
-        }
-    }
-
-    fn name(self) -> &'static str {
-        match self.mode {
-            Mode::Read => "image read",
-            _ => "image write",
-        }
+    /// Begins to write pixels to an image, or a region of one, that has as many.
+    pub fn write_image<'a, F: Format>(
+        &self,
+        to: impl Into<ImageRegionMut<'a, F>>,
+        from: &'env [F::Pixel],
+    ) -> Result<Event> {
+        self.start_write(TransferSide::Pixels(to.into().area), from)
     }
 }

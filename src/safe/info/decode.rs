@@ -5,7 +5,7 @@ use std::ptr;
 use super::InfoValue;
 use crate::Version;
 use crate::raw::{cl_name_version, cl_version};
-use crate::safe::handle::Handle;
+use crate::safe::driver::Handle;
 
 /// How long an answer is.
 #[derive(Clone, Copy)]

@@ -1,16 +1,14 @@
 //! Asking a driver a query.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
 use super::{Decode, Query, Width, pointed_to};
-use crate::raw::{self, cl_uint};
+use crate::raw::cl_uint;
+use crate::safe::Version;
+use crate::safe::driver::{Gate, lock, lock_enumeration};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::Gate;
-use crate::safe::sync::lock;
-use crate::safe::{Version, process};
 
 /// The longest answer accepted. Real ones, sources and logs included, are far shorter.
 pub(super) const MAX_ANSWER: usize = 64 << 20;
@@ -44,7 +42,11 @@ pub(crate) trait Source {
 
 /// Answers that cannot change, by query.
 #[derive(Default)]
-pub(crate) struct AnswerCache(Mutex<BTreeMap<cl_uint, Vec<u8>>>);
+pub(crate) struct AnswerCache(Mutex<Vec<(cl_uint, Vec<u8>)>>);
+
+fn search(answers: &[(cl_uint, Vec<u8>)], param: cl_uint) -> Result<usize, usize> {
+    answers.binary_search_by_key(&param, |answer| answer.0)
+}
 
 /// Asks a query of a table, and decodes the answer.
 pub(crate) fn get<T: Decode>(source: &dyn Source, query: &Query) -> Result<T> {
@@ -63,20 +65,23 @@ pub(super) fn answer(
     accept: &mut dyn FnMut(&[u8]) -> bool,
 ) -> Result<()> {
     source.gate().require(query.name, query.need)?;
-    process::refuse_if_forked()?;
     let cache = source.cache(query.param);
-    if let Some(AnswerCache(answers)) = cache
-        && let Some(bytes) = lock(answers).get(&query.param)
-    {
-        accept(bytes);
-        return Ok(());
+    if let Some(AnswerCache(answers)) = cache {
+        let answers = lock(answers)?;
+        if let Ok(place) = search(&answers, query.param) {
+            accept(&answers[place].1);
+            return Ok(());
+        }
     }
     // SAFETY: the tables hold no query that reads pointers from its storage, and only those that
     // answer with C strings are of the type `PointedTo`.
     let bytes = unsafe { bytes(source, query.param, query.width) }
         .map_err(|error| error.about(format_args!("{}", query.name)))?;
     if let (true, Some(AnswerCache(answers))) = (accept(&bytes), cache) {
-        lock(answers).insert(query.param, bytes);
+        let mut answers = lock(answers)?;
+        if let Err(place) = search(&answers, query.param) {
+            answers.insert(place, (query.param, bytes));
+        }
     }
     Ok(())
 }
@@ -88,9 +93,10 @@ pub(super) fn answer(
 /// The driver knows how to refuse or answer `param`, and reads no pointers from the storage.
 /// With [`Width::Pointers`], the answer to `param` is an array of C strings.
 pub(crate) unsafe fn bytes(source: &dyn Source, param: cl_uint, width: Width) -> Result<Vec<u8>> {
-    process::refuse_if_forked()?;
     // OpenCL 1.0 is not thread-safe.
-    let _serial = (source.gate().version < Version::V1_1).then(raw::enumeration::lock);
+    let _serial = (source.gate().version < Version::V1_1)
+        .then(lock_enumeration)
+        .transpose()?;
     let mut size = 0;
     match width {
         Width::Exact(exact) => size = exact,

@@ -1,6 +1,7 @@
 //! Info queries: the table that describes them, and how their answers are fetched and decoded.
 
 mod decode;
+mod extensions;
 mod fetch;
 mod pointed_to;
 mod table;
@@ -9,6 +10,7 @@ mod value;
 
 pub use decode::NameVersion;
 pub(crate) use decode::{Decode, Fixed, Names, Verbatim, Width, Words};
+pub(crate) use extensions::extensions;
 pub(crate) use fetch::{AnswerCache, Source, bytes, get};
 pub(crate) use pointed_to::PointedTo;
 pub(crate) use table::{Query, debug, info_funcs, info_source, info_walk, walk, with_aliases};

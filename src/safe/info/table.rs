@@ -6,8 +6,8 @@ use super::fetch::answer;
 use super::{Decode, Info, InfoValue, Source, Width};
 use crate::raw::cl_uint;
 use crate::safe::Version;
+use crate::safe::driver::Need;
 use crate::safe::error::error;
-use crate::safe::gate::Need;
 
 /// One entry of a table.
 pub(crate) struct Query {
@@ -175,7 +175,7 @@ macro_rules! info_source {
     ) => {
         impl $crate::safe::info::Source for $object {
             #[inline]
-            fn gate(&self) -> &$crate::safe::gate::Gate {
+            fn gate(&self) -> &$crate::safe::driver::Gate {
                 let $this = self;
                 $gate
             }
@@ -190,7 +190,7 @@ macro_rules! info_source {
                 let $this = self;
                 // SAFETY: the object keeps its handles alive, and the caller vouches for the rest.
                 unsafe {
-                    $crate::safe::gate::call!(
+                    $crate::safe::driver::call!(
                         $gate,
                         $function($($handle,)+ param, size, value, size_ret)
                     )

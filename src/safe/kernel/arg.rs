@@ -8,10 +8,9 @@ use bytemuck::Pod;
 
 pub(crate) use self::sealed::{Arg, ArgType, AsArg, ByReference, ByValue};
 use crate::safe::access::{HostAccess, Readable, Writable};
+use crate::safe::driver::Handle;
 use crate::safe::error::Result;
-use crate::safe::handle::Handle;
-use crate::safe::queue::{Mode, Use};
-use crate::safe::svm::Allocation;
+use crate::safe::resource::{Mode, SvmAllocation, Use};
 use crate::safe::{Buffer, Context, Memory, Pipe};
 
 /// One argument of a launch.
@@ -129,7 +128,7 @@ pub(crate) enum Value<'a> {
         id: u64,
         context: &'a Context,
     },
-    Svm(&'a Allocation),
+    Svm(&'a SvmAllocation),
     Null,
     /// So many elements of local memory.
     Local(usize),

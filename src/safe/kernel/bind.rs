@@ -4,9 +4,9 @@ use std::ptr;
 
 use super::Kernel;
 use super::arg::{Arg, ArgType, Value};
+use crate::safe::driver::call;
 use crate::safe::error::{Result, error};
-use crate::safe::gate::call;
-use crate::safe::svm::Allocation;
+use crate::safe::resource::SvmAllocation;
 
 /// What the driver holds for one parameter.
 #[derive(Clone, Copy)]
@@ -136,7 +136,7 @@ impl Kernel {
         }
     }
 
-    fn set_svm(&mut self, index: usize, allocation: &Allocation) -> Result<()> {
+    fn set_svm(&mut self, index: usize, allocation: &SvmAllocation) -> Result<()> {
         self.context()
             .check_owns("argument", allocation.context())?;
         if !self.svm_slots.contains(&index) {

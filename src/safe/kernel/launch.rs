@@ -1,13 +1,10 @@
 //! Launching kernels.
 
-use std::ptr;
-
 use super::arg::Arg;
-use super::range::Grid;
 use super::{Kernel, KernelArgs, NdRange};
-use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, cl_uint};
+use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE};
+use crate::safe::command::{Request, WorkItems};
 use crate::safe::error::{Error, Result};
-use crate::safe::queue::{Command, Order, Slots, Stream, enqueue};
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
@@ -54,77 +51,44 @@ impl Queue {
         range: impl Into<NdRange<N>>,
         mut args: impl KernelArgs<Kinds>,
     ) -> Result<()> {
-        let (stream, range) = (self.stream(), range.into());
-        let (grid, indirect) = (range.grid(), args.indirect());
+        let (range, indirect) = (range.into(), args.indirect());
         args.with_args(
             #[inline(always)]
-            |args| {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    self.prepare_launch(kernel, grid, args, indirect)?;
-                    let at_home =
-                        |arg: &Arg<'_>| arg.used.is_none_or(|used| used.is_at_home(stream));
-                    // A tracing queue is no memory's home, so it is asked only if there is none.
-                    let has_memory = args.iter().any(|arg| arg.used.is_some());
-                    let is_untraced = has_memory || !stream.is_tracing();
-                    if args.iter().all(at_home) && is_untraced && !grid.is_empty() {
-                        return enqueue_kernel(stream, kernel, grid, Slots::NONE)
-                            .map_err(|error| blame(kernel, error));
-                    }
-                    self.submit_launch(kernel, grid, args, Order::PLAIN)
-                        .map(drop)
-                }
+            // SAFETY: the caller's promise.
+            |args| unsafe {
+                self.submit_launch(kernel, range.items(), args, indirect, Request::PLAIN)
+                    .map(drop)
             },
         )
     }
 
+    /// The last `indirect` of `args` are only reached through pointers.
+    ///
     /// # Safety
     ///
     /// As for [`Queue::launch`].
     #[inline(always)]
-    unsafe fn prepare_launch(
+    unsafe fn submit_launch(
         &self,
         kernel: &mut Kernel,
-        grid: Grid<'_>,
+        items: WorkItems<'_>,
         args: &[Arg<'_>],
         indirect: usize,
-    ) -> Result<()> {
+        request: Request<'_>,
+    ) -> Result<Option<Event>> {
         let checked = self
             .context()
             .check_owns("kernel", kernel.context())
-            .and_then(|()| grid.check())
-            .and_then(|()| match grid.offset {
-                Some(offset) => self.context().check_fits_int("a launch's offset", offset),
-                None => Ok(()),
-            });
-        checked.map_err(|error| blame(kernel, error))?;
-        // SAFETY: the caller's promise.
-        unsafe { kernel.bind(args, indirect) }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Queue::launch`], and the launch is prepared.
-    unsafe fn submit_launch(
-        &self,
-        kernel: &Kernel,
-        grid: Grid<'_>,
-        args: &[Arg<'_>],
-        order: Order<'_>,
-    ) -> Result<Option<Event>> {
-        let uses: Vec<_> = args.iter().filter_map(|arg| arg.used).collect();
-        let command = Command {
-            name: &kernel.name,
-            uses: &uses,
-            order,
-        };
-        if grid.is_empty() {
-            return self.submit_nothing(command);
+            .and_then(|()| items.check());
+        checked.map_err(|error| explain(self, kernel, items, error))?;
+        let uses = args.iter().filter_map(|arg| arg.used);
+        // SAFETY: the caller's promise, and the kernel is of this context.
+        unsafe {
+            kernel.bind(args, indirect)?;
+            self.sink()
+                .launch((&kernel.name, kernel.bound), items, uses, request)
         }
-        // SAFETY: the caller's promise.
-        self.submit(command, &mut |slots| unsafe {
-            enqueue_kernel(self.stream(), kernel, grid, slots)
-        })
+        .map_err(|error| explain(self, kernel, items, error))
     }
 }
 
@@ -141,62 +105,31 @@ impl Enqueue<'_> {
         mut args: impl KernelArgs<Kinds>,
     ) -> Result<Event> {
         let (range, indirect) = (range.into(), args.indirect());
+        // SAFETY: the caller's promise.
         args.with_args(|args| {
-            // SAFETY: the caller's promise.
-            self.run(|queue, order| unsafe {
-                queue.prepare_launch(kernel, range.grid(), args, indirect)?;
-                queue.submit_launch(kernel, range.grid(), args, order)
+            self.run(|request| unsafe {
+                self.queue
+                    .submit_launch(kernel, range.items(), args, indirect, request)
             })
         })
     }
 }
 
-/// # Safety
-///
-/// As for [`Queue::launch`]. The launch is prepared, and ordered after what conflicts with it.
-#[inline(always)]
-unsafe fn enqueue_kernel(
-    stream: &Stream,
-    kernel: &Kernel,
-    grid: Grid<'_>,
-    slots: Slots<'_>,
-) -> Result<()> {
-    let dimensions = grid.global.len() as cl_uint;
-    let [offset, local] =
-        [grid.offset, grid.local].map(|sizes| sizes.map_or(ptr::null(), <[usize]>::as_ptr));
-    // SAFETY: each list is NULL or has an entry for each dimension. The rest is the caller's promise.
-    unsafe {
-        enqueue!(
-            stream,
-            slots,
-            clEnqueueNDRangeKernel(
-                kernel.bound.0,
-                dimensions,
-                offset,
-                grid.global.as_ptr(),
-                local
-            )
-        )
-    }
-    .map_err(|error| explain(stream, kernel, grid, error))
-}
-
 /// Drivers have two codes for all that can be wrong with work-groups, so the cause is worked out.
 #[cold]
-fn explain(stream: &Stream, kernel: &Kernel, grid: Grid<'_>, error: Error) -> Error {
+fn explain(queue: &Queue, kernel: &Kernel, items: WorkItems<'_>, error: Error) -> Error {
+    let name = &kernel.name;
+    if error.function() != Some("clEnqueueNDRangeKernel") {
+        return error.about(format_args!("{name}"));
+    }
     let cause = match error.code() {
         Some(CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE) => {
-            kernel.misfit(&stream.device, grid)
+            kernel.misfit(queue.device(), items)
         }
         _ => None,
     };
     match cause {
-        Some(cause) => error.about(format_args!("{grid}: {cause}")),
-        None => error.about(format_args!("{grid}")),
+        Some(cause) => error.about(format_args!("{name}: {items}: {cause}")),
+        None => error.about(format_args!("{name}: {items}")),
     }
-}
-
-#[cold]
-fn blame(kernel: &Kernel, error: Error) -> Error {
-    error.about(format_args!("{}", kernel.name))
 }

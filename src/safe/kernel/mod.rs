@@ -25,12 +25,11 @@ pub use self::range::NdRange;
 pub use self::sub_group::SubGroupInfo;
 pub use self::svm::{Indirect, Reachable};
 pub use self::work_group::WorkGroupInfo;
-use super::error::{Result, error, log_failure};
-use super::gate::{call, create};
-use super::handle::Handle;
-use super::info::{info_funcs, info_source, info_walk};
-use super::{Context, Parameter, Program};
 use crate::raw::{self, cl_kernel};
+use crate::safe::driver::{Handle, call, create};
+use crate::safe::error::{Result, error, log_failure};
+use crate::safe::info::{info_funcs, info_source, info_walk};
+use crate::safe::{Context, Parameter, Program};
 
 /// The most parameters accepted for one kernel.
 const MAX_PARAMETERS: u32 = 1 << 16;

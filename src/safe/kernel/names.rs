@@ -3,9 +3,8 @@
 use std::ptr;
 
 use super::Kernel;
+use crate::safe::driver::{Handle, call};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::call;
-use crate::safe::handle::Handle;
 use crate::safe::{ErrorKind, Program};
 
 /// The most kernels accepted for one program.

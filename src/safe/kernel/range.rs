@@ -1,6 +1,6 @@
 //! The work-items of a launch.
 
-use crate::safe::error::{Result, error};
+use crate::safe::command::WorkItems;
 
 /// The work-items of a launch, in `N` = 1, 2 or 3 dimensions. A `usize` or an array converts into
 /// one. A range with no work-items launches nothing.
@@ -63,8 +63,8 @@ impl<const N: usize> NdRange<N> {
     }
 
     #[inline]
-    pub(super) fn grid(&self) -> Grid<'_> {
-        Grid {
+    pub(super) fn items(&self) -> WorkItems<'_> {
+        WorkItems {
             global: &self.global,
             local: self.local.as_ref().map(<[usize; N]>::as_slice),
             offset: self.offset.as_ref().map(<[usize; N]>::as_slice),
@@ -82,62 +82,5 @@ impl From<usize> for NdRange<1> {
 impl<const N: usize> From<[usize; N]> for NdRange<N> {
     fn from(global: [usize; N]) -> Self {
         Self::new(global)
-    }
-}
-
-/// A range without its dimension in the type. The lists are equally long.
-#[derive(Clone, Copy)]
-pub(super) struct Grid<'a> {
-    pub(super) global: &'a [usize],
-    pub(super) local: Option<&'a [usize]>,
-    pub(super) offset: Option<&'a [usize]>,
-}
-
-impl Grid<'_> {
-    #[inline]
-    pub(super) fn is_empty(self) -> bool {
-        self.global.contains(&0)
-    }
-
-    /// Refuses what drivers divide by or overflow on.
-    #[inline]
-    pub(super) fn check(self) -> Result<()> {
-        let items = |sizes: &[usize]| {
-            sizes
-                .iter()
-                .try_fold(1_usize, |items, &size| items.checked_mul(size))
-        };
-        let fits = |first: &[usize]| {
-            first
-                .iter()
-                .zip(self.global)
-                .all(|(a, b)| a.checked_add(*b).is_some())
-        };
-        let is_valid = items(self.global).is_some()
-            && self
-                .local
-                .is_none_or(|local| items(local).is_some_and(|items| items > 0))
-            && self.offset.is_none_or(fits);
-        if is_valid {
-            Ok(())
-        } else {
-            Err(self.refusal())
-        }
-    }
-
-    #[cold]
-    fn refusal(self) -> crate::Error {
-        error!(InvalidInput, "{self} overflows, or has empty work-groups")
-    }
-}
-
-impl std::fmt::Display for Grid<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the range {:?}", self.global)?;
-        if let Some(offset) = self.offset {
-            write!(f, " from {offset:?}")?;
-        }
-        self.local
-            .map_or(Ok(()), |local| write!(f, " in work-groups of {local:?}"))
     }
 }

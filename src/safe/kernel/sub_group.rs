@@ -6,8 +6,8 @@ use std::ptr;
 use super::Kernel;
 use crate::raw::cl_uint;
 use crate::raw::ext::khr_subgroups;
+use crate::safe::driver::{Gate, call, has};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::{Gate, call, has};
 use crate::safe::info::{Source, info_funcs, info_walk};
 use crate::safe::{Device, Feature};
 

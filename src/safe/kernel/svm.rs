@@ -9,11 +9,10 @@ use super::Kernel;
 use super::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 use super::args::sealed::AsArgs;
 use crate::raw::CL_KERNEL_EXEC_INFO_SVM_PTRS;
+use crate::safe::driver::call;
 use crate::safe::error::{Error, Result};
-use crate::safe::gate::call;
 use crate::safe::grain::Grain;
-use crate::safe::queue::Mode;
-use crate::safe::svm::Allocation;
+use crate::safe::resource::{Mode, SvmAllocation};
 use crate::safe::{AtomicElement, SvmAtomics, SvmBox, SvmVec};
 
 /// The arguments of a launch, with the shared virtual memory that the kernel reaches only through
@@ -109,7 +108,7 @@ svm_arg!([T: AtomicElement] &'a SvmAtomics<T>, "SvmAtomics", writes: true, Read)
 
 impl<'a> Arg<'a> {
     #[inline]
-    fn svm(ty: &'static ArgType, allocation: &'a Allocation, mode: Mode) -> Self {
+    fn svm(ty: &'static ArgType, allocation: &'a SvmAllocation, mode: Mode) -> Self {
         Self {
             ty,
             value: Value::Svm(allocation),

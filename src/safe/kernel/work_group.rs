@@ -1,8 +1,8 @@
 //! What work-groups a device can run a kernel in.
 
 use super::Kernel;
-use super::range::Grid;
 use crate::safe::Device;
+use crate::safe::command::WorkItems;
 use crate::safe::error::Result;
 use crate::safe::info::{info_funcs, info_source, info_walk};
 
@@ -32,9 +32,9 @@ impl Kernel {
     }
 
     /// Why `device` cannot run the kernel in these work-groups, if the driver's answers show it.
-    pub(super) fn misfit(&self, device: &Device, grid: Grid<'_>) -> Option<String> {
+    pub(super) fn misfit(&self, device: &Device, items: WorkItems<'_>) -> Option<String> {
         let info = self.work_group_info(device).ok()?;
-        let (local, required) = (grid.local.unwrap_or_default(), info.required_size().ok()?);
+        let (local, required) = (items.local.unwrap_or_default(), info.required_size().ok()?);
         let padded = [0, 1, 2].map(|axis| local.get(axis).copied().unwrap_or(1));
         if required != [0; 3] && (local.is_empty() || padded != required) {
             return Some(format!("the kernel demands work-groups of {required:?}"));
@@ -46,7 +46,7 @@ impl Kernel {
             ))
         } else if local.iter().zip(&axes).any(|(size, limit)| size > limit) {
             Some(format!("the device's limits along the axes are {axes:?}"))
-        } else if grid
+        } else if items
             .global
             .iter()
             .zip(local)

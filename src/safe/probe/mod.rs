@@ -42,9 +42,9 @@ use std::time::Duration;
 
 pub use self::report::{DeviceReport, PlatformReport, Report, Verdict};
 use self::task::Task;
-use super::error::{Result, error};
-use super::library::load_error;
 use crate::raw;
+use crate::safe::error::{Result, error};
+use crate::safe::object::load_error;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(12);
 

@@ -7,10 +7,9 @@ use super::advice::{advise, lacks_file};
 use super::link::link;
 use super::{Program, ProgramBuilder};
 use crate::raw::ext::khr_il_program;
+use crate::safe::driver::{Handle, HandleList, call, create, has, logs_programs};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::{call, create, has};
-use crate::safe::handle::{Handle, HandleList};
-use crate::safe::{Context, Device, ErrorKind, Feature, Version, process};
+use crate::safe::{Context, Device, ErrorKind, Feature, Version};
 
 impl ProgramBuilder {
     /// Refuses inputs that are wrong, or do not go together.
@@ -235,7 +234,7 @@ impl Program {
 }
 
 fn debug_log(what: &str, text: impl FnOnce() -> String) {
-    if process::logs_programs() {
+    if logs_programs() {
         log::debug!(target: "dyncl::program", "{what}:\n{}", text());
     }
 }

@@ -4,8 +4,8 @@ use std::iter;
 
 use super::Program;
 use crate::raw::CL_PROGRAM_BINARIES;
+use crate::safe::driver::Handle;
 use crate::safe::error::{Result, error};
-use crate::safe::handle::Handle;
 use crate::safe::info::{Names, Source, Verbatim, info_funcs, info_source, info_walk};
 
 /// The most bytes accepted for the binaries of one program.

@@ -6,11 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use super::{Program, ProgramBuilder};
 use crate::raw::{CL_INVALID_LINKER_OPTIONS, CL_SUCCESS, cl_program};
+use crate::safe::driver::{Handle, HandleList, call_driver, lock, non_null};
 use crate::safe::error::{Result, error};
-use crate::safe::gate::non_null;
-use crate::safe::handle::{Handle, HandleList};
-use crate::safe::sync::lock;
-use crate::safe::{BuildLog, Context, ErrorKind, Feature, process};
+use crate::safe::{BuildLog, Context, ErrorKind, Feature};
 
 const CREATE_LIBRARY: &str = "-create-library";
 
@@ -169,12 +167,10 @@ fn link_once(context: &Context, objects: &[Program], options: &str) -> Result<Pr
     let inputs = HandleList(&handles);
     let text = CString::new(options).ok().filter(|text| !text.is_empty());
     let options = text.as_ref().map_or(ptr::null(), |text| text.as_ptr());
-    // The child of a fork may find the lock taken for good.
-    process::refuse_if_forked()?;
-    let linking = lock(&LINKING);
+    let linking = lock(&LINKING)?;
     // Unlike other calls, a failed link may give an object too, which holds the log.
     let mut handle = ptr::null_mut();
-    let linked = process::observe(FUNCTION, || {
+    let linked = call_driver(FUNCTION, || {
         let (owner, mut status) = (context.as_raw(), CL_SUCCESS);
         // SAFETY: the inputs are compiled programs of this context. No list means all devices, and
         // no callback means that the call blocks.

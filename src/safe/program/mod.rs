@@ -26,11 +26,10 @@ pub use self::cache::ProgramCache;
 pub use self::link::CompiledProgram;
 pub use self::options::BuildFlag;
 pub use self::parameter::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
-use super::Context;
-use super::error::{Result, log_failure};
-use super::gate::call;
-use super::handle::{Handle, identified_by_handle};
 use crate::raw::cl_program;
+use crate::safe::Context;
+use crate::safe::driver::{Handle, call, identified_by_handle};
+use crate::safe::error::{Result, log_failure};
 
 /// Kernels that are built for all the devices of a context. Clones share the program.
 ///

@@ -1,11 +1,56 @@
 //! Making queues.
 
-use super::{Queue, Staging, Stream};
-use crate::raw::{CL_QUEUE_PROPERTIES, cl_queue_properties};
+use std::sync::{Mutex, OnceLock};
+
+use super::Queue;
+use crate::safe::command::Sink;
+use crate::safe::driver::lock;
 use crate::safe::error::Result;
-use crate::safe::gate::{create, has};
-use crate::safe::handle::Handle;
-use crate::safe::{Context, Device, Feature, QueueProperties};
+use crate::safe::object::RawQueue;
+use crate::safe::{Context, Device, Feature, QueueProperties, Selector, Staging};
+
+impl Queue {
+    /// Opens the best device that works, or the one that `DYNCL_DEVICE` names, in a new context.
+    ///
+    /// # Errors
+    ///
+    /// The error says why there is none: no library, no driver, no device, or each device's fault.
+    pub fn auto() -> Result<Self> {
+        Selector::from_env()?.queue()
+    }
+
+    /// One queue for the whole process, made by [`Queue::auto`] on first use. A failure is not
+    /// kept, so a later call tries again.
+    ///
+    /// It is never dropped. Some drivers crash if the process exits with work in flight, so read
+    /// the last result or call [`Queue::finish`] before that.
+    pub fn shared() -> Result<&'static Self> {
+        static SHARED: OnceLock<Queue> = OnceLock::new();
+        static MAKING: Mutex<()> = Mutex::new(());
+        let _turn = lock(&MAKING)?;
+        match SHARED.get() {
+            Some(queue) => Ok(queue),
+            None => Self::auto().map(|queue| SHARED.get_or_init(|| queue)),
+        }
+    }
+
+    /// Makes an in-order queue for `device`, in a new context.
+    pub fn for_device(device: &Device) -> Result<Self> {
+        Self::builder(&Context::new(device)?).build()
+    }
+
+    /// Begins a queue with options, or a further one, in `context`.
+    pub fn builder(context: &Context) -> QueueBuilder {
+        QueueBuilder::new(context)
+    }
+}
+
+impl Selector {
+    /// Opens the best of the selected devices that works, in a new context.
+    pub fn queue(&self) -> Result<Queue> {
+        self.first_working(Queue::for_device)
+    }
+}
 
 /// The options of a new queue, from [`Queue::builder`].
 ///
@@ -27,7 +72,7 @@ pub struct QueueBuilder {
 }
 
 impl QueueBuilder {
-    pub(super) fn new(context: &Context) -> Self {
+    fn new(context: &Context) -> Self {
         let device = context.devices()[0].clone();
         Self {
             context: context.clone(),
@@ -89,21 +134,9 @@ impl QueueBuilder {
         if properties.contains(QueueProperties::OUT_OF_ORDER) {
             device.require(Feature::OutOfOrderQueues)?;
         }
-        let (gate, bits) = (context.gate(), properties.bits());
-        let (owner, target) = (context.as_raw(), device.as_raw());
-        let list = [cl_queue_properties::from(CL_QUEUE_PROPERTIES), bits, 0];
-        // SAFETY: the device is one of the live context's, and the list ends with 0.
-        let handle = unsafe {
-            match has!(gate, clCreateCommandQueueWithProperties) {
-                true => create!(
-                    gate,
-                    clCreateCommandQueueWithProperties(owner, target, list.as_ptr())
-                )?,
-                false => create!(gate, clCreateCommandQueue(owner, target, bits))?,
-            }
-        };
-        let mut stream = Stream::new(context, device, Handle(handle), properties);
-        stream.trace_limit = trace_limit;
-        Ok(Queue::new(stream, staging))
+        let sink = Sink::new(RawQueue::create(&context, &device, properties)?, staging);
+        #[cfg(feature = "trace")]
+        let sink = sink.recording(trace_limit);
+        Ok(Queue::new(sink))
     }
 }

@@ -10,10 +10,11 @@ use std::sync::atomic;
 
 use bytemuck::Pod;
 
+use super::SvmPtr;
 use super::pointer::require_host_width;
-use super::{Allocation, SvmPtr};
 use crate::raw::{CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER};
 use crate::safe::error::Result;
+use crate::safe::resource::SvmAllocation;
 use crate::safe::{Context, Feature};
 
 /// Integers in shared virtual memory that the host may use **while a kernel runs**. It derefs to a
@@ -46,7 +47,7 @@ use crate::safe::{Context, Feature};
 /// ```
 #[doc(alias = "CL_MEM_SVM_ATOMICS")]
 pub struct SvmAtomics<T> {
-    pub(crate) allocation: Allocation,
+    pub(crate) allocation: SvmAllocation,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
@@ -65,7 +66,7 @@ impl<T: AtomicElement> SvmAtomics<T> {
             CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
             values.len(),
         );
-        let allocation = Allocation::new::<T::Atomic>(context, flags, len)?;
+        let allocation = SvmAllocation::new::<T::Atomic>(context, flags, len)?;
         // SAFETY: the fresh allocation needs no mapping, and an atomic is laid out as its integer.
         unsafe { values.as_ptr().copy_to(allocation.element(0).as_ptr(), len) };
         Ok(Self {
@@ -86,7 +87,7 @@ impl<T: AtomicElement> SvmAtomics<T> {
         Self::require_support(context)?;
         Ok(Self {
             // SAFETY: the caller's promise.
-            allocation: unsafe { Allocation::adopt::<T::Atomic>(context, raw, len)? },
+            allocation: unsafe { SvmAllocation::adopt::<T::Atomic>(context, raw, len)? },
             len,
             element: PhantomData,
         })

@@ -8,10 +8,10 @@ use bytemuck::Pod;
 
 use super::SvmVec;
 use super::grain::{Coarse, Fine, Grain};
-use crate::raw::CL_TRUE;
+use crate::safe::command::MapSource;
 use crate::safe::error::Result;
-use crate::safe::memory::{Mapping, zeroed_vec};
-use crate::safe::queue::{Slots, enqueue};
+use crate::safe::queue::Mapping;
+use crate::safe::resource::zeroed_vec;
 use crate::safe::{Map, MapMut, Queue};
 
 impl<T: Pod> SvmVec<T, Coarse> {
@@ -143,22 +143,10 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         if range.is_empty() || !G::NEEDS_MAPPING {
             return Ok(None);
         }
-        let size = range.len() * size_of::<T>();
-        let address = self.elements(range).as_ptr().cast();
-        // SAFETY: the range lies in an allocation of this context, and the slots are valid.
-        let map = &mut |queue: &Queue, flags, slots: Slots<'_>| unsafe {
-            enqueue!(
-                queue.stream(),
-                slots,
-                clEnqueueSVMMap(CL_TRUE, flags, address, size)
-            )
-            .map(|()| address)
-        };
-        let (tracker, guards) = (&self.allocation.tracker, &self.allocation.read_guards);
+        let span = self.allocation.span::<T>(range);
         match writes {
-            true => Mapping::of_svm(queue, tracker, true, map),
-            false => Mapping::of_svm_shared(queue, tracker, guards, address, map),
+            true => Mapping::new(queue, MapSource::Svm(span), true),
+            false => Mapping::shared(queue, span, &self.allocation.read_guards),
         }
-        .map(Some)
     }
 }

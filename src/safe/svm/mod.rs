@@ -1,6 +1,5 @@
 //! Shared virtual memory: allocations that have the same address on the host and on the devices.
 
-mod allocation;
 mod atomics;
 mod boxed;
 mod commands;
@@ -9,7 +8,6 @@ mod host;
 mod pointer;
 mod vec;
 
-pub(crate) use self::allocation::Allocation;
 pub use self::atomics::{AtomicElement, SvmAtomics};
 pub use self::boxed::SvmBox;
 pub use self::pointer::SvmPtr;

@@ -7,9 +7,9 @@ use std::ptr;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Allocation;
 use crate::safe::Context;
 use crate::safe::error::{Result, error};
+use crate::safe::resource::SvmAllocation;
 
 /// A `global T*` as a field of a [`Pod`], which links elements of shared virtual memory.
 ///
@@ -57,7 +57,7 @@ impl<T> SvmPtr<T> {
     }
 
     /// Points to one of the `len` elements of `allocation`.
-    pub(super) fn to(allocation: &Allocation, len: usize, index: usize) -> Result<Self> {
+    pub(super) fn to(allocation: &SvmAllocation, len: usize, index: usize) -> Result<Self> {
         require_host_width(allocation.context(), "a stored pointer")?;
         if index >= len {
             return Err(error!(
@@ -70,7 +70,7 @@ impl<T> SvmPtr<T> {
     }
 
     /// Which of the `len` elements of `allocation` this points to.
-    pub(super) fn index_in(self, allocation: &Allocation, len: usize) -> Option<usize> {
+    pub(super) fn index_in(self, allocation: &SvmAllocation, len: usize) -> Option<usize> {
         let offset = self.address.checked_sub(allocation.start.0.addr())?;
         let index = offset / size_of::<T>();
         (offset.is_multiple_of(size_of::<T>()) && index < len).then_some(index)

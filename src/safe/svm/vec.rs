@@ -7,10 +7,11 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::SvmPtr;
 use super::grain::{Coarse, Grain};
-use super::{Allocation, SvmPtr};
+use crate::safe::command::Op;
 use crate::safe::error::Result;
-use crate::safe::queue::{Mode, Order};
+use crate::safe::resource::{Mode, SvmAllocation};
 use crate::safe::{Context, Queue};
 
 /// Elements that have the same address on the host and on the context's devices, so that they can
@@ -39,7 +40,7 @@ use crate::safe::{Context, Queue};
 /// context has the grain. A call that fails to grow it leaves the elements as they were.
 #[doc(alias("clSVMAlloc", "clSVMFree", "clEnqueueSVMFree"))]
 pub struct SvmVec<T, G = Coarse> {
-    pub(crate) allocation: Allocation,
+    pub(crate) allocation: SvmAllocation,
     /// So many elements are initialised, whatever becomes of the commands in flight.
     pub(super) len: usize,
     types: PhantomData<fn(G) -> T>,
@@ -50,7 +51,7 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
     pub fn with_capacity(context: &Context, capacity: usize) -> Result<Self> {
         context.require(G::FEATURE)?;
         Ok(Self {
-            allocation: Allocation::new::<T>(context, G::FLAGS, capacity)?,
+            allocation: SvmAllocation::new::<T>(context, G::FLAGS, capacity)?,
             len: 0,
             types: PhantomData,
         })
@@ -88,7 +89,7 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         context.require(G::FEATURE)?;
         Ok(Self {
             // SAFETY: the caller's promise.
-            allocation: unsafe { Allocation::adopt::<T>(context, raw, len)? },
+            allocation: unsafe { SvmAllocation::adopt::<T>(context, raw, len)? },
             len,
             types: PhantomData,
         })
@@ -143,17 +144,14 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         if needed <= self.capacity() {
             return Ok(());
         }
-        let allocate = |capacity| Allocation::new::<T>(self.context(), G::FLAGS, capacity);
+        let allocate = |capacity| SvmAllocation::new::<T>(self.context(), G::FLAGS, capacity);
         let larger = match self.capacity() * 2 {
             doubled if doubled > needed => allocate(doubled).or_else(|_| allocate(needed))?,
             _ => allocate(needed)?,
         };
         // As a write, the copy comes after every command that uses the old place.
-        let uses = [self.allocation.used(Mode::Write), larger.used(Mode::Write)];
-        let (from, to) = (self.allocation.element::<T>(0), larger.element(0));
-        // SAFETY: both allocations have room for the elements, and are among the uses.
-        let copied = unsafe { queue.copy_svm(from, to, self.len, &uses, Order::WITH_EVENT)? };
-        copied.map_or(Ok(()), |event| event.wait())?;
+        let [from, to] = [&self.allocation, &larger].map(|place| place.span::<T>(0..self.len));
+        queue.complete(&Op::CopySvm(from, Mode::Write, to))?;
         self.allocation = larger;
         Ok(())
     }
@@ -180,8 +178,8 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
     pub fn resize(&mut self, queue: &Queue, len: usize, value: T) -> Result<()> {
         if len > self.len {
             self.reserve(queue, len - self.len)?;
-            let filled = self.fill_room(queue, self.len..len, value, Order::WITH_EVENT)?;
-            filled.map_or(Ok(()), |event| event.wait())?;
+            let added = self.allocation.span::<T>(self.len..len);
+            queue.complete(&Op::FillSvm(added, bytemuck::bytes_of(&value)))?;
         }
         self.len = len;
         Ok(())

@@ -9,9 +9,9 @@ use bytemuck::Pod;
 
 use super::TensorElement;
 use super::on_host::with_room;
+use crate::safe::command::{Op, TransferSide};
 use crate::safe::error::{Result, error};
-use crate::safe::memory::{Span, size_of_elements, zeroed_vec};
-use crate::safe::queue::Order;
+use crate::safe::resource::{Span, size_of_elements, zeroed_vec};
 use crate::safe::{Buffer, Memory, Queue};
 
 /// What is stored for each element: its form or, if that is as wide as an address, an integer of
@@ -85,19 +85,19 @@ impl<T: TensorElement> OnDevice<T> {
 
     pub(super) fn store(&mut self, values: &[T]) -> Result<()> {
         match T::as_forms(values).filter(|forms| self.is_stored_as(forms)) {
-            Some(forms) => {
-                self.overwrite(|queue, to| queue.write_bytes(to, bytemuck::cast_slice(forms)))
-            }
+            Some(forms) => self.overwrite(|queue, to| {
+                queue.write_from::<u8>(TransferSide::Bytes(to), bytemuck::cast_slice(forms))
+            }),
             None => {
                 let bytes = with_types!(self.stored, encode(values))?;
-                self.overwrite(|queue, to| queue.write_bytes(to, &bytes))
+                self.overwrite(|queue, to| queue.write_from(TransferSide::Bytes(to), &bytes))
             }
         }
     }
 
     pub(super) fn fill(&mut self, value: T) -> Result<()> {
         let bytes = with_types!(self.stored, encode(&[value]))?;
-        self.overwrite(|queue, to| queue.fill_bytes(to, &bytes, Order::PLAIN).map(drop))
+        self.overwrite(|queue, to| queue.submit(&Op::Fill(to, &bytes)))
     }
 
     /// `values` are as many as the elements.
@@ -135,7 +135,7 @@ impl<T: TensorElement> OnDevice<T> {
     pub(super) fn range(&self, range: Range<usize>) -> Result<Self> {
         let new = Self::allocate(&self.queue, range.len())?;
         self.queue
-            .copy_bytes(self.span(range), new.buffer.span(), Order::PLAIN)?;
+            .submit(&Op::Copy(self.span(range), new.buffer.span()))?;
         Ok(new)
     }
 
@@ -143,8 +143,7 @@ impl<T: TensorElement> OnDevice<T> {
     pub(super) fn copy_range_from(&mut self, range: Range<usize>, source: &Self) -> Result<()> {
         self.unshare()?;
         self.queue
-            .copy_bytes(source.buffer.span(), self.span(range), Order::PLAIN)
-            .map(drop)
+            .submit(&Op::Copy(source.buffer.span(), self.span(range)))
     }
 
     /// The buffer, which may be written only after [`OnDevice::unshare`].

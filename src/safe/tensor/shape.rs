@@ -5,7 +5,7 @@ use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
 use crate::safe::error::{Result, error};
-use crate::safe::memory::resolve;
+use crate::safe::resource::resolve;
 
 /// The length of each axis. No product of any of them is over `isize::MAX`.
 #[derive(Clone, PartialEq, Eq)]

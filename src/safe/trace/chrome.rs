@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::{Span, Trace, Track};
+use super::{Trace, TracedCommand, Track};
 
 /// The version of what the file holds beyond the format's own fields.
 const VERSION: u32 = 1;
@@ -53,7 +53,7 @@ impl Track {
     }
 }
 
-impl Span {
+impl TracedCommand {
     fn event(&self, queue: usize, rows: &mut Rows) -> Value {
         match &self.times {
             Ok(times) => json!({

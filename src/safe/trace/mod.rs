@@ -6,9 +6,9 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Instant;
 
-use super::error::Result;
-use super::queue::Recorded;
-use super::{Device, Event, Queue, process};
+use crate::safe::command::{Recorded, Recorder};
+use crate::safe::error::{Result, error};
+use crate::safe::{Device, Event, Queue};
 
 /// The commands that queues have run, for [Perfetto](https://ui.perfetto.dev) or `chrome://tracing`.
 ///
@@ -31,12 +31,12 @@ pub struct Trace {
 /// The commands of one queue.
 struct Track {
     device: Device,
-    spans: Vec<Span>,
+    spans: Vec<TracedCommand>,
     dropped: u64,
 }
 
 /// One command. Times are nanoseconds from when the trace's first command was enqueued.
-struct Span {
+struct TracedCommand {
     name: String,
     /// When the host enqueued it.
     called: i128,
@@ -59,10 +59,21 @@ impl Trace {
     /// [`trace`](crate::QueueBuilder::trace); then nothing is taken. A command that failed is no
     /// error: the trace shows it, with the reason.
     pub fn take<'q>(queues: impl IntoIterator<Item = &'q Queue>) -> Result<Self> {
-        process::refuse_if_forked()?;
         let queues = Vec::from_iter(queues);
-        queues.iter().try_for_each(|queue| queue.check_tracing())?;
-        let recordings = Vec::from_iter(queues.iter().map(|queue| queue.take_recording()));
+        let recorders: Option<Vec<_>> = queues
+            .iter()
+            .map(|queue| queue.sink().recorder.as_ref())
+            .collect();
+        let recorders = recorders.ok_or_else(|| {
+            error!(
+                InvalidInput,
+                "the queue records no commands; build it with `trace`"
+            )
+        })?;
+        let recordings: Vec<_> = recorders
+            .into_iter()
+            .map(Recorder::take)
+            .collect::<Result<_>>()?;
         let commands = recordings.iter().flat_map(|recording| &recording.commands);
         let origin = commands.map(|command| command.called).min();
         let origin = origin.unwrap_or_else(Instant::now);
@@ -72,7 +83,9 @@ impl Trace {
             let commands = recording.commands.into_iter();
             tracks.push(Track {
                 device: queue.device().clone(),
-                spans: commands.map(|command| Span::of(command, origin)).collect(),
+                spans: commands
+                    .map(|command| TracedCommand::of(command, origin))
+                    .collect(),
                 dropped: recording.dropped,
             });
         }
@@ -96,7 +109,7 @@ impl Trace {
     }
 }
 
-impl Span {
+impl TracedCommand {
     /// The times are still those of the device's clock.
     fn of(command: Recorded, origin: Instant) -> Self {
         Self {

@@ -136,6 +136,8 @@ impl Driver {
         let let_through = match self.script.execution {
             Execution::Immediate => true,
             Execution::OnFlush => command.serial <= self.queue(queue).flushed,
+            // A marker has no work to hold back.
+            Execution::OnRelease if command.work.kind == CL_COMMAND_MARKER => true,
             Execution::OnRelease => command.serial <= self.released,
         };
         let_through

@@ -1,0 +1,112 @@
+//! Making buffers.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::Buffer;
+use super::access::{self, DeviceAccess, HostAccess, ReadWrite};
+use crate::raw::{CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY};
+use crate::safe::command::TransferSide;
+use crate::safe::error::Result;
+use crate::safe::resource::size_of_elements;
+use crate::safe::{Memory, Queue};
+
+impl Queue {
+    /// Makes a buffer that holds a copy of `data`.
+    #[doc(alias = "clCreateBuffer")]
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        self.buffer().upload(data)
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all 0.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.buffer().zeros(len)
+    }
+
+    /// Makes a buffer of `len` copies of `value`.
+    pub fn filled<T: Pod>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        self.buffer().filled(len, value)
+    }
+
+    /// Begins a buffer with restricted access, or an uninitialised one.
+    pub fn buffer(&self) -> BufferBuilder<'_> {
+        BufferBuilder {
+            queue: self,
+            access: PhantomData,
+        }
+    }
+}
+
+/// The options of a new buffer, from [`Queue::buffer`].
+///
+/// ```no_run
+/// use dyncl::access::{NoAccess, ReadOnly};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let table = queue.buffer().device_access(ReadOnly).host_access(NoAccess).upload(&[1, 2, 3])?;
+/// # Ok::<(), dyncl::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct BufferBuilder<'q, D = ReadWrite, H = ReadWrite> {
+    queue: &'q Queue,
+    access: PhantomData<(D, H)>,
+}
+
+impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
+    /// Says what kernels may do with the buffer.
+    pub fn device_access<A: DeviceAccess>(self, _access: A) -> BufferBuilder<'q, A, H> {
+        BufferBuilder {
+            queue: self.queue,
+            access: PhantomData,
+        }
+    }
+
+    /// Says what the host may do with the buffer once it is made.
+    pub fn host_access<A: HostAccess>(self, _access: A) -> BufferBuilder<'q, D, A> {
+        BufferBuilder {
+            queue: self.queue,
+            access: PhantomData,
+        }
+    }
+
+    /// Makes a buffer that holds a copy of `data`.
+    pub fn upload<T: Pod>(self, data: &[T]) -> Result<Buffer<T, D, H>> {
+        size_of_elements::<T>(data.len())?;
+        let (context, bytes) = (self.queue.context(), bytemuck::cast_slice::<T, u8>(data));
+        let flags = access::flags::<D, H>(context);
+        if flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) != 0 {
+            return Ok(Buffer::new(
+                Memory::copy_of(context, flags, bytes)?,
+                data.len(),
+            ));
+        }
+        // A write goes straight to the device, where a copy at creation may stop on the host.
+        let buffer = Buffer::allocate(context, data.len())?;
+        self.queue
+            .write_from(TransferSide::Bytes(buffer.span()), bytes)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all 0.
+    pub fn zeros<T: Pod>(self, len: usize) -> Result<Buffer<T, D, H>> {
+        self.filled(len, T::zeroed())
+    }
+
+    /// Makes a buffer of `len` copies of `value`.
+    pub fn filled<T: Pod>(self, len: usize, value: T) -> Result<Buffer<T, D, H>> {
+        let mut buffer = Buffer::allocate(self.queue.context(), len)?;
+        self.queue.fill(&mut buffer, value)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements without setting them.
+    ///
+    /// # Safety
+    ///
+    /// No element may be read or mapped, by the host or by a kernel, before it has been written.
+    pub unsafe fn uninit<T: Pod>(self, len: usize) -> Result<Buffer<T, D, H>> {
+        Buffer::allocate(self.queue.context(), len)
+    }
+}

@@ -1,0 +1,111 @@
+//! The same bytes as elements of another type.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::ptr;
+
+use bytemuck::Pod;
+
+use super::access::{DeviceAccess, HostAccess};
+use super::{Buffer, BufferSlice, BufferSliceMut};
+use crate::safe::error::{ErrorWith, Result, error};
+use crate::safe::resource::Span;
+
+/// The size of `long16`, to which every device aligns its buffers.
+const BASE_ALIGNMENT: usize = 128;
+
+impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
+    /// Turns this into a buffer of another type, with the same bytes. They must divide evenly.
+    pub fn cast<U: Pod>(self) -> Result<Buffer<U, D, H>, ErrorWith<Self>> {
+        match count::<U>(self.span()) {
+            Ok(len) => Ok(Buffer::new(self.memory, len)),
+            Err(error) => Err(ErrorWith::new(error, Some(self))),
+        }
+    }
+
+    /// Borrows this as a buffer of another type, such as bytes for a kernel's `uint*`.
+    ///
+    /// It is still the same buffer, so commands on either type happen in the order of their calls.
+    ///
+    /// ```no_run
+    /// # use dyncl::{Buffer, Kernel, Queue, vector::Float4};
+    /// # fn run(queue: &Queue, decode: &mut Kernel, bytes: &Buffer<u8>, floats: &mut Buffer<f32>) -> dyncl::Result<()> {
+    /// // kernel void decode(global const uint *pixels, global float4 *colours)
+    /// let (pixels, colours) = (bytes.cast_ref::<u32>()?, floats.cast_mut::<Float4>()?);
+    /// assert_eq!(pixels.len(), colours.len());
+    /// // SAFETY: work-item i touches element i of each buffer, and both are as long as the range.
+    /// unsafe { queue.launch(decode, pixels.len(), (pixels, colours)) }
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the bytes do not divide into `U`s, or if
+    /// `U` is aligned to more than the 128 bytes that every device gives a buffer.
+    pub fn cast_ref<U: Pod>(&self) -> Result<&Buffer<U, D, H>> {
+        check::<U>(self.span())?;
+        // SAFETY: a buffer's layout does not depend on its element, and any bytes are `U`s.
+        Ok(unsafe { &*ptr::from_ref(self).cast() })
+    }
+
+    /// As [`Buffer::cast_ref`], for writing.
+    pub fn cast_mut<U: Pod>(&mut self) -> Result<&mut Buffer<U, D, H>> {
+        check::<U>(self.span())?;
+        // SAFETY: as in `cast_ref`. If another buffer is put in its place, that one's bytes are
+        // `T`s too, and its length counts only the whole ones.
+        Ok(unsafe { &mut *ptr::from_mut(self).cast() })
+    }
+}
+
+macro_rules! slice_cast {
+    ($name:ident) => {
+        impl<'a, T: Pod, H> $name<'a, T, H> {
+            /// The same bytes as elements of another type.
+            ///
+            /// # Errors
+            ///
+            /// As for [`Buffer::cast_ref`], and if the slice does not start where a `U` can.
+            pub fn cast<U: Pod>(self) -> Result<$name<'a, U, H>> {
+                check::<U>(self.span)?;
+                let (span, types) = (self.span, PhantomData);
+                Ok($name { span, types })
+            }
+        }
+    };
+}
+
+slice_cast!(BufferSlice);
+slice_cast!(BufferSliceMut);
+
+/// How many `U`s the bytes make.
+fn count<U>(Span { size, .. }: Span<'_>) -> Result<usize> {
+    let (name, each) = (type_name::<U>(), size_of::<U>());
+    match size.checked_rem(each) {
+        Some(0) => Ok(size / each),
+        _ => Err(error!(
+            InvalidInput,
+            "{size} bytes do not divide into `{name}`s of {each}"
+        )),
+    }
+}
+
+/// Refuses bytes that are no whole number of aligned `U`s.
+fn check<U>(span: Span<'_>) -> Result<()> {
+    count::<U>(span)?;
+    let (name, start) = (type_name::<U>(), span.offset);
+    if align_of::<U>() > BASE_ALIGNMENT {
+        return Err(error!(
+            InvalidInput,
+            "`{name}` is aligned to more than a buffer's {BASE_ALIGNMENT} bytes"
+        ));
+    }
+    // Fills and pixels are aligned to their size, though the array that stands for one is not.
+    let alignment = BASE_ALIGNMENT.min(1 << size_of::<U>().trailing_zeros());
+    if !start.is_multiple_of(alignment) {
+        return Err(error!(
+            InvalidInput,
+            "`{name}`s must start at a multiple of {alignment} bytes, not at {start}"
+        ));
+    }
+    Ok(())
+}

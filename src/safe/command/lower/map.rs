@@ -1,0 +1,59 @@
+//! Maps and unmaps.
+
+use std::cell::Cell;
+
+use super::image::in_buffer;
+use super::plan::Plan;
+use crate::safe::command::op::{MapSource, Mapped, Reply};
+use crate::safe::command::sink::{Call, ImageAt, MapWhat};
+use crate::safe::driver::Quirk;
+use crate::safe::resource::Area;
+use crate::safe::{Context, Device};
+
+/// The device whose queue must make a context's maps, if not any may.
+pub(crate) fn device_for_maps(context: &Context) -> Option<&Device> {
+    (context.devices().first()).filter(|_| context.has(Quirk::MixesUpMaps))
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn map(&mut self, source: MapSource<'_>, writes: bool, result: &'a Cell<Mapped>) {
+        let mut mapped = Mapped::NONE;
+        let what = match source {
+            MapSource::Bytes(span) => MapWhat::Bytes(self.start_of(span), span.size),
+            MapSource::Pixels(area) => self.pixels_to_map(area, &mut mapped),
+            MapSource::Svm(span) => MapWhat::Svm(span.start, span.size),
+        };
+        result.set(mapped);
+        self.push(Call::Map {
+            what,
+            writes,
+            result,
+        });
+    }
+
+    fn pixels_to_map(&self, mut area: Area<'_>, mapped: &mut Mapped) -> MapWhat {
+        // Drivers miscount the pixels of an image over a buffer, so the buffer is mapped.
+        if let Some((rect, region)) = in_buffer(area) {
+            let span = rect.touched(region);
+            mapped.pitches = rect.place.pitches;
+            return MapWhat::Bytes(self.start_of(span), span.size);
+        }
+        let (layout, [x, y, _], rows) = (area.image.layout, area.origin, area.extent[1]);
+        // rusticl 22 maps a 1D array from its first layer, whichever is asked for.
+        if area.has_line_layers() {
+            (mapped.skipped[1], area.origin[1], area.extent[1]) = (y, 0, y + rows);
+        }
+        // rusticl 25 takes the rows for whole if they are as many as a whole one has pixels.
+        if area.extent[1] == layout.extent[0] {
+            (mapped.skipped[0], area.origin[0], area.extent[0]) = (x, 0, layout.extent[0]);
+        }
+        MapWhat::Pixels(ImageAt(area.handle(), area.origin), area.extent)
+    }
+
+    pub(super) fn unmap(&mut self, mapped: Mapped) {
+        if self.context.has(Quirk::MixesUpMaps) {
+            self.reply = Reply::Completion;
+        }
+        self.push(Call::Unmap(mapped));
+    }
+}

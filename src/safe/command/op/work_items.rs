@@ -1,0 +1,60 @@
+//! The range of a launch.
+
+use crate::safe::error::{Result, error};
+
+/// A range without its dimension in the type. The lists are equally long.
+#[derive(Clone, Copy)]
+pub(crate) struct WorkItems<'a> {
+    pub(crate) global: &'a [usize],
+    pub(crate) local: Option<&'a [usize]>,
+    pub(crate) offset: Option<&'a [usize]>,
+}
+
+impl WorkItems<'_> {
+    #[inline]
+    pub(crate) fn is_empty(self) -> bool {
+        self.global.contains(&0)
+    }
+
+    /// Refuses what drivers divide by or overflow on.
+    #[inline]
+    pub(crate) fn check(self) -> Result<()> {
+        let items = |sizes: &[usize]| {
+            sizes
+                .iter()
+                .try_fold(1_usize, |items, &size| items.checked_mul(size))
+        };
+        let fits = |first: &[usize]| {
+            first
+                .iter()
+                .zip(self.global)
+                .all(|(a, b)| a.checked_add(*b).is_some())
+        };
+        let is_valid = items(self.global).is_some()
+            && self
+                .local
+                .is_none_or(|local| items(local).is_some_and(|items| items > 0))
+            && self.offset.is_none_or(fits);
+        if is_valid {
+            Ok(())
+        } else {
+            Err(self.refusal())
+        }
+    }
+
+    #[cold]
+    fn refusal(self) -> crate::Error {
+        error!(InvalidInput, "{self} overflows, or has empty work-groups")
+    }
+}
+
+impl std::fmt::Display for WorkItems<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the range {:?}", self.global)?;
+        if let Some(offset) = self.offset {
+            write!(f, " from {offset:?}")?;
+        }
+        self.local
+            .map_or(Ok(()), |local| write!(f, " in work-groups of {local:?}"))
+    }
+}

@@ -1,0 +1,328 @@
+//! One call into a driver, with nothing left to decide.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
+
+use super::copy::HostCopy;
+use super::place::{BufferAt, ImageAt, RectAt};
+use crate::raw::{self, cl_mem_migration_flags};
+use crate::safe::command::op::{Mapped, WorkItems};
+use crate::safe::driver::{Handle, call, create, has};
+use crate::safe::error::{Result, log_failure};
+use crate::safe::object::{EventArgs, RawQueue, enqueue};
+use crate::safe::vector::UInt4;
+
+/// A copy goes from its first place to its second. No size is 0.
+#[derive(Clone, Copy)]
+pub(crate) enum Call<'a> {
+    Marker,
+    Barrier,
+    Launch(Handle, WorkItems<'a>),
+    Transfer(HostCopy),
+    /// The pattern is a power of two of bytes, up to 128.
+    Fill {
+        to: BufferAt,
+        size: usize,
+        pattern: &'a [u8],
+        with_event: bool,
+    },
+    FillImage {
+        to: ImageAt,
+        extent: [usize; 3],
+        color: [u32; 4],
+        with_event: bool,
+    },
+    FillSvm {
+        to: *mut c_void,
+        size: usize,
+        pattern: &'a [u8],
+    },
+    Copy(BufferAt, BufferAt, usize),
+    CopyRect(RectAt, RectAt, [usize; 3]),
+    CopyImage(ImageAt, ImageAt, [usize; 3]),
+    CopyToImage(BufferAt, ImageAt, [usize; 3]),
+    CopyFromImage(ImageAt, BufferAt, [usize; 3]),
+    CopySvm(*mut c_void, *mut c_void, usize),
+    Migrate(Handle, cl_mem_migration_flags),
+    MigrateSvm(*mut c_void, usize, cl_mem_migration_flags),
+    Map {
+        what: MapWhat,
+        writes: bool,
+        result: &'a Cell<Mapped>,
+    },
+    Unmap(Mapped),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum MapWhat {
+    Bytes(BufferAt, usize),
+    Pixels(ImageAt, [usize; 3]),
+    Svm(*mut c_void, usize),
+}
+
+impl Call<'_> {
+    /// Whether the driver returns from it only once it has ended.
+    #[inline]
+    pub(crate) fn blocks(&self) -> bool {
+        matches!(
+            self,
+            Self::Transfer(HostCopy { blocks: true, .. }) | Self::Map { .. }
+        )
+    }
+
+    /// Whether it goes on using the host's memory after it has returned.
+    pub(crate) fn touches_host(&self) -> bool {
+        matches!(self, Self::Transfer(HostCopy { blocks: false, .. }))
+    }
+
+    /// # Safety
+    ///
+    /// The call's objects are alive and of the queue's context, and its numbers lie within them. It
+    /// races with no other use of them.
+    pub(super) unsafe fn enqueue(&self, queue: &RawQueue, events: EventArgs<'_>) -> Result<()> {
+        // SAFETY: the caller's promise. The driver copies a pattern or a colour before it returns.
+        unsafe {
+            match *self {
+                Self::Marker => queue.enqueue_marker(events),
+                Self::Barrier if has!(queue.gate(), clEnqueueBarrierWithWaitList) => {
+                    enqueue!(queue, events, clEnqueueBarrierWithWaitList())
+                }
+                Self::Barrier => {
+                    call!(queue.gate(), clEnqueueBarrier(queue.handle.0))?;
+                    queue.enqueue_marker(events)
+                }
+                Self::Launch(kernel, items) => launch(queue, kernel, items, events),
+                Self::Transfer(copy) => copy.enqueue(queue, events),
+                Self::Fill {
+                    with_event: true, ..
+                }
+                | Self::FillImage {
+                    with_event: true, ..
+                } if events.event.is_null() => {
+                    let mut event = ptr::null_mut();
+                    self.enqueue(
+                        queue,
+                        EventArgs {
+                            event: &mut event,
+                            ..events
+                        },
+                    )?;
+                    if !event.is_null() {
+                        log_failure(call!(queue.gate(), clReleaseEvent(event)));
+                    }
+                    Ok(())
+                }
+                Self::Fill {
+                    to, size, pattern, ..
+                } => {
+                    let aligned = Aligned::copy_of(pattern);
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueFillBuffer(to.0.0, aligned.as_ptr(), pattern.len(), to.1, size)
+                    )
+                }
+                Self::FillImage {
+                    to, extent, color, ..
+                } => {
+                    // Drivers load the colour as a vector, so it is aligned like one.
+                    let color = UInt4::new(color);
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueFillImage(
+                            to.0.0,
+                            color.as_ptr().cast(),
+                            to.1.as_ptr(),
+                            extent.as_ptr()
+                        )
+                    )
+                }
+                Self::FillSvm { to, size, pattern } => {
+                    let aligned = Aligned::copy_of(pattern);
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueSVMMemFill(to, aligned.as_ptr(), pattern.len(), size)
+                    )
+                }
+                Self::Copy(from, to, size) => {
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueCopyBuffer(from.0.0, to.0.0, from.1, to.1, size)
+                    )
+                }
+                Self::CopyRect(from, to, region) => enqueue!(
+                    queue,
+                    events,
+                    clEnqueueCopyBufferRect(
+                        from.0.0,
+                        to.0.0,
+                        from.1.as_ptr(),
+                        to.1.as_ptr(),
+                        region.as_ptr(),
+                        from.2[0],
+                        from.2[1],
+                        to.2[0],
+                        to.2[1]
+                    )
+                ),
+                Self::CopyImage(from, to, extent) => {
+                    let (source, target) = (from.1.as_ptr(), to.1.as_ptr());
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueCopyImage(from.0.0, to.0.0, source, target, extent.as_ptr())
+                    )
+                }
+                Self::CopyToImage(from, to, extent) => {
+                    let (origin, extent) = (to.1.as_ptr(), extent.as_ptr());
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueCopyBufferToImage(from.0.0, to.0.0, from.1, origin, extent)
+                    )
+                }
+                Self::CopyFromImage(from, to, extent) => {
+                    let (origin, extent) = (from.1.as_ptr(), extent.as_ptr());
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueCopyImageToBuffer(from.0.0, to.0.0, origin, extent, to.1)
+                    )
+                }
+                Self::CopySvm(from, to, size) => enqueue!(
+                    queue,
+                    events,
+                    clEnqueueSVMMemcpy(raw::CL_FALSE, to, from, size)
+                ),
+                Self::Migrate(object, flags) => enqueue!(
+                    queue,
+                    events,
+                    clEnqueueMigrateMemObjects(1, &object.0, flags)
+                ),
+                Self::MigrateSvm(start, size, flags) => {
+                    let mut start = start.cast_const();
+                    enqueue!(
+                        queue,
+                        events,
+                        clEnqueueSVMMigrateMem(1, &raw mut start, &size, flags)
+                    )
+                }
+                Self::Map {
+                    what,
+                    writes,
+                    result,
+                } => map(queue, what, writes, result, events),
+                Self::Unmap(Mapped {
+                    object, address, ..
+                }) => match object {
+                    Some(object) => {
+                        enqueue!(queue, events, clEnqueueUnmapMemObject(object.0, address))
+                    }
+                    None => enqueue!(queue, events, clEnqueueSVMUnmap(address)),
+                },
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Call::enqueue`].
+#[inline(always)]
+pub(super) unsafe fn launch(
+    queue: &RawQueue,
+    kernel: Handle,
+    items: WorkItems<'_>,
+    events: EventArgs<'_>,
+) -> Result<()> {
+    let (dimensions, global) = (items.global.len() as u32, items.global.as_ptr());
+    let [offset, local] =
+        [items.offset, items.local].map(|sizes| sizes.map_or(ptr::null(), <[usize]>::as_ptr));
+    // SAFETY: each list is NULL or has an entry for each dimension. The rest is the caller's promise.
+    unsafe {
+        enqueue!(
+            queue,
+            events,
+            clEnqueueNDRangeKernel(kernel.0, dimensions, offset, global, local)
+        )
+    }
+}
+
+/// # Safety
+///
+/// As for [`Call::enqueue`].
+unsafe fn map(
+    queue: &RawQueue,
+    what: MapWhat,
+    writes: bool,
+    result: &Cell<Mapped>,
+    events: EventArgs<'_>,
+) -> Result<()> {
+    let flags = raw::CL_MAP_READ | if writes { raw::CL_MAP_WRITE } else { 0 };
+    let (gate, on, blocks, mut mapped) = (queue.gate(), queue.handle.0, raw::CL_TRUE, result.get());
+    let (count, list, event) = (events.wait.count(), events.wait.as_ptr(), events.event);
+    let [rows, slices] = &mut mapped.pitches;
+    // SAFETY: the caller's promise.
+    unsafe {
+        (mapped.object, mapped.address) = match what {
+            MapWhat::Bytes(BufferAt(buffer, offset), size) => (
+                Some(buffer),
+                create!(
+                    gate,
+                    clEnqueueMapBuffer(
+                        on, buffer.0, blocks, flags, offset, size, count, list, event
+                    )
+                )?,
+            ),
+            MapWhat::Pixels(ImageAt(image, origin), extent) => (
+                Some(image),
+                create!(
+                    gate,
+                    clEnqueueMapImage(
+                        on,
+                        image.0,
+                        blocks,
+                        flags,
+                        origin.as_ptr(),
+                        extent.as_ptr(),
+                        rows,
+                        slices,
+                        count,
+                        list,
+                        event
+                    )
+                )?,
+            ),
+            MapWhat::Svm(start, size) => {
+                enqueue!(queue, events, clEnqueueSVMMap(blocks, flags, start, size))?;
+                (None, start)
+            }
+        };
+        // Without its event the command counts as refused and goes unrecorded, so it is undone.
+        if !event.is_null() && event.read().is_null() {
+            return Call::Unmap(mapped).enqueue(queue, EventArgs::NONE);
+        }
+    }
+    result.set(mapped);
+    Ok(())
+}
+
+/// Drivers load a pattern as a vector of its size, so it is aligned like the largest.
+#[repr(C, align(128))]
+struct Aligned([u8; 128]);
+
+impl Aligned {
+    fn copy_of(pattern: &[u8]) -> Self {
+        let mut bytes = [0; 128];
+        bytes[..pattern.len()].copy_from_slice(pattern);
+        Self(bytes)
+    }
+
+    fn as_ptr(&self) -> *const c_void {
+        self.0.as_ptr().cast()
+    }
+}

@@ -1,0 +1,81 @@
+//! One call that reads or writes the host's memory.
+
+use super::place::{BufferAt, ImageAt, RectAt};
+use crate::raw::cl_bool;
+use crate::safe::command::op::Direction;
+use crate::safe::error::Result;
+use crate::safe::object::{EventArgs, RawQueue, enqueue};
+
+#[derive(Clone, Copy)]
+pub(crate) struct HostCopy {
+    pub(crate) direction: Direction,
+    pub(crate) target: Target,
+    /// The first byte on the host.
+    pub(crate) host: *mut u8,
+    /// It is the driver that blocks, so that it is done with borrowed memory whatever else fails.
+    pub(crate) blocks: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Bytes(BufferAt, usize),
+    /// With the region, and the host's pitches.
+    Rect(RectAt, [usize; 3], [usize; 2]),
+    /// With the extent. The host has no gaps.
+    Pixels(ImageAt, [usize; 3]),
+}
+
+impl HostCopy {
+    /// # Safety
+    ///
+    /// As for `Call::enqueue`, and the host's memory is valid until the call has ended.
+    pub(super) unsafe fn enqueue(self, queue: &RawQueue, events: EventArgs<'_>) -> Result<()> {
+        let (blocks, host) = (cl_bool::from(self.blocks), self.host.cast());
+        macro_rules! either {
+            ($read:ident | $write:ident $arguments:tt) => {
+                match self.direction {
+                    Direction::Read => enqueue!(queue, events, $read $arguments),
+                    Direction::Write => enqueue!(queue, events, $write $arguments),
+                }
+            };
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.target {
+                Target::Bytes(BufferAt(buffer, offset), size) => {
+                    either!(
+                        clEnqueueReadBuffer
+                            | clEnqueueWriteBuffer(buffer.0, blocks, offset, size, host)
+                    )
+                }
+                Target::Rect(RectAt(buffer, origin, there), region, here) => either!(
+                    clEnqueueReadBufferRect
+                        | clEnqueueWriteBufferRect(
+                            buffer.0,
+                            blocks,
+                            origin.as_ptr(),
+                            [0; 3].as_ptr(),
+                            region.as_ptr(),
+                            there[0],
+                            there[1],
+                            here[0],
+                            here[1],
+                            host
+                        )
+                ),
+                Target::Pixels(ImageAt(image, origin), extent) => either!(
+                    clEnqueueReadImage
+                        | clEnqueueWriteImage(
+                            image.0,
+                            blocks,
+                            origin.as_ptr(),
+                            extent.as_ptr(),
+                            0,
+                            0,
+                            host
+                        )
+                ),
+            }
+        }
+    }
+}

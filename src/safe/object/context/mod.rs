@@ -1,0 +1,159 @@
+//! Contexts: devices that share memory objects, programs and events.
+
+mod create;
+mod kept;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, MutexGuard};
+
+use self::kept::Kept;
+pub(crate) use self::kept::{DeferredRelease, KeptSampler};
+use super::{Device, Feature, Platform};
+use crate::raw::cl_context;
+use crate::safe::driver::{Gate, Handle, Quirk, Quirks, call, identified_by_handle, lock};
+use crate::safe::error::{Result, error, log_failure};
+use crate::safe::info::{info_funcs, info_source, info_walk};
+
+/// Devices of one platform that share buffers, programs and events.
+///
+/// What the driver reports about a context goes to [`log`], with the target `dyncl::driver`.
+/// Clones share the context.
+#[derive(Clone)]
+#[doc(alias = "cl_context")]
+pub struct Context(Arc<Shared>);
+
+struct Shared {
+    handle: Handle,
+    devices: Vec<Device>,
+    /// The device of the lowest version, whose gate is the context's.
+    oldest: Device,
+    /// Those of any device.
+    quirks: Quirks,
+    kept: Kept,
+    failures: AtomicU64,
+}
+
+impl Context {
+    fn adopt(handle: Handle, devices: &[Device], oldest: Device) -> Self {
+        devices.iter().for_each(Device::keep_if_freed_in_use);
+        Self(Arc::new(Shared {
+            handle,
+            devices: devices.to_vec(),
+            oldest,
+            quirks: (devices.iter())
+                .fold(Quirks::default(), |all, one| all.union(one.gate().quirks)),
+            kept: Kept::default(),
+            failures: AtomicU64::new(0),
+        }))
+    }
+
+    /// The handle, which is valid while this context lives. No reference is handed over.
+    #[inline]
+    pub fn as_raw(&self) -> cl_context {
+        self.0.handle.0
+    }
+
+    /// The devices, in the order they were given. There is at least one.
+    #[doc(alias("CL_CONTEXT_DEVICES", "CL_CONTEXT_NUM_DEVICES"))]
+    pub fn devices(&self) -> &[Device] {
+        &self.0.devices
+    }
+
+    /// The platform of the devices.
+    pub fn platform(&self) -> Platform {
+        self.0.oldest.platform()
+    }
+
+    /// Whether every device supports `feature`.
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.require(feature).is_ok()
+    }
+
+    pub(crate) fn require(&self, feature: Feature) -> Result<()> {
+        self.devices()
+            .iter()
+            .try_for_each(|device| device.require(feature))
+    }
+
+    #[inline]
+    pub(crate) fn gate(&self) -> &Gate {
+        self.0.oldest.gate()
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.0.quirks.contains(quirk)
+    }
+
+    pub(crate) fn samplers(&self) -> Result<MutexGuard<'_, Vec<KeptSampler>>> {
+        lock(&self.0.kept.samplers)
+    }
+
+    /// How often a command has been seen to fail. Queues compare it: see `RawQueue::is_suspect`.
+    pub(crate) fn failures(&self) -> u64 {
+        self.0.failures.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn note_failure(&self) {
+        self.0.failures.fetch_add(1, Ordering::AcqRel);
+    }
+
+    /// Refuses an allocation that is larger than each device's memory. Oclgrind ends the process on
+    /// one. The limit for one buffer is left to the driver, as NVIDIA's goes past it.
+    #[inline]
+    pub(crate) fn check_room(&self, size: usize) -> Result<()> {
+        /// No driver is harmed by trying this much, so smaller allocations ask nothing.
+        const HARMLESS: usize = 1 << 30;
+        let lacks_room =
+            |device: &Device| (device.global_mem_size()).is_ok_and(|room| room < size as u64);
+        if size > HARMLESS && self.devices().iter().all(lacks_room) {
+            return Err(error!(OutOfMemory, "no device has that much memory"));
+        }
+        Ok(())
+    }
+
+    /// Refuses an object of another context, which a driver need not notice.
+    #[inline]
+    pub(crate) fn check_owns(&self, what: &str, owner: &Self) -> Result<()> {
+        if self != owner {
+            return Err(error!(
+                InvalidInput,
+                "the {what} belongs to another context"
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_has(&self, device: &Device) -> Result<()> {
+        if !self.devices().contains(device) {
+            let name = &device.gate().name;
+            return Err(error!(
+                InvalidInput,
+                "{name:?} is not one of the context's devices"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        log_failure(self.kept.release_all(self.oldest.gate()));
+        // SAFETY: this owns one reference.
+        log_failure(unsafe { call!(self.oldest.gate(), clReleaseContext(self.handle.0)) });
+    }
+}
+
+identified_by_handle!(Context);
+info_source!(Context, |this| this.gate(), clGetContextInfo(this.as_raw()));
+info_walk!(Context: QUERIES);
+info_funcs! {
+    impl Context as QUERIES;
+
+    /// The driver's count of references, which is good only for finding leaks.
+    pub fn reference_count -> u32 = CL_CONTEXT_REFERENCE_COUNT;
+    /// The keys and values that the context was made with, and a closing 0.
+    pub fn properties -> Vec<isize> = CL_CONTEXT_PROPERTIES;
+    fn num_devices -> u32 = CL_CONTEXT_NUM_DEVICES, since 1.1;
+    fn device_handles -> Vec<Handle> = CL_CONTEXT_DEVICES;
+}

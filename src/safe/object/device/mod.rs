@@ -1,0 +1,158 @@
+//! Devices.
+
+mod adopt;
+mod dot_product;
+mod feature;
+mod identifiers;
+mod list;
+mod partition;
+mod queries;
+mod timers;
+mod types;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+pub use self::dot_product::DotProductAcceleration;
+pub use self::feature::Feature;
+pub use self::identifiers::{PciAddress, Uuid};
+pub use self::partition::{AffinityDomains, Partition, PartitionScheme};
+pub use self::timers::Timestamps;
+pub use self::types::*;
+use crate::raw::{self, cl_device_id};
+use crate::safe::driver::{Driver, Gate, Handle, Quirk, Workaround, call, identified_by_handle};
+use crate::safe::error::log_failure;
+use crate::safe::info::{self, AnswerCache};
+use crate::safe::{Extensions, Platform, Version};
+
+/// A GPU, a CPU or an accelerator, or a part of one.
+///
+/// Answers that cannot change are asked once. `Display` shows the name.
+///
+/// ```no_run
+/// use dyncl::{Feature, Selector};
+///
+/// for device in Selector::new().devices()? {
+///     let mib = device.global_mem_size()? >> 20;
+///     println!("{device}: {mib} MiB, doubles: {}", device.supports(Feature::Fp64));
+/// }
+/// # Ok::<(), dyncl::Error>(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "cl_device_id")]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    handle: Handle,
+    platform: Platform,
+    /// A sub-device has a parent, and owns one reference. Root devices are not counted.
+    parent: Option<Device>,
+    /// Set once the device has said what it is.
+    gate: OnceLock<Gate>,
+    answers: AnswerCache,
+}
+
+impl Device {
+    /// Never fails: a device that does not answer is a nameless one of version 1.0.
+    pub(crate) fn new(platform: Platform, handle: Handle, parent: Option<Device>) -> Self {
+        let (gate, answers) = Default::default();
+        let device = Self(Arc::new(Shared {
+            handle,
+            platform,
+            parent,
+            gate,
+            answers,
+        }));
+        let version = Version::of_driver(&device.version_string().unwrap_or_default());
+        let name = device
+            .name()
+            .unwrap_or_else(|_| "unnamed device".to_owned());
+        let mut gate = platform
+            .library()
+            .gate(version.min(platform.version()), name);
+        let names = device.extension_names().unwrap_or_default();
+        gate.extensions = info::extensions(&gate, names, &|| {
+            // SAFETY: `extensions` asks only a device that has this query.
+            unsafe { device.raw_query(raw::CL_DEVICE_EXTENSIONS_WITH_VERSION) }
+        });
+        gate.quirks = platform.library().quirks(Driver::identify(
+            &platform.gate().name,
+            &device.vendor().unwrap_or_default(),
+            &device.driver_version().unwrap_or_default(),
+        ));
+        device.0.gate.get_or_init(|| gate);
+        device
+    }
+
+    /// The handle, which is valid while this device lives.
+    #[inline]
+    pub fn as_raw(&self) -> cl_device_id {
+        self.0.handle.0
+    }
+
+    /// The platform that the device belongs to.
+    #[doc(alias = "CL_DEVICE_PLATFORM")]
+    pub fn platform(&self) -> Platform {
+        self.0.platform
+    }
+
+    /// The version that decides which calls are made: that of [`Device::version_string`], or 1.0
+    /// if that cannot be read, and at most the platform's.
+    pub fn version(&self) -> Version {
+        self.gate().version
+    }
+
+    /// The device that this one is a part of; `None` for a root device.
+    #[doc(alias = "CL_DEVICE_PARENT_DEVICE")]
+    pub fn parent(&self) -> Option<&Device> {
+        self.0.parent.as_ref()
+    }
+
+    /// The device's extensions.
+    #[doc(
+        alias = "CL_DEVICE_EXTENSIONS",
+        alias = "CL_DEVICE_EXTENSIONS_WITH_VERSION"
+    )]
+    pub fn extensions(&self) -> &Extensions {
+        &self.gate().extensions
+    }
+
+    /// Every workaround for drivers' faults, and whether this device uses it. That follows from its
+    /// platform, vendor and driver version, and from `DYNCL_WORKAROUNDS`.
+    pub fn workarounds(&self) -> impl ExactSizeIterator<Item = Workaround> + use<> {
+        self.gate().quirks.workarounds()
+    }
+
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.gate().quirks.contains(quirk)
+    }
+
+    #[inline]
+    pub(crate) fn gate(&self) -> &Gate {
+        self.0
+            .gate
+            .get()
+            .unwrap_or_else(|| self.0.platform.library().baseline())
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        self.0.handle
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.parent.is_some() {
+            // SAFETY: a sub-device owns this reference.
+            log_failure(unsafe { call!(self.platform.gate(), clReleaseDevice(self.handle.0)) });
+        }
+    }
+}
+
+identified_by_handle!(Device);
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.gate().display_name(f)
+    }
+}

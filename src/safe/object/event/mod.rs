@@ -1,0 +1,235 @@
+//! Events: the progress of one command.
+
+mod notify;
+mod profile;
+mod types;
+mod user;
+
+use std::sync::Arc;
+
+pub use self::notify::EventFuture;
+pub use self::profile::Profile;
+pub use self::types::{CommandKind, CommandStatus};
+pub use self::user::UserEvent;
+use super::raw_queue::IsOpen;
+use super::{Context, RawQueue};
+use crate::raw::cl_event;
+use crate::safe::ErrorKind;
+use crate::safe::driver::{Handle, Quirk, call, identified_by_handle};
+use crate::safe::error::{Code, Error, Result, log_failure};
+use crate::safe::info::{info_funcs, info_source, info_walk};
+
+/// What to do about a failed command.
+pub(crate) const NEW_QUEUE: &str =
+    "a driver may fail all later commands of that queue, so make a new queue in the same context";
+
+/// The progress of one command, from [`Queue::enqueue`](crate::Queue::enqueue).
+///
+/// [`wait`](Event::wait) for it, `.await` it on any executor, or have a closure called
+/// [`on_complete`](Event::on_complete). Dropping it does not affect the command. Clones share the
+/// event.
+///
+/// ```no_run
+/// # async fn clear(queue: &dyncl::Queue, buffer: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
+/// queue.enqueue().fill(buffer, 0.0)?.await
+/// # }
+/// ```
+#[derive(Clone)]
+#[doc(alias = "cl_event")]
+pub struct Event(Arc<Shared>);
+
+struct Shared {
+    handle: Handle,
+    origin: Origin,
+    /// The longest chain of wait lists that leads to it.
+    depth: u32,
+}
+
+enum Origin {
+    Command(Arc<RawQueue>),
+    /// A user event, or one that was made outside this crate.
+    Elsewhere(Context),
+}
+
+impl Event {
+    /// Takes over the reference that enqueueing a command on `queue` gave.
+    pub(crate) fn of_command(queue: &Arc<RawQueue>, handle: Handle, depth: u32) -> Self {
+        let origin = Origin::Command(Arc::clone(queue));
+        Self(Arc::new(Shared {
+            handle,
+            origin,
+            depth,
+        }))
+    }
+
+    /// Takes over one reference to an event. Flush its queue before anything waits for it.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is NULL, which is an error, or a live event of `context`, and the caller owns the
+    /// reference. If it is a user event, the rules of [`UserEvent::new`] apply.
+    pub unsafe fn from_raw(context: &Context, raw: cl_event) -> Result<Self> {
+        let origin = Origin::Elsewhere(context.clone());
+        Ok(Self(Arc::new(Shared {
+            handle: Handle::given(raw)?,
+            origin,
+            depth: 0,
+        })))
+    }
+
+    /// The handle, which is valid while this event lives. No reference is handed over.
+    #[inline]
+    pub fn as_raw(&self) -> cl_event {
+        self.0.handle.0
+    }
+
+    /// The context of the command.
+    #[doc(alias = "CL_EVENT_CONTEXT")]
+    pub fn context(&self) -> &Context {
+        self.0.context()
+    }
+
+    /// Blocks until the command has ended.
+    ///
+    /// # Errors
+    ///
+    /// [`CommandFailed`](ErrorKind::CommandFailed) if it ended without doing its work. After any
+    /// other error, it may still be running.
+    #[doc(alias = "clWaitForEvents")]
+    pub fn wait(&self) -> Result<()> {
+        self.flush()?;
+        self.report(self.wait_flushed())
+    }
+
+    /// Passes on the result of a wait that goes to the app.
+    fn report(&self, waited: Result<()>) -> Result<()> {
+        if let (Err(_), Some(queue)) = (&waited, self.queue()) {
+            queue.report_failure();
+        }
+        waited
+    }
+
+    /// The only proof that a command has done its work: drivers report failed ones as complete,
+    /// call back with success, and return from blocking reads that wrote nothing.
+    pub(crate) fn wait_flushed(&self) -> Result<()> {
+        // SAFETY: the list is this one live event.
+        let waited = unsafe { call!(self.context().gate(), clWaitForEvents(1, &self.0.handle.0)) };
+        waited.map_err(|error| self.explain_failed_wait(error))
+    }
+
+    /// What [`Event::wait`] would return, if that would not block.
+    pub(crate) fn outcome(&self) -> Option<Result<()>> {
+        match self.status() {
+            Ok(status) => status.has_ended().then(|| self.wait_flushed()),
+            Err(error) => Some(Err(error)),
+        }
+    }
+
+    /// Whether the driver is known to be done with the command's memory.
+    pub(crate) fn is_over(&self) -> bool {
+        self.outcome().is_some_and(|waited| has_ended(&waited))
+    }
+
+    #[cold]
+    pub(super) fn explain_failed_wait(&self, error: Error) -> Error {
+        self.context().note_failure();
+        match self.status().ok().and_then(CommandStatus::error_code) {
+            Some(code) => error
+                .about(format_args!("a command ended with {}", Code(code)))
+                .with_kind(ErrorKind::CommandFailed)
+                .advising(NEW_QUEUE),
+            None => error,
+        }
+    }
+
+    /// Sends the command to the device. Until then a driver may hold it back for ever (§5.16).
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.queue().map_or(Ok(()), |queue| queue.flush())
+    }
+
+    /// Notes that a command of `waiter` is about to wait for this event, which has not ended.
+    pub(crate) fn prepare_for(&self, waiter: &RawQueue) -> Result<()> {
+        let user_events = match self.queue() {
+            Some(own) if own.id == waiter.id => return Ok(()),
+            // One queue can wait for another's command only once that has been flushed.
+            Some(other) => other.flush().map(|()| other.open_user_events())?,
+            None => {
+                let event = self.clone();
+                vec![
+                    Arc::new(move || event.status().is_ok_and(|status| !status.has_ended()))
+                        as IsOpen,
+                ]
+            }
+        };
+        if !user_events.is_empty() && waiter.context.has(Quirk::FlushBlocks) {
+            // The last chance for its earlier commands, which the user event may depend on.
+            waiter.flush()?;
+        }
+        (user_events.into_iter()).try_for_each(|event| waiter.add_user_event(event))
+    }
+
+    pub(crate) fn queue(&self) -> Option<&Arc<RawQueue>> {
+        match &self.0.origin {
+            Origin::Command(queue) => Some(queue),
+            Origin::Elsewhere(_) => None,
+        }
+    }
+
+    pub(crate) fn depth(&self) -> u32 {
+        self.0.depth
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        self.0.handle
+    }
+}
+
+/// Whether the result of a wait shows that the driver is done with the command's memory.
+pub(crate) fn has_ended(waited: &Result<()>) -> bool {
+    // Another function that gives this code may mean any command.
+    waited.as_ref().err().is_none_or(|error| {
+        error.kind() == ErrorKind::CommandFailed && error.function() == Some("clWaitForEvents")
+    })
+}
+
+impl Shared {
+    fn context(&self) -> &Context {
+        match &self.origin {
+            Origin::Command(queue) => &queue.context,
+            Origin::Elsewhere(context) => context,
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // SAFETY: this owns one reference.
+        log_failure(unsafe { call!(self.context().gate(), clReleaseEvent(self.handle.0)) });
+    }
+}
+
+impl AsRef<Event> for Event {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+identified_by_handle!(Event);
+info_source!(
+    Event,
+    |this| this.context().gate(),
+    clGetEventInfo(this.as_raw())
+);
+info_walk!(Event: QUERIES);
+info_funcs! {
+    impl Event as QUERIES;
+
+    /// How far the command has come. It is a hint: only waiting proves that it did its work.
+    pub fn status -> CommandStatus = CL_EVENT_COMMAND_EXECUTION_STATUS;
+    /// What kind of command it is.
+    pub fn command_kind -> CommandKind = CL_EVENT_COMMAND_TYPE;
+    /// The driver's count of references, which is good only for finding leaks.
+    pub fn reference_count -> u32 = CL_EVENT_REFERENCE_COUNT;
+    fn queue_handle -> Handle = CL_EVENT_COMMAND_QUEUE;
+    fn context_handle -> Handle = CL_EVENT_CONTEXT, since 1.1;
+}

@@ -1,0 +1,34 @@
+//! The driver's objects that hold no memory. Each module imports only those before it.
+
+mod event_thread;
+mod handle_kinds;
+mod library;
+
+mod platform;
+
+mod device;
+
+mod select;
+
+mod context;
+
+mod raw_queue;
+
+mod event;
+
+mod marker;
+
+pub use self::context::Context;
+pub(crate) use self::context::{DeferredRelease, KeptSampler};
+pub use self::device::*;
+pub use self::event::{CommandKind, CommandStatus, Event, EventFuture, Profile, UserEvent};
+pub(crate) use self::event::{NEW_QUEUE, has_ended};
+pub use self::handle_kinds::*;
+pub use self::library::Library;
+#[cfg(feature = "probe")]
+pub(crate) use self::library::load_error;
+pub use self::platform::Platform;
+pub(crate) use self::raw_queue::{EventArgs, RawQueue, enqueue};
+pub use self::select::Selector;
+#[cfg(feature = "probe")]
+pub(crate) use self::select::{Merits, no_platform};

@@ -1,0 +1,270 @@
+//! Choosing a device.
+
+mod rank;
+mod requirement;
+
+use std::path::Path;
+use std::str::FromStr;
+
+pub(crate) use self::rank::Merits;
+use self::requirement::{Position, Requirement};
+use crate::raw;
+use crate::safe::error::{Error, Result, error};
+use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
+
+/// Finds the devices that meet some requirements, best first.
+///
+/// Discrete GPUs come first, then integrated ones, accelerators and CPUs, and simulators last.
+/// A layer over Direct3D or Vulkan (OpenCLOn12, clvk, Zink) puts its GPUs behind all those with a
+/// native driver, and its other devices likewise. Among equals, more memory wins, and then more
+/// compute units. Each method adds a requirement, and a device must meet them all.
+///
+/// ```no_run
+/// use dyncl::{DeviceKind, Feature, Selector};
+///
+/// let devices = Selector::from_env()?
+///     .kind(DeviceKind::GPU)
+///     .feature(Feature::Fp64)
+///     .min_memory(2 << 30)
+///     .devices()?;
+/// println!("the best is {}", devices[0]);
+/// # Ok::<(), dyncl::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Selector {
+    library: Option<Library>,
+    requirements: Vec<Requirement>,
+    /// The value of `DYNCL_DEVICE`, if that was read, so that errors can point to it.
+    variable: Option<String>,
+}
+
+/// What a look at every platform found.
+#[derive(Default)]
+struct Survey {
+    /// Best first.
+    fitting: Vec<(Position, Device)>,
+    /// Why each other device, and each platform without one, was passed over.
+    reasons: Vec<String>,
+    has_devices: bool,
+}
+
+impl Selector {
+    /// Accepts every available device of the system's library. It ignores `DYNCL_DEVICE`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Accepts what `DYNCL_DEVICE` names, or every device if that is unset or blank.
+    ///
+    /// The syntax is that of [`Selector::from_str`].
+    pub fn from_env() -> Result<Self> {
+        let Some(value) = raw::env::var("DYNCL_DEVICE") else {
+            return Ok(Self::new());
+        };
+        let value = value.to_string_lossy().into_owned();
+        let selector =
+            Self::from_str(&value).map_err(|error| error.about(format_args!("DYNCL_DEVICE")))?;
+        Ok(Self {
+            variable: Some(value),
+            ..selector
+        })
+    }
+
+    /// Looks in `library` instead of the system's.
+    pub fn library(self, library: &Library) -> Self {
+        Self {
+            library: Some(*library),
+            ..self
+        }
+    }
+
+    /// Requires any one of these kinds.
+    pub fn kind(self, kinds: DeviceKind) -> Self {
+        self.with(Requirement::Kind(kinds))
+    }
+
+    /// Requires a feature.
+    pub fn feature(self, feature: Feature) -> Self {
+        self.with(Requirement::Feature(feature))
+    }
+
+    /// Requires an extension, such as `cl_khr_gl_sharing`.
+    pub fn extension(self, name: &str) -> Self {
+        self.with(Requirement::Extension(name.to_owned()))
+    }
+
+    /// Requires at least this [`Device::version`].
+    pub fn min_version(self, version: Version) -> Self {
+        self.with(Requirement::Version(version))
+    }
+
+    /// Requires at least so many bytes of global memory.
+    pub fn min_memory(self, bytes: u64) -> Self {
+        self.with(Requirement::Memory(bytes))
+    }
+
+    /// Requires `part` in the device's name, or in AMD's name for the board, in any letter case.
+    pub fn name(self, part: &str) -> Self {
+        self.with(Requirement::name(part))
+    }
+
+    /// Requires this [`Device::uuid`].
+    pub fn uuid(self, uuid: Uuid) -> Self {
+        self.with(Requirement::Uuid(uuid))
+    }
+
+    fn with(mut self, requirement: Requirement) -> Self {
+        self.requirements.push(requirement);
+        self
+    }
+
+    /// Lists the devices that fit, best first. The list is never empty.
+    ///
+    /// A platform or a device that fails is passed over.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Library::load`]; [`NoPlatform`](crate::ErrorKind::NoPlatform) without a driver;
+    /// and [`NoDevice`](crate::ErrorKind::NoDevice), with each device's reason, if none fits.
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        let survey = self.survey()?;
+        if survey.fitting.is_empty() {
+            return Err(self.no_device(&survey));
+        }
+        Ok(survey
+            .fitting
+            .into_iter()
+            .map(|(_, device)| device)
+            .collect())
+    }
+
+    /// What `open` makes of the best device on which it succeeds.
+    pub(crate) fn first_working<T>(&self, mut open: impl FnMut(&Device) -> Result<T>) -> Result<T> {
+        let mut survey = self.survey()?;
+        for (position, device) in &survey.fitting {
+            match open(device) {
+                Ok(opened) => return Ok(opened),
+                Err(error) => {
+                    let reason = format!("{} does not work: {error}", label(*position, device));
+                    log::warn!("{reason}");
+                    survey.reasons.push(reason);
+                }
+            }
+        }
+        Err(self.no_device(&survey))
+    }
+
+    fn survey(&self) -> Result<Survey> {
+        let library = self.library.map_or_else(Library::load, Ok)?;
+        let platforms = library.platforms()?;
+        if platforms.is_empty() {
+            return Err(no_platform(library.path()));
+        }
+        let mut survey = Survey::default();
+        for (index, platform) in platforms.iter().enumerate() {
+            let name = &platform.gate().name;
+            match platform.devices() {
+                Ok(devices) if devices.is_empty() => survey
+                    .reasons
+                    .push(format!("platform {name:?} lists no device")),
+                Ok(devices) => self.sort_out(index, devices, &mut survey),
+                Err(error) => {
+                    let reason = format!("platform {name:?} does not work: {error}");
+                    log::warn!("{reason}");
+                    survey.reasons.push(reason);
+                }
+            }
+        }
+        survey
+            .fitting
+            .sort_by_cached_key(|(_, device)| Merits::of(device).rank());
+        Ok(survey)
+    }
+
+    fn sort_out(&self, platform: usize, devices: Vec<Device>, survey: &mut Survey) {
+        survey.has_devices = true;
+        for (index, device) in devices.into_iter().enumerate() {
+            let position = (platform, index);
+            match self.objection(&device, position) {
+                None => survey.fitting.push((position, device)),
+                Some(objection) => survey
+                    .reasons
+                    .push(format!("{} {objection}", label(position, &device))),
+            }
+        }
+    }
+
+    pub(crate) fn objection(&self, device: &Device, position: Position) -> Option<String> {
+        if let Ok(false) = device.available() {
+            return Some("is not available".to_owned());
+        }
+        self.requirements.iter().find_map(|requirement| {
+            let objection = requirement.objection(device, position);
+            objection.unwrap_or_else(|error| Some(format!("is ruled out: {error}")))
+        })
+    }
+
+    /// An [`objection`](Self::objection) as a sentence, with the variable that may be behind it.
+    #[cfg(feature = "probe")]
+    pub(crate) fn explain(&self, objection: &str) -> String {
+        match &self.variable {
+            Some(value) => format!("it {objection} (DYNCL_DEVICE={value:?})"),
+            None => format!("it {objection}"),
+        }
+    }
+
+    fn no_device(&self, survey: &Survey) -> Error {
+        let reasons = survey.reasons.join("; ");
+        match &self.variable {
+            _ if !survey.has_devices => error!(
+                NoDevice,
+                "no OpenCL device: {reasons}; check that the driver suits your GPU and that this \
+                 user or container may open it, or install PoCL for the CPU"
+            ),
+            Some(value) => error!(
+                NoDevice,
+                "no OpenCL device fits DYNCL_DEVICE={value:?}: {reasons}"
+            ),
+            None => error!(NoDevice, "no OpenCL device fits: {reasons}"),
+        }
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    /// Reads a user's choice of at most 1,024 bytes. Letter case and outer blanks do not matter.
+    ///
+    /// | Text | Devices |
+    /// |---|---|
+    /// | blank | All. |
+    /// | `gpu`, `cpu`, `accelerator` | Those of that kind. |
+    /// | `1:0` | The first device of the second platform, as `dyncl info` numbers them. |
+    /// | a UUID | The one with that [`Device::uuid`]. |
+    /// | any other | Those with that text in their name. |
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(Self {
+            requirements: Vec::from_iter(Requirement::parse(text)?),
+            ..Self::new()
+        })
+    }
+}
+
+fn label((platform, index): Position, device: &Device) -> String {
+    format!("{platform}:{index} {:?}", device.gate().name)
+}
+
+pub(crate) fn no_platform(library: Option<&Path>) -> Error {
+    let file = library.map_or("the library".into(), |path| path.to_string_lossy());
+    let registration = if cfg!(target_os = "linux") {
+        " (a container also needs its .icd file in /etc/OpenCL/vendors)"
+    } else {
+        ""
+    };
+    error!(
+        NoPlatform,
+        "no OpenCL driver: {file} loaded, but lists no platform; install your GPU vendor's \
+         driver{registration}, or PoCL for the CPU"
+    )
+}

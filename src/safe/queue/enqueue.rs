@@ -1,0 +1,70 @@
+//! Commands that wait for events and give one.
+
+use super::Queue;
+use crate::safe::Event;
+use crate::safe::command::{Op, Reply, Request};
+use crate::safe::error::{Result, error};
+
+/// One command with a wait list and an [`Event`], from [`Queue::enqueue`]. None of them blocks.
+///
+/// ```no_run
+/// # fn run(queue: &dyncl::Queue, a: &dyncl::Buffer<u8>, b: &mut dyncl::Buffer<u8>, ready: &dyncl::Event) -> dyncl::Result<()> {
+/// let copied = queue.enqueue().after([ready]).copy(a, b)?;
+/// println!("the copy took {:?}", copied.profile()?.duration()?);
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+#[must_use = "nothing is enqueued until a command is chosen"]
+pub struct Enqueue<'q> {
+    pub(crate) queue: &'q Queue,
+    after: Vec<Event>,
+}
+
+impl Queue {
+    /// Begins a command that gives an [`Event`], and may wait for others.
+    ///
+    /// The queue's own methods make no event, and are faster for it. In return, another queue that
+    /// needs what this command writes waits for it alone, not for this queue's later commands.
+    pub fn enqueue(&self) -> Enqueue<'_> {
+        Enqueue {
+            queue: self,
+            after: Vec::new(),
+        }
+    }
+}
+
+impl Enqueue<'_> {
+    /// Makes the command wait for `events` too, which must be of the queue's context.
+    pub fn after(mut self, events: impl IntoIterator<Item: AsRef<Event>>) -> Self {
+        self.after
+            .extend(events.into_iter().map(|event| event.as_ref().clone()));
+        self
+    }
+
+    /// Enqueues a command that only waits: for the wait list or, if that is empty, for all the
+    /// queue's earlier commands.
+    #[doc(alias("clEnqueueMarker", "clEnqueueMarkerWithWaitList"))]
+    pub fn marker(self) -> Result<Event> {
+        self.submit(&Op::Marker)
+    }
+
+    /// Enqueues a [marker](Enqueue::marker) that all the queue's later commands wait for.
+    #[doc(alias("clEnqueueBarrier", "clEnqueueBarrierWithWaitList"))]
+    pub fn barrier(self) -> Result<Event> {
+        self.submit(&Op::Barrier)
+    }
+
+    pub(crate) fn submit(&self, op: &Op<'_>) -> Result<Event> {
+        self.run(|request| self.queue.sink().submit(op, request))
+    }
+
+    /// Has `submit` enqueue a command with this wait list, and takes its event.
+    pub(crate) fn run(
+        &self,
+        submit: impl FnOnce(Request<'_>) -> Result<Option<Event>>,
+    ) -> Result<Event> {
+        let (after, reply) = (&self.after[..], Reply::Event);
+        submit(Request { after, reply })?
+            .ok_or_else(|| error!(BadAnswer, "the command has no event"))
+    }
+}

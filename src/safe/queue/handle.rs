@@ -1,0 +1,203 @@
+//! The app's handle of a queue.
+
+use std::ptr;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::abandoned::Abandoned;
+use crate::raw::cl_command_queue;
+use crate::safe::command::{Direction, Op, Request, Sink, Transfer, TransferSide};
+use crate::safe::driver::{Gate, Handle, identified_by_handle};
+use crate::safe::error::{Result, error, log_failure};
+use crate::safe::info::{self, info_funcs, info_source, info_walk};
+use crate::safe::object::RawQueue;
+use crate::safe::{Context, Device, Event, QueueProperties, Staging};
+
+/// Runs transfers and kernels on one device.
+///
+/// Commands that touch the same memory, where one of them writes, happen in the order of their
+/// calls, on whichever queues and threads those are made. No event is needed for that.
+///
+/// Clones share the queue, and dropping the last one waits for its work.
+///
+/// ```no_run
+/// let queue = dyncl::Queue::auto()?;
+/// let mut buffer = queue.upload(&[1, 2, 3, 4])?;
+/// queue.fill(buffer.slice_mut(2..)?, 0)?;
+/// assert_eq!(queue.download(&buffer)?, [1, 2, 0, 0]);
+/// # Ok::<(), dyncl::Error>(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "cl_command_queue")]
+pub struct Queue(Arc<Owner>);
+
+/// What the app's handles share. Buffers and events do not hold it, so they do not delay the wait in
+/// `drop`.
+struct Owner {
+    sink: Sink,
+    abandoned: Abandoned,
+}
+
+impl Queue {
+    /// Takes over one reference to a queue. After an error, the caller still owns it.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is NULL, which is an error, or a live host queue of `context`, and the caller owns
+    /// the reference.
+    pub unsafe fn from_raw(context: &Context, raw: cl_command_queue) -> Result<Self> {
+        struct Foreign<'a>(&'a Context, Handle);
+        info_source!(
+            Foreign<'_>,
+            |this| this.0.gate(),
+            clGetCommandQueueInfo(this.1.0)
+        );
+
+        let foreign = Foreign(context, Handle::given(raw)?);
+        let target: Handle = info::get(&foreign, &queries::device_handle)?;
+        let properties = info::get(&foreign, &queries::properties)?;
+        let device = (context
+            .devices()
+            .iter()
+            .find(|device| device.handle() == target))
+        .ok_or_else(|| {
+            error!(
+                InvalidInput,
+                "the queue's device is not one of the context's"
+            )
+        })?;
+        let queue = RawQueue::adopt(context, device, foreign.1, properties);
+        Ok(Self::new(Sink::new(queue, Staging::new())))
+    }
+
+    pub(super) fn new(sink: Sink) -> Self {
+        let abandoned = Abandoned::default();
+        Self(Arc::new(Owner { sink, abandoned }))
+    }
+
+    /// The handle, which is valid while this queue lives. No reference is handed over.
+    ///
+    /// This crate cannot order commands that are enqueued through it. They are safe on an in-order
+    /// queue, with memory that no other queue uses.
+    #[inline]
+    pub fn as_raw(&self) -> cl_command_queue {
+        self.0.sink.queue.handle.0
+    }
+
+    /// The queue's context.
+    #[inline]
+    #[doc(alias = "CL_QUEUE_CONTEXT")]
+    pub fn context(&self) -> &Context {
+        &self.0.sink.queue.context
+    }
+
+    /// The device that runs the commands.
+    #[doc(alias = "CL_QUEUE_DEVICE")]
+    pub fn device(&self) -> &Device {
+        &self.0.sink.queue.device
+    }
+
+    /// Sends the queued commands to the device, without waiting for them.
+    #[doc(alias = "clFlush")]
+    pub fn flush(&self) -> Result<()> {
+        self.0.sink.queue.flush()
+    }
+
+    /// Blocks until every queued command has ended.
+    ///
+    /// # Errors
+    ///
+    /// [`CommandFailed`](crate::ErrorKind::CommandFailed) if the driver says that one has failed. It
+    /// need not: the command's event and later reads do.
+    #[doc(alias = "clFinish")]
+    pub fn finish(&self) -> Result<()> {
+        let finished = self.0.sink.queue.finish();
+        if finished.is_err() {
+            self.0.sink.queue.report_failure();
+        }
+        self.0.free_what_has_ended();
+        finished
+    }
+
+    /// Enqueues a command that gives no event.
+    pub(crate) fn submit(&self, op: &Op<'_>) -> Result<()> {
+        self.sink().submit(op, Request::PLAIN).map(drop)
+    }
+
+    /// Blocks until a command has done its work.
+    pub(crate) fn complete(&self, op: &Op<'_>) -> Result<()> {
+        self.sink().submit(op, Request::BLOCKING).map(drop)
+    }
+
+    /// Blocks until elements have been read into `to`.
+    #[inline]
+    pub(crate) fn read_into<T: Pod>(&self, from: TransferSide<'_>, to: &mut [T]) -> Result<()> {
+        // SAFETY: the slice is borrowed mutably until the transfer has ended.
+        self.complete(&Op::Transfer(unsafe {
+            Transfer::new(Direction::Read, from, to)?
+        }))
+    }
+
+    /// Blocks until the elements of `from` have been written.
+    #[inline]
+    pub(crate) fn write_from<T: Pod>(&self, to: TransferSide<'_>, from: &[T]) -> Result<()> {
+        let host = ptr::from_ref(from).cast_mut();
+        // SAFETY: the slice is borrowed until the transfer has ended, and a write only reads it.
+        self.complete(&Op::Transfer(unsafe {
+            Transfer::new(Direction::Write, to, host)?
+        }))
+    }
+
+    /// Keeps `memory` until `event` has ended.
+    pub(super) fn keep_until(&self, event: Event, memory: Box<dyn Send>) {
+        log_failure(self.0.abandoned.keep_until(event, memory));
+    }
+
+    #[inline]
+    pub(crate) fn sink(&self) -> &Sink {
+        &self.0.sink
+    }
+
+    #[inline]
+    fn gate(&self) -> &Gate {
+        self.context().gate()
+    }
+}
+
+impl Owner {
+    fn free_what_has_ended(&self) {
+        log_failure(self.abandoned.free_ended());
+        self.sink.queue.context.release_deferred(usize::MAX);
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // Several drivers crash at exit with work in flight.
+        log_failure(self.sink.tracked.close());
+        self.free_what_has_ended();
+    }
+}
+
+identified_by_handle!(Queue);
+info_source!(
+    Queue,
+    |this| this.gate(),
+    clGetCommandQueueInfo(this.as_raw())
+);
+info_walk!(Queue: QUERIES);
+info_funcs! {
+    impl Queue as QUERIES;
+
+    /// Whether the queue is out of order, and whether it profiles.
+    pub fn properties -> QueueProperties = CL_QUEUE_PROPERTIES;
+    /// The keys and values that the queue was made with, and a closing 0.
+    pub fn properties_array -> Vec<u64> = CL_QUEUE_PROPERTIES_ARRAY, since 3.0;
+    /// The driver's count of references, which is good only for finding leaks.
+    pub fn reference_count -> u32 = CL_QUEUE_REFERENCE_COUNT;
+    fn context_handle -> Handle = CL_QUEUE_CONTEXT;
+    fn device_handle -> Handle = CL_QUEUE_DEVICE;
+    fn size_on_device -> u32 = CL_QUEUE_SIZE, since 2.0;
+    fn device_default -> Handle = CL_QUEUE_DEVICE_DEFAULT, since 2.1;
+}

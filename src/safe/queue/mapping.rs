@@ -1,0 +1,160 @@
+//! The driver's side of a map guard, for buffers, images and shared virtual memory.
+
+use std::cell::Cell;
+use std::mem;
+use std::ptr::{self, NonNull};
+use std::sync::Mutex;
+
+use super::Queue;
+use crate::safe::command::{MapSource, Mapped, Op, device_for_maps};
+use crate::safe::driver::lock;
+use crate::safe::error::{Result, log_failure};
+use crate::safe::resource::{SvmSpan, Tracker, zeroed_vec};
+
+/// A mapped region of an allocation. The tracker knows of it, so forgetting it is only an error.
+pub(crate) struct Mapping<'a> {
+    queue: Queue,
+    tracker: &'a Tracker,
+    /// Its address is NULL once it is unmapped.
+    pub(crate) mapped: Mapped,
+    writes: bool,
+    /// How many guards share the driver's one mapping, if they may. The last one unmaps.
+    sharers: Option<&'a Mutex<usize>>,
+    stand_in: Option<StandIn>,
+}
+
+/// An aligned copy of mapped bytes, for a driver whose address is not aligned for the elements.
+struct StandIn {
+    original: *mut u8,
+    copy: NonNull<[u8]>,
+    _storage: Vec<u8>,
+}
+
+impl<'a> Mapping<'a> {
+    /// Maps `source` unless it is empty, on which drivers disagree, and waits for its contents.
+    pub(crate) fn new(queue: &Queue, source: MapSource<'a>, writes: bool) -> Result<Option<Self>> {
+        let tracker = source.tracker();
+        queue.context().check_owns("memory", &tracker.context)?;
+        if source.is_empty() {
+            return Ok(None);
+        }
+        let (mut mapping, result) = (
+            Self::unmapped(queue, tracker, writes)?,
+            &Cell::new(Mapped::NONE),
+        );
+        let mapped = mapping.queue.complete(&Op::Map {
+            source,
+            writes,
+            result,
+        });
+        // A map that fails after the driver has taken it is unmapped as any other.
+        mapping.mapped = result.get();
+        mapped?;
+        tracker.finish_suspect_queues()?;
+        Ok(Some(mapping))
+    }
+
+    /// Maps shared virtual memory for reading, or joins its `sharers` if there are any: NVIDIA's
+    /// driver does not count these mappings, so one guard would end them all.
+    pub(crate) fn shared(
+        queue: &Queue,
+        span: SvmSpan<'a>,
+        sharers: &'a Mutex<usize>,
+    ) -> Result<Option<Self>> {
+        let mut count = lock(sharers)?;
+        let mut mapping = match *count {
+            0 => Self::new(queue, MapSource::Svm(span), false)?,
+            _ => Some(Self::unmapped(queue, span.tracker, false)?),
+        };
+        if let Some(mapping) = &mut mapping {
+            // Forgotten guards must not bring it round to 0.
+            *count = count.saturating_add(1);
+            (mapping.mapped.address, mapping.sharers) = (span.start, Some(sharers));
+        }
+        Ok(mapping)
+    }
+
+    fn unmapped(queue: &Queue, tracker: &'a Tracker, writes: bool) -> Result<Self> {
+        let queue = match device_for_maps(queue.context()) {
+            Some(device) if device != queue.device() => {
+                Queue::builder(queue.context()).device(device).build()?
+            }
+            _ => queue.clone(),
+        };
+        Ok(Self {
+            queue,
+            tracker,
+            mapped: Mapped::NONE,
+            writes,
+            sharers: None,
+            stand_in: None,
+        })
+    }
+
+    /// The mapped bytes from `offset` on, or a copy of them that has the `alignment`.
+    ///
+    /// # Safety
+    ///
+    /// The driver has mapped `size` bytes there, and this is called once.
+    pub(crate) unsafe fn lend(
+        &mut self,
+        offset: usize,
+        size: usize,
+        alignment: usize,
+    ) -> Result<NonNull<u8>> {
+        let original = self.mapped.address.cast::<u8>().wrapping_add(offset);
+        if let Some(start) =
+            NonNull::new(original).filter(|_| original.addr().is_multiple_of(alignment))
+        {
+            return Ok(start);
+        }
+        let mut storage = zeroed_vec::<u8>(size.saturating_add(alignment))?;
+        let padding = storage.as_ptr().addr().wrapping_neg() % alignment;
+        let copy = NonNull::from(&mut storage[padding..][..size]);
+        // SAFETY: both have `size` bytes, and the storage is new.
+        unsafe { ptr::copy_nonoverlapping(original, copy.as_ptr().cast(), size) };
+        self.stand_in = Some(StandIn {
+            original,
+            copy,
+            _storage: storage,
+        });
+        Ok(copy.cast())
+    }
+
+    pub(crate) fn unmap(mut self) -> Result<()> {
+        self.unmap_once()
+    }
+
+    fn unmap_once(&mut self) -> Result<()> {
+        let (tracker, writes, mapped) = (
+            self.tracker,
+            self.writes,
+            mem::replace(&mut self.mapped, Mapped::NONE),
+        );
+        if mapped.address.is_null() {
+            return Ok(());
+        }
+        let mut sharers = self.sharers.map(lock).transpose()?;
+        if let Some(count) = sharers.as_deref_mut() {
+            *count -= 1;
+            if *count > 0 {
+                return Ok(());
+            }
+        }
+        if let Some(StandIn { original, copy, .. }) = self.stand_in.as_ref().filter(|_| writes) {
+            // SAFETY: the bytes are still mapped for writing, and nothing borrows the copy any more.
+            unsafe { ptr::copy_nonoverlapping(copy.as_ptr().cast(), *original, copy.len()) };
+        }
+        self.queue.submit(&Op::Unmap {
+            tracker,
+            writes,
+            mapped,
+        })
+    }
+}
+
+impl Drop for Mapping<'_> {
+    fn drop(&mut self) {
+        log_failure(self.unmap_once());
+    }
+}

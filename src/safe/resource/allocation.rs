@@ -1,0 +1,122 @@
+//! Who owns a memory object's handle, and where it goes when the last owner is dropped.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use super::raw_memory::release;
+use super::sub_buffers::SubBuffers;
+use super::{Shelf, Tracker};
+use crate::safe::Context;
+use crate::safe::driver::{Gate, Handle};
+use crate::safe::error::Result;
+use crate::safe::object::DeferredRelease;
+
+/// One reference to a memory object that is no view of another.
+pub(crate) struct Allocation {
+    pub(super) handle: Handle,
+    pub(super) tracker: Tracker,
+    pub(super) sub_buffers: SubBuffers,
+    /// The pool that gets it when its last owner is dropped, and its size there.
+    pub(super) pool: Option<(Weak<Shelf<Allocation>>, usize)>,
+}
+
+impl Allocation {
+    pub(super) fn new(context: &Context, handle: Handle) -> Self {
+        Self {
+            handle,
+            tracker: Tracker::new(context),
+            sub_buffers: SubBuffers::default(),
+            pool: None,
+        }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let sub_buffers = mem::take(&mut self.sub_buffers);
+        if let Some((shelf, size)) = self.pool.take()
+            && let Some(shelf) = shelf.upgrade()
+            // The tracker goes along, so the next owner's commands wait for those still queued.
+            && let Some(tracker) = self.tracker.take_for_reuse()
+        {
+            let (handle, pool) = (self.handle, None);
+            sub_buffers.release_idle(&tracker);
+            return shelf.put(
+                size,
+                Self {
+                    handle,
+                    tracker,
+                    sub_buffers,
+                    pool,
+                },
+            );
+        }
+        sub_buffers.release_with(self.handle, &self.tracker);
+    }
+}
+
+/// One reference to a sub-buffer of an allocation, or to an image over it.
+pub(super) struct View {
+    pub(super) handle: Handle,
+    allocation: Arc<Allocation>,
+    /// Its number among the allocation's [`SubBuffers`], if it is one of them.
+    number: Option<u64>,
+}
+
+impl View {
+    pub(super) fn plain(allocation: &Arc<Allocation>, handle: Handle) -> Self {
+        let (allocation, number) = (Arc::clone(allocation), None);
+        Self {
+            handle,
+            allocation,
+            number,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The allocation is a buffer, and `bytes` lie within it.
+    pub(super) unsafe fn sub_buffer(
+        allocation: &Arc<Allocation>,
+        bytes: Range<usize>,
+    ) -> Result<Self> {
+        let Allocation {
+            handle,
+            tracker,
+            sub_buffers,
+            ..
+        } = &**allocation;
+        // SAFETY: the caller's promise.
+        let (handle, number) = unsafe { sub_buffers.create(*handle, tracker, bytes)? };
+        let (allocation, number) = (Arc::clone(allocation), Some(number));
+        Ok(Self {
+            handle,
+            allocation,
+            number,
+        })
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        let Allocation {
+            tracker,
+            sub_buffers,
+            ..
+        } = &*self.allocation;
+        let Some(number) = self.number else {
+            return release(tracker.context.gate(), self.handle);
+        };
+        if sub_buffers.give_up(tracker, self.handle, number) {
+            (tracker.context).defer(Box::new(Arc::downgrade(&self.allocation)));
+        }
+    }
+}
+
+/// Comes back for the sub-buffers that were busy when they were dropped.
+impl DeferredRelease for Weak<Allocation> {
+    fn try_release(&mut self, _: &Gate, _: bool) -> bool {
+        (self.upgrade()).is_none_or(|owner| owner.sub_buffers.release_idle(&owner.tracker))
+    }
+}

@@ -1,0 +1,74 @@
+//! Checks on counts of elements.
+
+use std::any::type_name;
+use std::ops::Bound;
+
+use bytemuck::Pod;
+
+use crate::safe::error::{Result, error};
+
+/// The size of `len` elements in bytes, which a slice could hold too.
+pub(crate) fn size_of_elements<T>(len: usize) -> Result<usize> {
+    checked_size(type_name::<T>(), size_of::<T>(), len)
+}
+
+fn checked_size(name: &str, each: usize, len: usize) -> Result<usize> {
+    if each == 0 {
+        return Err(error!(
+            InvalidInput,
+            "`{name}` has no size, so it cannot be an element"
+        ));
+    }
+    let size = each
+        .checked_mul(len)
+        .filter(|&size| isize::try_from(size).is_ok());
+    size.ok_or_else(|| {
+        error!(
+            InvalidInput,
+            "{len} elements of `{name}` overflow the address space"
+        )
+    })
+}
+
+/// The range of `len` elements that `bounds` name.
+pub(crate) fn resolve(
+    bounds: (Bound<usize>, Bound<usize>),
+    len: usize,
+) -> Result<std::ops::Range<usize>> {
+    // A length is at most `isize::MAX`, so a saturated bound is refused like the true one.
+    let start = match bounds.0 {
+        Bound::Included(start) => start,
+        Bound::Excluded(start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match bounds.1 {
+        Bound::Included(end) => end.saturating_add(1),
+        Bound::Excluded(end) => end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        return Err(error!(
+            InvalidInput,
+            "the range {start}..{end} is not within {len} elements"
+        ));
+    }
+    Ok(start..end)
+}
+
+/// Refuses a transfer whose two sides differ in length.
+#[inline]
+pub(crate) fn check_lengths(name: &str, from: usize, to: usize) -> Result<()> {
+    if from != to {
+        return Err(error!(
+            InvalidInput,
+            "{name}: the source has {from} elements, but the destination has {to}"
+        ));
+    }
+    Ok(())
+}
+
+/// A vector of zeros, or an error where `vec!` would abort.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len)
+        .map_err(|()| error!(OutOfMemory, "the host has no room for {len} elements"))
+}

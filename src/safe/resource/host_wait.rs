@@ -1,0 +1,88 @@
+//! Waiting on the host for an allocation's commands, before the host touches or frees it.
+//!
+//! Shared virtual memory has a single owner, which each wait borrows. So no write is enqueued
+//! meanwhile, but reads may be.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::tracker::{Mode, NO_QUEUE, Record, Tracker};
+use crate::safe::Event;
+use crate::safe::error::Result;
+
+impl Tracker {
+    /// Blocks until the last write has ended.
+    pub(crate) fn wait_for_writer(&self) -> Result<()> {
+        self.wait_for(Mode::Read)?;
+        let Record {
+            writer, readers, ..
+        } = &mut *self.lock()?.record;
+        self.fast_writes.store(NO_QUEUE, Ordering::Release);
+        // Its queue stays on record, for the unrecorded reads that the entry stood for.
+        if let Some(entry) = writer.take().filter(|entry| entry.queue.in_order)
+            && !readers.iter().any(|read| read.precedes(&entry.queue))
+        {
+            readers.push(entry);
+        }
+        Ok(())
+    }
+
+    /// Blocks until the commands enqueued so far have ended.
+    pub(crate) fn wait_for_all(&self) -> Result<()> {
+        self.wait_for(Mode::Write)
+    }
+
+    /// Blocks until no command uses the allocation, so that the next wait costs nothing.
+    pub(crate) fn wait_until_unused(&mut self) -> Result<()> {
+        self.wait_for_all()?;
+        let mut locked = self.lock()?;
+        locked.record.writer = None;
+        locked.record.readers.clear();
+        locked.record.former.clear();
+        locked.set_fast_queues(NO_QUEUE, NO_QUEUE);
+        Ok(())
+    }
+
+    /// Completes a wait for the allocation's last commands. Those stand for the earlier ones only
+    /// while the driver keeps the order, so after a failure each of its queues is finished.
+    pub(crate) fn finish_suspect_queues(&self) -> Result<()> {
+        let queues: Vec<_> = {
+            let record = self.lock()?.record;
+            let entries = record.writer.iter().chain(&record.readers);
+            let queues = entries.map(|entry| &entry.queue).chain(&record.former);
+            queues.map(Arc::clone).collect()
+        };
+        queues.iter().for_each(|queue| queue.look_for_failures());
+        for queue in queues {
+            if let Some(queue) = queue.raw()?.filter(|queue| queue.is_suspect()) {
+                queue.wait_until_idle()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Flushed events for the commands that conflict with a use by the host.
+    pub(super) fn ends(&self, mode: Mode) -> Result<Vec<Event>> {
+        let mut ends = Vec::new();
+        {
+            let Record {
+                writer, readers, ..
+            } = &mut *self.lock()?.record;
+            for entry in writer
+                .iter_mut()
+                .chain(readers.iter_mut().filter(|_| mode.writes()))
+            {
+                ends.extend(entry.end()?);
+            }
+        }
+        ends.iter().try_for_each(Event::flush)?;
+        Ok(ends)
+    }
+
+    /// The lock is not held meanwhile, as a kernel may be waiting for one that another thread has
+    /// yet to launch.
+    fn wait_for(&self, mode: Mode) -> Result<()> {
+        let waited = self.ends(mode)?.iter().try_for_each(Event::wait_flushed);
+        self.finish_suspect_queues().and(waited)
+    }
+}

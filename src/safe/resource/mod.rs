@@ -1,0 +1,29 @@
+//! Memory without its Rust types: who may still use it, and when it is released.
+
+mod adopt;
+mod allocation;
+mod elements;
+mod host_wait;
+mod image;
+mod memory;
+mod memory_info;
+mod pinned_block;
+mod raw_memory;
+mod shelf;
+mod span;
+mod sub_buffers;
+mod svm;
+mod tracked_queue;
+mod tracker;
+
+pub(crate) use self::allocation::Allocation;
+pub(crate) use self::elements::{check_lengths, resolve, size_of_elements, zeroed_vec};
+pub(crate) use self::image::{Area, ImageLayout, ImageStorage};
+pub use self::memory::Memory;
+pub use self::memory_info::{MemoryFlags, MemoryKind};
+pub(crate) use self::pinned_block::PinnedBlock;
+pub(crate) use self::shelf::Shelf;
+pub(crate) use self::span::Span;
+pub(crate) use self::svm::{SvmAllocation, SvmSpan};
+pub(crate) use self::tracked_queue::TrackedQueue;
+pub(crate) use self::tracker::{Mode, Tracker, Use};

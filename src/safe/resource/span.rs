@@ -1,0 +1,49 @@
+//! Ranges of buffers.
+
+use std::ops::Range;
+
+use super::Memory;
+use super::raw_memory::ranges_overlap;
+
+/// Bytes of a buffer, which lie within it.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub(crate) memory: &'a Memory,
+    pub(crate) offset: usize,
+    pub(crate) size: usize,
+}
+
+impl<'a> Span<'a> {
+    /// The first `size` bytes of a buffer that has as many.
+    #[inline]
+    pub(crate) fn of(memory: &'a Memory, size: usize) -> Self {
+        Self {
+            memory,
+            offset: 0,
+            size,
+        }
+    }
+
+    /// The bytes in the [whole](Memory::whole) allocation, through whichever view.
+    #[inline]
+    pub(crate) fn in_allocation(self) -> Range<usize> {
+        let start = self.memory.start + self.offset;
+        start..start + self.size
+    }
+
+    /// At most `size` bytes, from `offset` bytes into the span.
+    pub(crate) fn part(self, offset: usize, size: usize) -> Self {
+        let offset = offset.min(self.size);
+        Self {
+            offset: self.offset + offset,
+            size: size.min(self.size - offset),
+            ..self
+        }
+    }
+
+    /// Whether the two share a byte, through whichever views.
+    pub(crate) fn overlaps(self, other: Span<'_>) -> bool {
+        self.memory.whole() == other.memory.whole()
+            && ranges_overlap(&self.in_allocation(), &other.in_allocation())
+    }
+}

@@ -1,0 +1,269 @@
+//! Making sub-buffers, and choosing when to free them on drivers that get that wrong. No drop waits.
+//!
+//! NVIDIA [nests them](Quirk::NestsSubBuffers). So a dropped one stays until the allocation's commands
+//! have ended and no newer one overlaps it, and serves again if the same range is asked for.
+//!
+//! PoCL 7 [frees busy ones](Quirk::FreesBusySubBuffers). A command on a buffer holds all of its
+//! sub-buffers, which it finds by walking a list without a lock. So we must be the ones who free
+//! them: between two commands, once ours is the last reference.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::{mem, ptr};
+
+use super::raw_memory::{ask, ranges_overlap, release};
+use super::{Mode, Tracker};
+use crate::raw::{self, cl_buffer_region};
+use crate::safe::driver::{Gate, Handle, Quirk, create, lock};
+use crate::safe::error::{Result, log_failure};
+use crate::safe::object::DeferredRelease;
+use crate::safe::{Device, Event};
+
+/// So many dropped ones are put up with on NVIDIA, since freeing them takes a marker.
+const SPARE: usize = 32;
+
+#[derive(Default)]
+pub(super) struct SubBuffers(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    /// How many have been made or dropped. It numbers both.
+    clock: u64,
+    /// NVIDIA: all of them, the oldest first.
+    nested: Vec<Nested>,
+    /// NVIDIA: how many of those are dropped, and how many were after the last sweep.
+    dropped: usize,
+    stayed: usize,
+    /// NVIDIA: the time at which a sweep began, and the ends of the commands until then.
+    sweep: Option<(u64, Vec<Event>)>,
+    /// PoCL: dropped ones that a command still held.
+    busy: VecDeque<Handle>,
+    /// PoCL: whether the context is to come back for those.
+    is_deferred: bool,
+    /// PoCL: a first sub-buffer of everything. Without it the driver makes hidden ones for the bytes
+    /// between ours, which it frees with the buffer while a command still uses them.
+    cover: Option<Handle>,
+}
+
+struct Nested {
+    handle: Handle,
+    bytes: Range<usize>,
+    number: u64,
+    dropped_at: Option<u64>,
+}
+
+impl SubBuffers {
+    /// Gives a sub-buffer and its number, for [`SubBuffers::give_up`].
+    ///
+    /// # Safety
+    ///
+    /// `whole` is the live buffer that this and `tracker` are for, and `bytes` lie within it.
+    pub(super) unsafe fn create(
+        &self,
+        whole: Handle,
+        tracker: &Tracker,
+        bytes: Range<usize>,
+    ) -> Result<(Handle, u64)> {
+        let (context, mut kept) = (&tracker.context, lock(&self.0)?);
+        let walks_list = context.has(Quirk::FreesBusySubBuffers);
+        let create = |bytes: &Range<usize>| {
+            let region = cl_buffer_region {
+                origin: bytes.start,
+                size: bytes.len(),
+            };
+            let (kind, region) = (
+                raw::CL_BUFFER_CREATE_TYPE_REGION,
+                ptr::from_ref(&region).cast(),
+            );
+            let _between_commands = walks_list.then(|| tracker.lock()).transpose()?;
+            // SAFETY: the caller's promise, or the region is the whole buffer.
+            unsafe { create!(context.gate(), clCreateSubBuffer(whole.0, 0, kind, region)) }
+                .map(Handle)
+        };
+        // Between separate memories, the driver would move a stale cover over newer bytes.
+        let is_on_host = |device: &Device| device.host_unified_memory().unwrap_or(false);
+        if walks_list && kept.cover.is_none() && context.devices().iter().all(is_on_host) {
+            // SAFETY: the buffer is alive, and its size is a `size_t`.
+            let size = unsafe { ask(context.gate(), whole, raw::CL_MEM_SIZE)? };
+            kept.cover = Some(create(&(0..size))?);
+        }
+        kept.clock += 1;
+        let number = kept.clock;
+        if !context.has(Quirk::NestsSubBuffers) {
+            return Ok((create(&bytes)?, number));
+        }
+        if let Some(reused) = kept.reuse(&bytes) {
+            return Ok(reused);
+        }
+        kept.sweep_nested(tracker)?;
+        let (handle, dropped_at) = (create(&bytes)?, None);
+        kept.nested.push(Nested {
+            handle,
+            bytes,
+            number,
+            dropped_at,
+        });
+        Ok((handle, number))
+    }
+
+    pub(super) fn any_made(&self) -> bool {
+        lock(&self.0).is_ok_and(|kept| kept.clock > 0)
+    }
+
+    /// Takes a dropped sub-buffer. Tells whether to have the context call [`SubBuffers::release_idle`].
+    pub(super) fn give_up(&self, tracker: &Tracker, handle: Handle, number: u64) -> bool {
+        let Ok(mut kept) = lock(&self.0) else {
+            return false;
+        };
+        kept.clock += 1;
+        match kept
+            .nested
+            .binary_search_by_key(&number, |view| view.number)
+        {
+            Ok(place) => {
+                kept.nested[place].dropped_at = Some(kept.clock);
+                kept.dropped += 1;
+            }
+            Err(_) => kept.free(tracker, handle),
+        }
+        !kept.busy.is_empty() && !mem::replace(&mut kept.is_deferred, true)
+    }
+
+    /// Frees busy ones that have become idle, and tells whether that was all.
+    pub(super) fn release_idle(&self, tracker: &Tracker) -> bool {
+        self.0.try_lock().is_ok_and(|mut kept| {
+            kept.release_idle(tracker);
+            kept.is_deferred = !kept.busy.is_empty();
+            kept.busy.is_empty()
+        })
+    }
+
+    /// Releases what is kept and then `whole`, now or once no command uses them.
+    pub(super) fn release_with(self, whole: Handle, tracker: &Tracker) {
+        let (context, kept) = (
+            &tracker.context,
+            lock(&self.0).map(|mut kept| mem::take(&mut *kept)),
+        );
+        let Ok(Kept {
+            nested,
+            busy,
+            cover,
+            ..
+        }) = kept
+        else {
+            return;
+        };
+        let newest_first = nested.iter().rev().map(|view| view.handle);
+        let mut last = LastRelease {
+            sub_buffers: newest_first.chain(busy).chain(cover).collect(),
+            whole,
+            ends: Vec::new(),
+            counts_references: context.has(Quirk::FreesBusySubBuffers),
+        };
+        if !nested.is_empty() {
+            match tracker.ends(Mode::Write) {
+                Ok(ends) => last.ends = ends,
+                Err(error) => {
+                    return log_failure(Err(error.about(format_args!("a buffer is leaked"))));
+                }
+            }
+        }
+        if !last.try_release(context.gate(), false) {
+            context.defer(Box::new(last));
+            // Its queues may have been dropped meanwhile, and then no later call would come.
+            context.release_deferred(1);
+        }
+    }
+}
+
+impl Kept {
+    fn reuse(&mut self, bytes: &Range<usize>) -> Option<(Handle, u64)> {
+        let left = self.dropped.checked_sub(1)?;
+        let fits = |view: &&mut Nested| view.dropped_at.is_some() && view.bytes == *bytes;
+        let view = self.nested.iter_mut().rev().find(fits)?;
+        (view.dropped_at, self.dropped) = (None, left);
+        Some((view.handle, view.number))
+    }
+
+    /// Begins a sweep when the dropped ones have doubled, which keeps sweeps rare, and ends it when
+    /// the commands that may use them have ended.
+    fn sweep_nested(&mut self, tracker: &Tracker) -> Result<()> {
+        if self.sweep.is_none() && self.dropped >= 2 * self.stayed + SPARE {
+            self.sweep = Some((self.clock, tracker.ends(Mode::Write)?));
+        }
+        let Some((began, _)) = self.sweep.take_if(|(_, ends)| have_ended(ends)) else {
+            return Ok(());
+        };
+        let mut staying: Vec<Nested> = Vec::new();
+        while let Some(view) = self.nested.pop() {
+            let overlaps = |newer: &Nested| ranges_overlap(&view.bytes, &newer.bytes);
+            if view.dropped_at.is_some_and(|time| time <= began)
+                && !staying.iter().rev().any(overlaps)
+            {
+                self.dropped -= 1;
+                self.free(tracker, view.handle);
+            } else {
+                staying.push(view);
+            }
+        }
+        staying.reverse();
+        (self.nested, self.stayed) = (staying, self.dropped);
+        Ok(())
+    }
+
+    fn free(&mut self, tracker: &Tracker, handle: Handle) {
+        if !tracker.context.has(Quirk::FreesBusySubBuffers) {
+            return release(tracker.context.gate(), handle);
+        }
+        self.busy.push_front(handle);
+        self.release_idle(tracker);
+    }
+
+    /// Stops at the first that is still busy, so that many cost no more each than one.
+    fn release_idle(&mut self, tracker: &Tracker) {
+        let gate = tracker.context.gate();
+        tracker.if_between_commands(&mut || {
+            while let Some(handle) = self.busy.pop_front() {
+                if !is_unused(gate, handle) {
+                    return self.busy.push_back(handle);
+                }
+                release(gate, handle);
+            }
+        });
+    }
+}
+
+/// A buffer with no owner left.
+struct LastRelease {
+    sub_buffers: Vec<Handle>,
+    whole: Handle,
+    ends: Vec<Event>,
+    counts_references: bool,
+}
+
+impl DeferredRelease for LastRelease {
+    fn try_release(&mut self, gate: &Gate, forced: bool) -> bool {
+        let is_held = |view: &Handle| self.counts_references && !is_unused(gate, *view);
+        if !forced && (!have_ended(&mut self.ends) || self.sub_buffers.iter().any(is_held)) {
+            return false;
+        }
+        self.sub_buffers
+            .iter()
+            .for_each(|&view| release(gate, view));
+        release(gate, self.whole);
+        true
+    }
+}
+
+/// Drops those of the events that have ended, and tells whether that was all.
+fn have_ended(events: &mut Vec<Event>) -> bool {
+    events.retain(|event| !event.is_over());
+    events.is_empty()
+}
+
+/// Whether ours is the only reference.
+fn is_unused(gate: &Gate, view: Handle) -> bool {
+    // SAFETY: the sub-buffer is alive, and its count is a `cl_uint`.
+    unsafe { ask::<u32>(gate, view, raw::CL_MEM_REFERENCE_COUNT) }.is_ok_and(|count| count == 1)
+}

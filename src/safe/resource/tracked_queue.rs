@@ -1,0 +1,128 @@
+//! A queue as trackers know it.
+//!
+//! Memory may outlive its queues by far, and each queue costs rusticl a thread. So a tracker reaches
+//! the driver's queue and its events only through this, which lets go of them when the queue is
+//! dropped.
+
+use std::mem;
+use std::sync::{Arc, Mutex, Weak};
+
+use crate::safe::Event;
+use crate::safe::driver::lock;
+use crate::safe::error::Result;
+use crate::safe::object::RawQueue;
+
+pub(crate) struct TrackedQueue {
+    pub(crate) id: u64,
+    pub(super) in_order: bool,
+    /// `None` once all work has ended, and no more can come.
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    queue: Arc<RawQueue>,
+    /// Commands with wait lists, and the events in those lists, until each has ended. PoCL and Intel
+    /// fail such a command as soon as one of the events has failed, while the others may still be
+    /// running. What comes after it then overtakes them, even on an in-order queue.
+    watched: Vec<Event>,
+    /// How many were running at the last look. Waiting for twice as many keeps the cost linear.
+    running: usize,
+    kept: Vec<Weak<KeptEvent>>,
+}
+
+/// A command's event, until its queue is closed.
+pub(super) type KeptEvent = Mutex<Option<Event>>;
+
+impl TrackedQueue {
+    pub(crate) fn new(queue: &Arc<RawQueue>) -> Arc<Self> {
+        Arc::new(Self {
+            id: queue.id,
+            in_order: queue.in_order,
+            open: Mutex::new(Some(Open {
+                queue: Arc::clone(queue),
+                watched: Vec::new(),
+                running: 0,
+                kept: Vec::new(),
+            })),
+        })
+    }
+
+    /// The queue, unless it is closed.
+    pub(super) fn raw(&self) -> Result<Option<Arc<RawQueue>>> {
+        Ok(lock(&self.open)?
+            .as_ref()
+            .map(|open| Arc::clone(&open.queue)))
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        lock(&self.open).is_ok_and(|open| open.is_none())
+    }
+
+    pub(super) fn keep(&self, event: &Event) -> Arc<KeptEvent> {
+        let event = Arc::new(Mutex::new(Some(event.clone())));
+        self.while_open(&mut |Open { kept, .. }| {
+            // Whenever the list would grow, which keeps the cost linear.
+            if kept.len() == kept.capacity() {
+                kept.retain(|event| event.strong_count() > 0);
+                kept.reserve(kept.len());
+            }
+            kept.push(Arc::downgrade(&event));
+        });
+        event
+    }
+
+    pub(crate) fn watch(&self, events: &[Event]) {
+        self.while_open(&mut |open| {
+            open.watched.extend_from_slice(events);
+            if open.watched.len() > 2 * open.running {
+                open.look_for_failures();
+            }
+        });
+    }
+
+    /// Tells the context of any failure so far.
+    pub(super) fn look_for_failures(&self) {
+        self.while_open(&mut Open::look_for_failures);
+    }
+
+    /// Waits for the queue's work, and lets go of it. If the wait fails, trackers keep the queue.
+    pub(crate) fn close(&self) -> Result<()> {
+        let Some(queue) = self.raw()? else {
+            return Ok(());
+        };
+        let finished = queue.wait_until_idle();
+        let mut state = lock(&self.open)?;
+        if let Some(open) = &mut *state {
+            open.look_for_failures();
+            if !mem::take(&mut open.watched).is_empty() {
+                queue.context.note_failure();
+            }
+        }
+        finished?;
+        let kept = state.take().map_or(Vec::new(), |open| open.kept);
+        drop(state);
+        for event in kept.iter().filter_map(Weak::upgrade) {
+            lock(&event)?.take();
+        }
+        Ok(())
+    }
+
+    fn while_open(&self, work: &mut dyn FnMut(&mut Open)) {
+        if let Ok(Some(open)) = lock(&self.open).as_deref_mut() {
+            work(open);
+        }
+    }
+}
+
+impl Open {
+    fn look_for_failures(&mut self) {
+        self.watched.retain(|event| {
+            let outcome = event.outcome();
+            if let Some(Err(_)) = outcome {
+                event.context().note_failure();
+            }
+            outcome.is_none()
+        });
+        self.running = self.watched.len();
+    }
+}

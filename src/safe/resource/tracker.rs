@@ -1,0 +1,287 @@
+//! Which commands may still touch an allocation, so that conflicting ones run in call order.
+//!
+//! # Invariants
+//!
+//! 1. The record names the last write, and each queue that has read since. An entry is one command's
+//!    event, or else stands for all that its queue has been given.
+//! 2. A command waits for the entries that it conflicts with, and is recorded, under one lock. So one
+//!    call is one step in the order, however many parts it has.
+//! 3. A *fast queue* is an in-order queue that may take a command with no lock and no record. Its
+//!    entry stands for the whole queue, and so covers those commands too. There is one only while the
+//!    allocation has a single owner and is not mapped, and one for writes only while no other queue is
+//!    on record.
+//! 4. With a single owner, a write borrows it mutably and so meets no other use. Reads do meet:
+//!
+//!    ```text
+//!    thread 1:  sees that A is fast ............................ reads on A, unrecorded
+//!    thread 2:                       reads on B, after a marker on A
+//!    ```
+//!
+//!    So a read never takes a queue off the record, and a write waits for every entry afresh.
+//!
+//! # The order of all locks
+//!
+//! A thread takes them from the top down, and several trackers by address.
+//!
+//! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
+//! 2. An allocation's `SubBuffers`
+//! 3. [`Tracker`]s
+//! 4. A queue's staging chunks, then the progress of its transfer; a queue's recording
+//! 5. A [`TrackedQueue`], then a `KeptEvent`
+//! 6. A `RawQueue`'s user events
+//! 7. The lists of a context, of pinned blocks, of platforms and of devices; then an object's answers
+//! 8. A platform's extension tables, then the enumeration of `raw`, or the turn to call a driver
+//! 9. The event thread's inbox, which a driver's callback takes
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::tracked_queue::{KeptEvent, TrackedQueue};
+use crate::safe::driver::lock;
+use crate::safe::error::{Result, error};
+use crate::safe::object::has_ended;
+use crate::safe::{Context, Event};
+
+/// How a command touches an allocation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Read,
+    Write,
+    MapRead,
+    MapWrite,
+    UnmapRead,
+    UnmapWrite,
+}
+
+impl Mode {
+    #[inline]
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::MapWrite | Self::UnmapWrite)
+    }
+}
+
+/// One allocation that a command touches.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    pub(crate) tracker: &'a Tracker,
+    pub(crate) mode: Mode,
+}
+
+impl Use<'_> {
+    /// Whether the queue with this id is the fast queue for it (invariant 3).
+    #[inline]
+    pub(crate) fn is_fast_on(self, queue: u64) -> bool {
+        let fast = match self.mode {
+            Mode::Read => &self.tracker.fast_reads,
+            Mode::Write => &self.tracker.fast_writes,
+            _ => return false,
+        };
+        fast.load(Ordering::Acquire) == queue
+    }
+}
+
+/// The state that an allocation shares with its views.
+pub(crate) struct Tracker {
+    pub(crate) context: Context,
+    /// The id of the fast queue for reads, or [`NO_QUEUE`].
+    fast_reads: AtomicU64,
+    pub(super) fast_writes: AtomicU64,
+    record: Mutex<Record>,
+}
+
+pub(super) const NO_QUEUE: u64 = 0;
+
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) writer: Option<Entry>,
+    /// The reads since the last write, one entry for each queue.
+    pub(super) readers: Vec<Entry>,
+    read_maps: usize,
+    write_mapped: bool,
+    /// It has more than one owner, so borrowing no longer keeps threads apart.
+    aliased: bool,
+    /// The other queues that the record has named. They matter once a command has failed.
+    pub(super) former: Vec<Arc<TrackedQueue>>,
+}
+
+impl Record {
+    /// Keeps the queues whose entries a write on `next` is about to replace.
+    fn note_former_queues(&mut self, next: &TrackedQueue) {
+        for Entry { queue, .. } in self.writer.iter().chain(&self.readers) {
+            if queue.id != next.id && !self.former.iter().any(|old| old.id == queue.id) {
+                self.former.retain(|old| !old.is_closed());
+                self.former.push(Arc::clone(queue));
+            }
+        }
+    }
+}
+
+/// Commands that may still be running.
+pub(super) struct Entry {
+    pub(super) queue: Arc<TrackedQueue>,
+    /// The one command, or `None` for all that the queue has been given.
+    event: Option<Arc<KeptEvent>>,
+}
+
+impl Entry {
+    /// Whether `queue` runs a new command after these, unasked.
+    pub(super) fn precedes(&self, queue: &TrackedQueue) -> bool {
+        self.queue.id == queue.id && queue.in_order
+    }
+
+    /// An event to wait for, unless the commands are known to have ended.
+    pub(super) fn end(&mut self) -> Result<Option<Event>> {
+        let Some(queue) = self.queue.raw()? else {
+            return Ok(None);
+        };
+        // Waiting for a queue that fails everything would spread that, and strand the data.
+        let is_idle = queue.is_suspect() && !queue.waits_for_user_event();
+        if is_idle {
+            let finished = queue.finish();
+            if !has_ended(&finished) || finished.is_err() && queue.report_failure() {
+                finished?;
+            }
+        }
+        let Some(kept) = &self.event else {
+            return (!is_idle).then(|| queue.marker()).transpose();
+        };
+        let event = lock(kept)?.clone();
+        // A failure is reported to one later command, and must not spoil the memory for good.
+        if let Some(event) = &event
+            && event.status()?.error_code().is_some()
+        {
+            self.event = None;
+        }
+        Ok(event)
+    }
+}
+
+impl Tracker {
+    pub(crate) fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            fast_reads: AtomicU64::new(NO_QUEUE),
+            fast_writes: AtomicU64::new(NO_QUEUE),
+            record: Mutex::default(),
+        }
+    }
+
+    /// Notes that the allocation gets a second owner. The first must be borrowed mutably.
+    pub(super) fn alias(&self) {
+        if let Ok(mut locked) = self.lock() {
+            locked.record.aliased = true;
+            locked.set_fast_queues(NO_QUEUE, NO_QUEUE);
+        }
+    }
+
+    /// Runs `work`, unless another owner of the allocation is enqueuing a command on it.
+    pub(super) fn if_between_commands(&self, work: &mut dyn FnMut()) {
+        if let Ok(_record) = self.record.try_lock() {
+            work();
+        }
+    }
+
+    /// Hands the record to a new single owner, unless a forgotten guard has left the memory mapped.
+    pub(super) fn take_for_reuse(&mut self) -> Option<Self> {
+        let mut locked = self.lock().ok()?;
+        locked.check(Mode::Write).ok()?;
+        locked.record.aliased = false;
+        drop(locked);
+        let blank = Self::new(&self.context);
+        Some(std::mem::replace(self, blank))
+    }
+
+    pub(crate) fn lock(&self) -> Result<Locked<'_>> {
+        Ok(Locked {
+            tracker: self,
+            record: lock(&self.record)?,
+        })
+    }
+}
+
+/// A tracker, held from deciding what a command waits for until that command is recorded.
+pub(crate) struct Locked<'a> {
+    tracker: &'a Tracker,
+    pub(super) record: MutexGuard<'a, Record>,
+}
+
+impl Locked<'_> {
+    /// Refuses a use that would change or race with what a map guard lends (§5.5.4).
+    pub(crate) fn check(&self, mode: Mode) -> Result<()> {
+        let purpose = match mode {
+            Mode::UnmapRead | Mode::UnmapWrite => return Ok(()),
+            _ if self.record.write_mapped => "writing",
+            _ if self.record.read_maps > 0 && mode.writes() => "reading",
+            _ => return Ok(()),
+        };
+        Err(error!(
+            Mapped,
+            "the memory, or a part of its allocation, is still mapped for {purpose}; \
+             drop the map guard first"
+        ))
+    }
+
+    /// Adds the events that a command on `queue` must wait for.
+    pub(crate) fn conflicts(
+        &mut self,
+        queue: &TrackedQueue,
+        mode: Mode,
+        events: &mut Vec<Event>,
+    ) -> Result<()> {
+        let Record {
+            writer, readers, ..
+        } = &mut *self.record;
+        // An earlier read on this queue has waited for the writer. For a write, see invariant 4.
+        let has_waited = !mode.writes() && readers.iter().any(|read| read.precedes(queue));
+        let writer = writer.as_mut().filter(|_| !has_waited);
+        for entry in writer
+            .into_iter()
+            .chain(readers.iter_mut().filter(|_| mode.writes()))
+        {
+            if !entry.precedes(queue) {
+                events.extend(entry.end()?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a command that was enqueued. Without its `event`, the whole queue stands for it.
+    pub(crate) fn record(&mut self, queue: &Arc<TrackedQueue>, mode: Mode, event: Option<&Event>) {
+        let record = &mut *self.record;
+        let entry = || Entry {
+            queue: Arc::clone(queue),
+            event: event.map(|event| queue.keep(event)),
+        };
+        if mode.writes() {
+            record.note_former_queues(queue);
+            record.readers.clear();
+            record.writer = Some(entry());
+        } else if let Some(read) =
+            (record.readers.iter_mut()).find(|read| read.queue.id == queue.id)
+        {
+            read.event = None;
+        } else {
+            record.readers.retain(|read| !read.queue.is_closed());
+            record.readers.push(entry());
+        }
+        match mode {
+            Mode::Read | Mode::Write => {}
+            Mode::MapRead => record.read_maps += 1,
+            Mode::UnmapRead => record.read_maps -= 1,
+            Mode::MapWrite => record.write_mapped = true,
+            Mode::UnmapWrite => record.write_mapped = false,
+        }
+
+        let is_shared = record.aliased || record.write_mapped || record.read_maps > 0;
+        let reads = match event.is_none() && queue.in_order && !is_shared {
+            true => queue.id,
+            false => NO_QUEUE,
+        };
+        self.set_fast_queues(reads, if mode.writes() { reads } else { NO_QUEUE });
+    }
+
+    pub(super) fn set_fast_queues(&self, reads: u64, writes: u64) {
+        self.tracker.fast_reads.store(reads, Ordering::Release);
+        self.tracker.fast_writes.store(writes, Ordering::Release);
+    }
+}
