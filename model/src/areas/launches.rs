@@ -48,8 +48,10 @@ unsafe fn launch<Kinds>(
     // SAFETY: the caller's promise.
     let launched = unsafe { submit!(worker, queue, form, launch(&mut kernel, ITEMS, args)) };
     worker.kernels.insert(name, kernel);
-    // A launch with an image may be one that the driver is known to get wrong.
-    if name == "move_pixels" {
+    // A driver may be known to get an image or a sub-buffer wrong.
+    let refuses_views =
+        (queue.device().workarounds()).any(|one| one.on && one.name == "no-sub-buffer-arguments");
+    if name == "move_pixels" || refuses_views {
         optional(launched)
     } else {
         Ok(launched?)

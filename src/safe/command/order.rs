@@ -96,12 +96,23 @@ unsafe fn submit_tracked(
 
     let (mut event, mut started, mut result) = (None, false, Ok(()));
     for call in calls {
-        let wants_event = !queue.in_order || request.reply != Reply::Nothing && ptr::eq(call, last);
+        let wants_event = !queue.in_order
+            || call.blocks()
+            || request.reply != Reply::Nothing && ptr::eq(call, last);
         // SAFETY: the caller's promise.
         match unsafe { enqueue(sink, name, call, &wait, wants_event) } {
             Ok(made) => (event, started) = (made, true),
             Err(error) => {
                 result = Err(error);
+                break;
+            }
+        }
+        if let Some(part) = event
+            .as_ref()
+            .filter(|_| call.blocks() && !ptr::eq(call, last))
+        {
+            result = part.wait_flushed();
+            if result.is_err() {
                 break;
             }
         }

@@ -38,14 +38,16 @@ pub(crate) enum Driver {
     OldPocl,
     OpenClOn12,
     Pocl,
+    /// PoCL's client for devices on other machines.
+    RemotePocl,
     Rusticl,
     Other,
 }
 
 impl Driver {
-    /// Tells a driver by its platform's name, and its device's vendor and driver version.
-    pub(crate) fn identify(platform: &str, vendor: &str, version: &str) -> Self {
-        let release = version.split('.').next().and_then(|n| n.parse().ok());
+    /// Tells a driver by its platform's name, and what its device says of vendor, version and release.
+    pub(crate) fn identify(platform: &str, vendor: &str, version: &str, release: &str) -> Self {
+        let release = release.split('.').next().and_then(|n| n.parse().ok());
         match platform {
             "AMD Accelerated Parallel Processing" => Self::Amd,
             "Apple" if vendor == "Apple" => Self::AppleSilicon,
@@ -54,6 +56,7 @@ impl Driver {
             "Intel(R) OpenCL" => Self::IntelCpu,
             "NVIDIA CUDA" => Self::Nvidia,
             "Oclgrind" => Self::Oclgrind,
+            "Portable Computing Language" if version.contains("pocl-remote") => Self::RemotePocl,
             "Portable Computing Language" if matches!(release, Some(..7_u32)) => Self::OldPocl,
             "Portable Computing Language" => Self::Pocl,
             "OpenCLOn12" => Self::OpenClOn12,
@@ -93,20 +96,28 @@ quirks! {
         "Event callbacks can deadlock the driver when threads share a context.";
     KeepsWaitLists, "short-event-chains", (Rusticl),
         "An event keeps those that it waited for, and freeing a long chain overflows the stack.";
-    FreesBusySubDevices, "keep-sub-devices", (OldPocl | Pocl),
+    FreesBusySubDevices, "keep-sub-devices", (OldPocl | Pocl | RemotePocl),
         "A released sub-device is freed while the driver's threads read it.";
-    CrashesOnImagesOfSubDevices, "no-images-on-sub-devices", (OldPocl | Pocl),
+    CrashesOnImagesOfSubDevices, "no-images-on-sub-devices", (OldPocl | Pocl | RemotePocl),
         "A command on an image crashes if the queue's device is a sub-device.";
     // PoCL 7 gets them right, and a command on their parent costs it the square of their number.
     MisplacesSubBuffers, "whole-buffers", all_but (Pocl),
         "A transfer, fill, copy or map that names a sub-buffer may touch other bytes.";
-    FreesBusySubBuffers, "keep-busy-sub-buffers", (Pocl),
+    FreesBusySubBuffers, "keep-busy-sub-buffers", (Pocl | RemotePocl),
         "A sub-buffer is freed while a command on its parent uses it.";
     NestsSubBuffers, "free-sub-buffers-newest-first", (Nvidia),
         "Freeing a sub-buffer that a newer one overlaps can crash.";
     CrashesMigratingSubBuffers, "no-sub-buffer-migration", (Nvidia),
         "Migrating a buffer to the host crashes if it has sub-buffers.";
-    MisplacesImagesOverSubBuffers, "no-images-over-sub-buffers", (Rusticl | OldPocl | Pocl),
+    MisplacesSubBufferArguments, "no-sub-buffer-arguments", (RemotePocl),
+        "A kernel that is given a sub-buffer gets the start of the parent.";
+    FreesMigratingMemory, "no-migration-to-host", (RemotePocl),
+        "A map during a migration to the host points to freed memory.";
+    IgnoresHostPitches, "packed-host-rows", (RemotePocl),
+        "A rectangle or a mapped region is taken to have no gaps on the host.";
+    IgnoresSpecialization, "no-specialization", (RemotePocl),
+        "Specialization constants keep their defaults.";
+    MisplacesImagesOverSubBuffers, "no-images-over-sub-buffers", (Rusticl | OldPocl | Pocl | RemotePocl),
         "An image over a sub-buffer is refused, or shows the start of the parent.";
     ScalesImageCopyOffsets, "image-copy-via-scratch", (Rusticl),
         "A copy from an image multiplies the buffer's offset by the size of a pixel.";

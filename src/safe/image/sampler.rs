@@ -199,6 +199,7 @@ impl AsArg<ByReference> for &Sampler {
                 handle,
                 id,
                 context,
+                start: 0,
             },
             used: None,
         })

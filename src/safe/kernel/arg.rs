@@ -127,6 +127,8 @@ pub(crate) enum Value<'a> {
         handle: Handle,
         id: u64,
         context: &'a Context,
+        /// Where a view begins in its allocation, in bytes.
+        start: usize,
     },
     Svm(&'a SvmAllocation),
     Null,
@@ -142,6 +144,7 @@ impl<'a> Arg<'a> {
             handle: memory.handle,
             id: memory.id,
             context: memory.context(),
+            start: memory.start,
         };
         let mode = if ty.writes { Mode::Write } else { Mode::Read };
         Self {

@@ -4,6 +4,7 @@ use std::ptr;
 
 use super::Kernel;
 use super::arg::{Arg, ArgType, Value};
+use crate::safe::command::check_view_argument;
 use crate::safe::driver::call;
 use crate::safe::error::{Result, error};
 use crate::safe::resource::SvmAllocation;
@@ -117,9 +118,13 @@ impl Kernel {
             Value::Bytes([]) => return Err(error!(InvalidInput, "a value must have a size")),
             Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
             Value::Object {
-                handle, context, ..
+                handle,
+                context,
+                start,
+                ..
             } => {
                 self.context().check_owns("argument", context)?;
+                check_view_argument(context, *start)?;
                 (size_of_val(handle), ptr::from_ref(handle).cast())
             }
             Value::Svm(allocation) => return self.set_svm(index, allocation),

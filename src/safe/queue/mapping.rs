@@ -38,6 +38,8 @@ impl<'a> Mapping<'a> {
         if source.is_empty() {
             return Ok(None);
         }
+        // Before, as a map may be a copy, and after, as it may be what shows the failure.
+        tracker.finish_suspect_queues()?;
         let (mut mapping, result) = (
             Self::unmapped(queue, tracker, writes)?,
             &Cell::new(Mapped::NONE),

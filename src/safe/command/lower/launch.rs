@@ -1,11 +1,11 @@
 //! Launches, and the numbers that drivers cut short.
 
-use crate::safe::Device;
 use crate::safe::command::op::WorkItems;
 use crate::safe::command::sink::Call;
 use crate::safe::driver::{Handle, INT_MAX, Quirk};
 use crate::safe::error::{Result, error};
 use crate::safe::object::RawQueue;
+use crate::safe::{Context, Device};
 
 #[inline(always)]
 pub(in crate::safe::command) fn launch<'a>(
@@ -56,6 +56,19 @@ fn check_wide(items: WorkItems<'_>, count: usize, device: &Device) -> Result<()>
                 "{name:?} takes no launch with {what} over {most}, so not {items}"
             ));
         }
+    }
+    Ok(())
+}
+
+/// Refuses, as a kernel's argument, a view at `start` that the driver would take from byte 0.
+#[inline]
+pub(crate) fn check_view_argument(context: &Context, start: usize) -> Result<()> {
+    if start > 0 && context.has(Quirk::MisplacesSubBufferArguments) {
+        let name = &context.gate().name;
+        return Err(error!(
+            Unsupported,
+            "{name:?} gives kernels no sub-buffer that starts {start} bytes in"
+        ));
     }
     Ok(())
 }

@@ -12,7 +12,8 @@ pub(crate) struct Pitched {
 }
 
 impl Pitched {
-    fn size(self, [width, rows, slices]: [usize; 3]) -> usize {
+    /// From the first byte of a box of `region` to its last.
+    pub(crate) fn size(self, [width, rows, slices]: [usize; 3]) -> usize {
         match width * rows * slices {
             0 => 0,
             _ => width + (rows - 1) * self.pitches[0] + (slices - 1) * self.pitches[1],

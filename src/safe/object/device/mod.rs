@@ -78,6 +78,7 @@ impl Device {
         gate.quirks = platform.library().quirks(Driver::identify(
             &platform.gate().name,
             &device.vendor().unwrap_or_default(),
+            &device.version_string().unwrap_or_default(),
             &device.driver_version().unwrap_or_default(),
         ));
         device.0.gate.get_or_init(|| gate);
