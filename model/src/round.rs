@@ -1,7 +1,7 @@
 //! A round: drawing its operations, and playing them.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::thread;
 
@@ -65,7 +65,11 @@ impl Round {
             .iter()
             .filter_map(|&index| self.steps.get(index))
             .collect();
-        let outcome = self.play_threads(model, &steps);
+        // The shared objects too are dropped on a spawned thread, which has the smaller stack.
+        let outcome = thread::scope(|scope| {
+            let play = scope.spawn(|| self.play_threads(model, &steps));
+            contain(|| play.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
         // A driver that has failed may never call back.
         let outcome =
             outcome.and_then(|tally| warnings::await_delivery(&model.queue).map(|()| tally));
@@ -108,7 +112,7 @@ impl Round {
         if let Some(stop) = first_stop.get() {
             return Err(stop.clone());
         }
-        contain(|| shared.memory.compare(&model.queue)).map(|()| total)
+        shared.memory.compare(&model.queue).map(|()| total)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Area, DrawCommand, buffers, fills, maps, owned, rectangles, scoped};
 use crate::command::{Command, Drawn, Form, Outcome, drawn};
 use crate::draw::{Draw, Ingredient};
 use crate::memory::view::{Part, Use};
-use crate::queues::QueueKind::{self, OutOfOrder, Private, Second, Traced};
+use crate::queues::QueueKind::{First, OutOfOrder, Private, Second, Traced};
 use crate::worker::Worker;
 
 pub const AREA: Area = Area {
@@ -21,10 +21,11 @@ pub const AREA: Area = Area {
         (12, |draw| draw.on(OutOfOrder, WORK)),
         (6, |draw| draw.on(Traced, WORK)),
         (6, |draw| draw.on(Private, WORK)),
-        (2, |draw| draw.on(Private, &[fill_and_drop])),
+        (1, |draw| draw.on(Private, &[|_| drawn(DropQueue)])),
+        (1, fill_and_drop),
         (4, synchronise),
         (1, |draw| draw.on(Traced, &[|_| drawn(TakeTrace)])),
-        (1, take_turns),
+        (1, |draw| draw.on(First, &[take_turns])),
     ],
 };
 
@@ -49,7 +50,18 @@ fn some_bytes(draw: &mut Draw<'_>) -> Option<Part> {
     draw.part_of(view, 1, len)
 }
 
-/// Fills with 1, 2 and so on, drops the thread's own queue, and reads on another.
+/// Ends the thread's own queue, with whatever is in flight there.
+#[derive(Debug)]
+struct DropQueue;
+
+impl Command for DropQueue {
+    fn run(&self, worker: &mut Worker<'_>, _: &Queue) -> Outcome {
+        worker.private_queue = None;
+        Ok(())
+    }
+}
+
+/// Fills with 1, 2 and so on through a new queue, drops that, and reads at once.
 #[derive(Debug)]
 struct FillAndDropQueue {
     to: Part,
@@ -69,18 +81,14 @@ impl Command for FillAndDropQueue {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
         let Self { to, fills, flush } = self;
         let mut buffer = worker.memory.buffer::<u8>(queue, to.view)?;
-        // The caller holds `queue`, which therefore ends after this command. This one ends in it.
         let brief = Private.build(queue.context())?;
-        worker.private_queue = None;
         (1..=*fills).try_for_each(|value| brief.fill(buffer.slice_mut(to.range())?, value))?;
         if *flush {
             brief.flush()?;
         }
         drop(brief);
         worker.memory.expected.write(to, &vec![*fills; to.len()]);
-        let found = worker
-            .queue(QueueKind::First)?
-            .download(buffer.slice(to.range())?)?;
+        let found = queue.download(buffer.slice(to.range())?)?;
         worker.memory.expected.check(to, &found)
     }
 }
@@ -129,7 +137,7 @@ struct TakeTurns {
 }
 
 fn take_turns(draw: &mut Draw<'_>) -> Drawn {
-    let turns = if draw.one_in(64) {
+    let turns = if draw.one_in(32) {
         10_000
     } else {
         draw.number(2..=8)
