@@ -87,7 +87,13 @@ impl Driver {
         });
         match effect {
             Some(Effect::Fail(code)) => return Ok(Some(code)),
-            Some(Effect::FailCommand(status)) => self.command_error = Some(status),
+            Some(Effect::FailCommand(_) | Effect::Garble | Effect::GarbleWithoutEvent) => {
+                self.command_fault = effect;
+            }
+            Some(Effect::Complain) => {
+                let callbacks = self.error_callbacks(c"a scripted complaint");
+                self.due.extend(callbacks);
+            }
             Some(Effect::Misbehave(how)) => self.unlocked(|| how.perform()),
             None => {}
         }

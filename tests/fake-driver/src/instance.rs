@@ -134,7 +134,7 @@ impl Instance {
             instance: self,
             guard: Some(self.guard()),
             function: None,
-            command_error: None,
+            command_fault: None,
         }
     }
 
@@ -148,8 +148,8 @@ pub(crate) struct Driver {
     pub instance: &'static Instance,
     guard: Option<MutexGuard<'static, State>>,
     pub function: Option<Function>,
-    /// The status with which this call's command is to fail.
-    pub command_error: Option<cl_int>,
+    /// What is to go wrong with this call's command.
+    pub command_fault: Option<crate::Effect>,
 }
 
 impl Driver {

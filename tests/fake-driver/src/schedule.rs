@@ -4,7 +4,7 @@ use crate::api::{event::Event, items, put};
 use crate::handle::Handle;
 use crate::instance::Driver;
 use crate::object::{Body, Kind};
-use crate::script::Execution;
+use crate::script::{Effect, Execution};
 use crate::{Result, storage::Action};
 use dyncl::raw::*;
 use std::ptr::null_mut;
@@ -80,10 +80,17 @@ impl Driver {
         waits
             .iter()
             .try_for_each(|&event| self.check_with(Kind::Event, event, queue))?;
-        let (work, value) = prepare(self)?;
+        let (mut work, value) = prepare(self)?;
+        let mut error = None;
+        match self.command_fault {
+            Some(Effect::FailCommand(status)) => error = Some(status),
+            Some(Effect::GarbleWithoutEvent) if !events.out.is_null() => {}
+            Some(_) => work.action = Action::Garbled(Box::new(work.action)),
+            None => {}
+        }
 
         self.serial += 1;
-        let (serial, blocking, error) = (self.serial, work.blocking, self.command_error);
+        let (serial, blocking) = (self.serial, work.blocking);
         let mut event = null_mut();
         if !events.out.is_null() {
             event = self.create(Body::Event(Event::new(queue, work.kind, serial)), &[queue]);

@@ -143,6 +143,8 @@ pub(crate) enum Action {
     },
     FreeSvm(Vec<Handle>),
     Call(crate::instance::Callback),
+    /// Inverts the first byte that a copy or a fill writes.
+    Garbled(Box<Self>),
 }
 
 impl Action {
@@ -200,6 +202,14 @@ impl Action {
                 }
             }
             Self::Call(callback) => driver.due.push(callback),
+            Self::Garbled(action) => {
+                let first = match *action {
+                    Self::Copy { to, .. } | Self::Fill { to, .. } => Some(to.start),
+                    _ => None,
+                };
+                action.perform(driver);
+                first.into_iter().for_each(|byte| *byte = !*byte);
+            }
         }
     }
 }

@@ -27,6 +27,12 @@ pub enum Effect {
     Fail(i32),
     /// It succeeds, and the command that it enqueues fails with this status.
     FailCommand(i32),
+    /// It succeeds, and its fill or copy gets the first byte wrong.
+    Garble,
+    /// As `Garble`, but only if the call asks for no event.
+    GarbleWithoutEvent,
+    /// It succeeds, and tells the contexts' error callbacks of a fault.
+    Complain,
     /// It harms the process.
     Misbehave(Misbehaviour),
 }
