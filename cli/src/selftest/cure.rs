@@ -38,13 +38,12 @@ pub fn setting(forced: &[String]) -> String {
 pub fn find(
     runner: &Runner,
     device: &DeviceFacts,
-    plan: &Plan,
     fault: &Fault,
     known: &mut Vec<String>,
 ) -> io::Result<Cure> {
     let attempt = |operations: u64, forced: &[String]| {
         let plan = Plan {
-            operations: operations.max(fault.plan.operations.min(OPERATIONS)),
+            operations: operations.max(fault.plan.operations),
             ..fault.plan.clone()
         };
         let task = Task::Run {
@@ -56,7 +55,7 @@ pub fn find(
             .map(|run| run.ending)
     };
     // Briefly, the round that failed and a few more; or for as long as an area is tried.
-    let (brief, long) = (OPERATIONS / 4, plan.operations.min(OPERATIONS));
+    let (brief, long) = (OPERATIONS / 4, OPERATIONS);
     let off = device
         .workarounds
         .iter()

@@ -113,8 +113,10 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     };
     let device = runner.device()?;
     if !options.json {
-        output::write_device(out, &device)?;
-        out.flush()?;
+        // If nobody reads it, the exit status must still be the verdict.
+        output::write_device(out, &device)
+            .and_then(|()| out.flush())
+            .ok();
     }
     let trials = try_all(options, &runner, &device)?;
     let passed = output::passed(&trials);
@@ -164,7 +166,7 @@ fn try_all(
     for trial in &mut trials {
         if let Ending::Failed(fault) = &mut trial.run.ending {
             bar.set_message(format!("{}: looking for a cure", trial.name));
-            trial.cure = Some(cure::find(runner, device, &trial.plan, fault, &mut known)?);
+            trial.cure = Some(cure::find(runner, device, fault, &mut known)?);
             runner.shorten(fault, 2 * patience)?;
         }
     }
