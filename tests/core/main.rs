@@ -1,6 +1,7 @@
 //! Contexts, queues, buffers, events and programs, on drivers that are scripted to go wrong.
 #![cfg(feature = "safe")]
 
+mod arguments;
 mod build_inputs;
 mod events;
 mod failures;

@@ -205,7 +205,8 @@ fn wrong_types_are_refused_by_name() -> Outcome {
     assert_eq!(
         results.map(|result| refusal(InvalidInput, result)),
         [
-            "kernel `add`, argument 1 (`x`): expected `global uint*`, got `Buffer<f32>`",
+            "kernel `add`, argument 1 (`x`): expected `global uint*`, got `Buffer<f32>`; \
+             if the bytes are right, pass `buffer.cast_mut::<u32>()?`",
             "kernel `add`, argument 1 (`x`): expected `global uint*`, got `u64`",
             "kernel `add`, argument 0 (`n`): expected `uint`, got `f32`",
             "kernel `add`, argument 0 (`n`): expected `uint`, got `[u8; 3]`",

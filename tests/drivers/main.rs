@@ -1,6 +1,7 @@
 //! Cases that run on every real driver; `test_harness` describes how.
 
 mod accepted;
+mod argument;
 mod buffer;
 #[cfg(feature = "cache")]
 mod cache;
@@ -42,6 +43,7 @@ fn main() -> std::process::ExitCode {
         #[cfg(feature = "cache")]
         cache::CASES,
         device::CASES,
+        argument::CASES,
         buffer::CASES,
         cast::CASES,
         event::CASES,

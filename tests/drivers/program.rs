@@ -351,10 +351,14 @@ fn binaries_run_like_their_source() -> Outcome {
 
 /// `answer`, storing specialisation constant 3, whose default is 40.
 fn spirv() -> Result<Vec<u8>, Failure> {
-    let folder = tempfile::tempdir()?;
     let source = "int __attribute__((overloadable)) __spirv_SpecConstant(int, int);\n\
                   #define ANSWER __spirv_SpecConstant(3, 40)\n";
-    fs::write(folder.path().join("k.cl"), format!("{source}{ANSWER}"))?;
+    to_spirv(&format!("{source}{ANSWER}"))
+}
+
+pub fn to_spirv(source: &str) -> Result<Vec<u8>, Failure> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("k.cl"), source)?;
     // Each release of the translator reads the bitcode of its own LLVM.
     let has = |tool: String| Command::new(tool).arg("--version").output().is_ok();
     let llvm = (15..40)

@@ -9,6 +9,8 @@ use crate::{cleanly, kernel_for, launch};
 fn an_argument_is_set_again_only_when_the_allocation_is_another() {
     cleanly(Script::default(), |fake, queue| {
         let mut kernel = kernel_for(queue);
+        // A kernel's first launch also asks for its local memory.
+        launch(queue, &mut kernel, (&SvmVec::<i32>::zeros(queue, 1)?,))?;
         let mut vec = SvmVec::<i32>::zeros(queue, 1)?;
         for round in 1..=20 {
             fake.reset_calls();

@@ -131,6 +131,8 @@ quirks! {
         "A launch of over 2^31 work-items leaves some out, or runs them twice.";
     CutsRanges, "32-bit-ranges", (Amd | Clvk | OpenClOn12),
         "A launch's size and offset on each axis are cut to 32 bits.";
+    DoublesLocalVariables, "halve-local-variables", (Rusticl),
+        "A kernel's local variables are reported at twice their size, so that they seem not to fit.";
     FillsOnlyWithEvent, "fill-with-event", (Apple | AppleSilicon),
         "A fill that gives no event writes garbage.";
     ProfilesInTicks, "ticks-to-nanoseconds", (AppleSilicon),

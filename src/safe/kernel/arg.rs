@@ -28,7 +28,8 @@ use crate::safe::{Buffer, Context, Memory, Pipe};
 ///
 /// Images, samplers and tensors are passed like buffers, and a part of a buffer as a
 /// [`sub_buffer`](Buffer::sub_buffer). A number must have its parameter's own type, so write `1_u32`
-/// for a `uint` and `1.0_f32` for a `float`.
+/// for a `uint` and `1.0_f32` for a `float`. A buffer of another element is passed through
+/// [`cast_ref`](Buffer::cast_ref) or [`cast_mut`](Buffer::cast_mut).
 ///
 /// `Kind` only keeps values and references apart, and is always inferred.
 pub trait KernelArg<Kind>: AsArg<Kind> {}
@@ -242,7 +243,8 @@ pub struct Local<T> {
 }
 
 impl<T: Pod> Local<T> {
-    /// Room for `len` elements in each work-group.
+    /// Room for `len` elements in each work-group. A launch is refused if all its local memory
+    /// together is more than the device's [`local_mem_size`](crate::Device::local_mem_size).
     pub const fn new(len: usize) -> Self {
         Self {
             len,

@@ -4,24 +4,31 @@ use std::ptr;
 
 use super::Kernel;
 use super::arg::{Arg, ArgType, Value};
+use super::limits::local_size;
 use crate::safe::command::check_view_argument;
-use crate::safe::driver::call;
+use crate::safe::driver::{Handle, call};
 use crate::safe::error::{Result, error};
 use crate::safe::resource::SvmAllocation;
+
+const NO_OBJECT: Handle = Handle(ptr::null_mut());
 
 /// What the driver holds for one parameter.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     /// The type that last passed the check.
-    checked: Option<&'static ArgType>,
+    pub(super) checked: Option<&'static ArgType>,
     /// The [`Arg::key`] of the argument, if it is set and has one.
     key: Option<u128>,
+    /// The argument, if it is a memory object or a sampler, and else NULL. It may be gone once its
+    /// launch has returned.
+    pub(super) object: Handle,
 }
 
 impl Slot {
     pub(super) const UNSET: Self = Self {
         checked: None,
         key: None,
+        object: NO_OBJECT,
     };
 
     /// One type can have several addresses, which costs only a further check.
@@ -62,6 +69,7 @@ impl Kernel {
         if self.svm_leaves(args, reached) {
             self.replace_instance()?;
         }
+        self.check_local_memory(args)?;
         if !reached.is_empty() {
             self.declare_reached(reached)?;
         }
@@ -108,12 +116,10 @@ impl Kernel {
     /// As for [`Kernel::bind`].
     unsafe fn set(&mut self, index: usize, ty: &'static ArgType, value: Value<'_>) -> Result<()> {
         if !self.slots[index].has_type(ty) {
-            self.check_type(index, ty)?;
+            self.accept_type(index, ty)?;
         }
-        self.slots[index] = Slot {
-            checked: Some(ty),
-            key: None,
-        };
+        let (slot, own) = (&mut self.slots[index], self.program.context());
+        slot.key = None;
         let (size, pointer) = match &value {
             Value::Bytes([]) => return Err(error!(InvalidInput, "a value must have a size")),
             Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
@@ -123,22 +129,36 @@ impl Kernel {
                 start,
                 ..
             } => {
-                self.context().check_owns("argument", context)?;
+                own.check_owns("argument", context)?;
                 check_view_argument(context, *start)?;
+                slot.object = *handle;
                 (size_of_val(handle), ptr::from_ref(handle).cast())
             }
             Value::Svm(allocation) => return self.set_svm(index, allocation),
-            Value::Null => (size_of::<usize>(), ptr::null()),
-            Value::Local(len) => (self.local_size(ty, *len)?, ptr::null()),
+            Value::Null => {
+                slot.object = NO_OBJECT;
+                (size_of::<usize>(), ptr::null())
+            }
+            Value::Local(len) => (local_size(ty, *len), ptr::null()),
         };
         // SAFETY: the kernel is borrowed mutably, which makes this call thread-safe. The pointer is
         // NULL or to `size` bytes, which the driver copies, and they suit the parameter.
         unsafe {
             call!(
-                self.context().gate(),
+                own.gate(),
                 clSetKernelArg(self.bound.0, index as u32, size, pointer)
             )
         }
+    }
+
+    #[cold]
+    fn accept_type(&mut self, index: usize, ty: &'static ArgType) -> Result<()> {
+        self.check_type(index, ty)?;
+        self.slots[index] = Slot {
+            checked: Some(ty),
+            ..Slot::UNSET
+        };
+        Ok(())
     }
 
     fn set_svm(&mut self, index: usize, allocation: &SvmAllocation) -> Result<()> {
@@ -154,23 +174,5 @@ impl Kernel {
                 clSetKernelArgSVMPointer(self.bound.0, index as u32, allocation.start.0)
             )
         }
-    }
-
-    /// The bytes of a local argument. Drivers refuse none, and some crash on too many.
-    fn local_size(&self, ty: &ArgType, len: usize) -> Result<usize> {
-        // clvk divides the bytes by an element's size.
-        let each = ty.element.map_or(1, |element| element.size.max(1));
-        let size = each.saturating_mul(len.max(1));
-        let mut most = 0;
-        for device in self.context().devices() {
-            most = most.max(device.local_mem_size()?);
-        }
-        if size as u64 > most {
-            return Err(error!(
-                InvalidInput,
-                "{size} bytes of local memory is over the device's {most}"
-            ));
-        }
-        Ok(size)
     }
 }

@@ -1,115 +1,59 @@
 //! OpenCL C's numbers and vectors, by name and by Rust type.
 
 use std::any::TypeId;
+use std::fmt;
 
 use crate::safe::vector::{Lane, Vector};
 
-/// A number, or a vector of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A number, or a vector of them. `Display` gives its name in OpenCL C.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Builtin {
-    scalar: &'static Scalar,
+    /// Its place in [`SCALARS`].
+    scalar: usize,
     lanes: usize,
 }
 
-#[derive(Debug, PartialEq, Eq)]
 struct Scalar {
     /// The usual name first, then others that drivers report.
     names: &'static [&'static str],
     size: usize,
+    rust_name: &'static str,
+    /// The Rust types of it and its vectors, in the order of [`LANES`].
+    rust_types: Option<fn() -> [TypeId; 6]>,
 }
 
 const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
-/// Gives the Rust types of a scalar and its vectors, in the order of [`LANES`].
-type RustTypes = fn() -> [TypeId; 6];
+macro_rules! scalar {
+    ($rust:ty, $($name:literal),+) => {
+        Scalar {
+            names: &[$($name),+],
+            size: size_of::<$rust>(),
+            rust_name: stringify!($rust),
+            rust_types: Some(rust_types::<$rust>),
+        }
+    };
+}
 
-static SCALARS: &[(Scalar, Option<RustTypes>)] = &[
-    (
-        Scalar {
-            names: &["char", "signed char"],
-            size: 1,
-        },
-        Some(rust_types::<i8>),
-    ),
-    (
-        Scalar {
-            names: &["uchar", "unsigned char"],
-            size: 1,
-        },
-        Some(rust_types::<u8>),
-    ),
-    (
-        Scalar {
-            names: &["short"],
-            size: 2,
-        },
-        Some(rust_types::<i16>),
-    ),
-    (
-        Scalar {
-            names: &["ushort", "unsigned short"],
-            size: 2,
-        },
-        Some(rust_types::<u16>),
-    ),
-    (
-        Scalar {
-            names: &["int"],
-            size: 4,
-        },
-        Some(rust_types::<i32>),
-    ),
-    (
-        Scalar {
-            names: &["uint", "unsigned int"],
-            size: 4,
-        },
-        Some(rust_types::<u32>),
-    ),
-    (
-        Scalar {
-            names: &["long"],
-            size: 8,
-        },
-        Some(rust_types::<i64>),
-    ),
-    (
-        Scalar {
-            names: &["ulong", "unsigned long"],
-            size: 8,
-        },
-        Some(rust_types::<u64>),
-    ),
-    (
-        Scalar {
-            names: &["float"],
-            size: 4,
-        },
-        Some(rust_types::<f32>),
-    ),
-    (
-        Scalar {
-            names: &["double"],
-            size: 8,
-        },
-        Some(rust_types::<f64>),
-    ),
-    #[cfg(feature = "half")]
-    (
-        Scalar {
-            names: &["half"],
-            size: 2,
-        },
-        Some(rust_types::<half::f16>),
-    ),
-    #[cfg(not(feature = "half"))]
-    (
-        Scalar {
-            names: &["half"],
-            size: 2,
-        },
-        None,
-    ),
+static SCALARS: [Scalar; 11] = [
+    scalar!(i8, "char", "signed char"),
+    scalar!(u8, "uchar", "unsigned char"),
+    scalar!(i16, "short"),
+    scalar!(u16, "ushort", "unsigned short"),
+    scalar!(i32, "int"),
+    scalar!(u32, "uint", "unsigned int"),
+    scalar!(i64, "long"),
+    scalar!(u64, "ulong", "unsigned long"),
+    scalar!(f32, "float"),
+    scalar!(f64, "double"),
+    // It is named by its bits, which need no feature.
+    Scalar {
+        #[cfg(feature = "half")]
+        rust_types: Some(rust_types::<half::f16>),
+        #[cfg(not(feature = "half"))]
+        rust_types: None,
+        ..scalar!(u16, "half")
+    },
 ];
 
 fn rust_types<T: Lane<2> + Lane<3> + Lane<4> + Lane<8> + Lane<16>>() -> [TypeId; 6] {
@@ -134,9 +78,7 @@ impl Builtin {
                 .ok()
                 .filter(|lanes| LANES[1..].contains(lanes))?,
         };
-        let (scalar, _) = SCALARS
-            .iter()
-            .find(|(scalar, _)| scalar.names.contains(&stem))?;
+        let scalar = SCALARS.iter().position(|own| own.names.contains(&stem))?;
         Some(Self { scalar, lanes })
     }
 
@@ -149,22 +91,60 @@ impl Builtin {
         if id == TypeId::of::<isize>() {
             return Self::named(if is_wide { "long" } else { "int" });
         }
-        SCALARS.iter().find_map(|(scalar, types)| {
-            let index = (*types)?().iter().position(|&known| known == id)?;
-            Some(Self {
-                scalar,
-                lanes: LANES[index],
-            })
+        SCALARS.iter().enumerate().find_map(|(scalar, own)| {
+            let index = own.rust_types?().iter().position(|&known| known == id)?;
+            let lanes = LANES[index];
+            Some(Self { scalar, lanes })
         })
     }
 
+    /// The type of one of its numbers.
+    pub(super) fn lane(self) -> Self {
+        Self { lanes: 1, ..self }
+    }
+
     pub(super) fn size(self) -> usize {
-        self.scalar.size * self.lanes.next_power_of_two()
+        SCALARS[self.scalar].size * self.lanes.next_power_of_two()
+    }
+
+    /// Whether `size` is that of this vector's three numbers, without the room for a fourth.
+    pub(super) fn is_unpadded(self, size: usize) -> bool {
+        self.lanes == 3 && size == 3 * self.lane().size()
     }
 
     /// Whether a parameter of this type takes `given`. The bits of a `half` may come as a `u16`.
     pub(super) fn takes(self, given: Self) -> bool {
-        let names = (self.scalar.names[0], given.scalar.names[0]);
+        let names = (self.lane_name(), given.lane_name());
         self.lanes == given.lanes && (self.scalar == given.scalar || names == ("half", "ushort"))
+    }
+
+    /// Whether the two differ at most in being signed.
+    pub(super) fn matches_but_for_sign(self, other: Self) -> bool {
+        let signed = |own: Self| own.lane_name().trim_start_matches('u');
+        self.lanes == other.lanes && signed(self) == signed(other)
+    }
+
+    fn lane_name(self) -> &'static str {
+        SCALARS[self.scalar].names[0]
+    }
+
+    /// What Rust calls it, such as `u32` or `UInt4`.
+    pub(super) fn rust_name(self) -> String {
+        if self.lanes == 1 {
+            return SCALARS[self.scalar].rust_name.to_owned();
+        }
+        let mut name = self.to_string().replace("half", "ushort");
+        let capitals = if name.starts_with('u') { 2 } else { 1 };
+        name[..capitals].make_ascii_uppercase();
+        name
+    }
+}
+
+impl fmt::Display for Builtin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.lanes {
+            1 => f.write_str(self.lane_name()),
+            lanes => write!(f, "{}{lanes}", self.lane_name()),
+        }
     }
 }

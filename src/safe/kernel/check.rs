@@ -4,7 +4,7 @@ use super::Kernel;
 use super::arg::{ArgType, Class, Element};
 use super::builtin::Builtin;
 use crate::safe::error::{Error, Result, error};
-use crate::safe::{AccessQualifier, AddressSpace, Parameter};
+use crate::safe::{AccessQualifier, AddressSpace, ErrorKind, Parameter};
 
 impl Kernel {
     #[inline]
@@ -27,19 +27,34 @@ impl Kernel {
 
     /// Refuses a type that the parameter is known not to take.
     pub(super) fn check_type(&self, index: usize, given: &ArgType) -> Result<()> {
+        let is_exact = self.program.is_from_source();
         match self.parameter(index) {
-            Some(parameter) if !takes(parameter, given) => {
-                let (expected, given) = (parameter.declared_type(), describe(given));
-                Err(error!(InvalidInput, "expected `{expected}`, got `{given}`"))
+            Some(own) if !(takes_class(own, given) && takes_element(own, given, is_exact)) => {
+                Err(error!(InvalidInput, "{}", mismatch(own, given)))
             }
             _ => Ok(()),
         }
     }
 
+    /// Adds both types to a driver's bare refusal of an argument.
+    fn explain_refusal(&self, index: usize, error: Error) -> Error {
+        let (Some(given), ErrorKind::Driver) = (self.slots[index].checked, error.kind()) else {
+            return error;
+        };
+        let mut text = format!("got `{}`", describe(given));
+        if let (Class::Value, Some(Element { size, .. })) = (given.class, given.element) {
+            text = format!("{text} of {size} bytes");
+        }
+        if let Some(parameter) = self.parameter(index) {
+            text = format!("expected `{}`, {text}", parameter.declared_type());
+        }
+        error.about(format_args!("{text}"))
+    }
+
     /// Says which argument an error is about.
     #[cold]
     pub(super) fn blame(&self, index: usize, error: Error) -> Error {
-        let kernel = &self.name;
+        let (kernel, error) = (&self.name, self.explain_refusal(index, error));
         match self
             .parameter(index)
             .filter(|parameter| !parameter.name.is_empty())
@@ -56,20 +71,12 @@ impl Kernel {
     }
 }
 
-fn takes(parameter: &Parameter, given: &ArgType) -> bool {
-    let Parameter {
-        type_name,
-        address_space,
-        access,
-        ..
-    } = parameter;
-    let allows_access = given.writes || *access == AccessQualifier::READ_ONLY;
-    let pointee = type_name.trim_end_matches(['*', ' ']);
-    // Behind two stars lie addresses, whose Rust type says nothing.
-    let takes_elements =
-        || type_name.matches('*').count() > 1 || takes_element(pointee, given, false);
+/// Whether the argument is of the parameter's kind, whatever its element.
+pub(super) fn takes_class(parameter: &Parameter, given: &ArgType) -> bool {
+    let (type_name, space) = (&parameter.type_name, parameter.address_space);
+    let allows_access = given.writes || parameter.access == AccessQualifier::READ_ONLY;
     match given.class {
-        Class::Pipe => parameter.is_pipe() && takes_element(type_name, given, true),
+        Class::Pipe => parameter.is_pipe(),
         Class::Image(name) => {
             parameter.is_image()
                 && parameter.image_type().is_none_or(|own| own == name)
@@ -79,35 +86,67 @@ fn takes(parameter: &Parameter, given: &ArgType) -> bool {
         // A sampler under a typedef looks like a value of an unknown type.
         Class::Sampler => {
             type_name == "sampler_t"
-                || *address_space == AddressSpace::PRIVATE && Builtin::named(type_name).is_none()
+                || space == AddressSpace::PRIVATE && Builtin::named(type_name).is_none()
         }
         _ if type_name == "sampler_t" => false,
-        Class::Value => {
-            *address_space == AddressSpace::PRIVATE && takes_element(type_name, given, true)
-        }
-        Class::Local => *address_space == AddressSpace::LOCAL && takes_elements(),
-        Class::Pointer => {
-            matches!(
-                *address_space,
-                AddressSpace::GLOBAL | AddressSpace::CONSTANT
-            ) && takes_elements()
-        }
+        Class::Value => space == AddressSpace::PRIVATE,
+        Class::Local => space == AddressSpace::LOCAL,
+        Class::Pointer => matches!(space, AddressSpace::GLOBAL | AddressSpace::CONSTANT),
     }
 }
 
-/// An unknown name on either side goes unchecked, except that a value must have the right size.
-fn takes_element(type_name: &str, given: &ArgType, by_value: bool) -> bool {
-    let (Some(expected), Some(element)) = (Builtin::named(type_name), given.element) else {
+/// The type of a value or of a pointer's elements, if the parameter calls it by a built-in name.
+fn builtin_element(parameter: &Parameter) -> Option<Builtin> {
+    let name = parameter.type_name.as_str();
+    Builtin::named(name.strip_suffix('*').unwrap_or(name).trim_end())
+}
+
+/// Refuses only what is surely wrong. So an unknown name on either side goes unchecked, except that
+/// a value must have the right size, and a vector of three its padding.
+///
+/// Types that are not `is_exact` may have come through SPIR-V, which has no signs and no `void*`.
+fn takes_element(parameter: &Parameter, given: &ArgType, is_exact: bool) -> bool {
+    let (Some(expected), Some(element)) = (builtin_element(parameter), given.element) else {
         return true;
     };
+    let is_value = matches!(given.class, Class::Value | Class::Pipe);
     match Builtin::of((element.id)()) {
-        Some(given) => expected.takes(given),
-        None => !by_value || expected.size() == element.size,
+        Some(given) if expected.takes(given) => true,
+        Some(given) => {
+            let is_untyped = !is_value && expected.size() == 1;
+            !is_exact && (expected.matches_but_for_sign(given) || is_untyped)
+        }
+        None if is_value => expected.size() == element.size,
+        None => !expected.is_unpadded(element.size),
+    }
+}
+
+/// Both types, and the cure if there is one.
+pub(super) fn mismatch(parameter: &Parameter, given: &ArgType) -> String {
+    let expected = builtin_element(parameter).filter(|_| takes_class(parameter, given));
+    let cure = expected.map_or(String::new(), |expected| cure(expected, given));
+    let (expected, given) = (parameter.declared_type(), describe(given));
+    format!("expected `{expected}`, got `{given}`{cure}")
+}
+
+/// What to pass where the elements are to be `expected`, as the end of a message.
+pub(super) fn cure(expected: Builtin, given: &ArgType) -> String {
+    let name = expected.rust_name();
+    if given
+        .element
+        .is_some_and(|own| expected.is_unpadded(own.size))
+    {
+        format!("; a `{expected}` has the size of four numbers, so use `{name}`")
+    } else if given.container == "Buffer" {
+        let cast = if given.writes { "cast_mut" } else { "cast_ref" };
+        format!("; if the bytes are right, pass `buffer.{cast}::<{name}>()?`")
+    } else {
+        String::new()
     }
 }
 
 /// The Rust type as its user would write it.
-fn describe(given: &ArgType) -> String {
+pub(super) fn describe(given: &ArgType) -> String {
     let element = given
         .element
         .map(|Element { name, .. }| without_paths(name()));
@@ -123,7 +162,7 @@ fn describe(given: &ArgType) -> String {
     }
 }
 
-fn without_paths(type_name: &str) -> String {
+pub(super) fn without_paths(type_name: &str) -> String {
     let parts = type_name.split_inclusive(['<', '>', '[', ']', ',', ';', ' ']);
     parts.filter_map(|part| part.rsplit("::").next()).collect()
 }

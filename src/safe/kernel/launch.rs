@@ -2,7 +2,7 @@
 
 use super::arg::Arg;
 use super::{Kernel, KernelArgs, NdRange};
-use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE};
+use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES};
 use crate::safe::command::{Request, WorkItems};
 use crate::safe::error::{Error, Result};
 use crate::safe::{Enqueue, Event, Queue};
@@ -126,6 +126,7 @@ fn explain(queue: &Queue, kernel: &Kernel, items: WorkItems<'_>, error: Error) -
         Some(CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE) => {
             kernel.misfit(queue.device(), items)
         }
+        Some(CL_OUT_OF_RESOURCES) => kernel.shortage(queue.device()),
         _ => None,
     };
     match cause {

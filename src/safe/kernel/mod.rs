@@ -7,6 +7,7 @@ mod builtin;
 mod check;
 mod declare;
 mod launch;
+mod limits;
 mod names;
 mod parameter_info;
 mod range;
@@ -61,6 +62,8 @@ pub struct Kernel {
     /// The parameters that have been given shared virtual memory. The list of [`Indirect`] memory
     /// counts as one more, after the last.
     svm_slots: Vec<usize>,
+    /// `Local` arguments of fewer bytes than this are known to fit.
+    local_bound: usize,
     parameters: Option<Vec<Parameter>>,
 }
 
@@ -86,9 +89,15 @@ impl Program {
             )
         };
         made.map(Handle).map_err(|error| match self.kernel_names() {
-            Ok(names) if error.code() == Some(raw::CL_INVALID_KERNEL_NAME) => error.about(
-                format_args!("the program has no kernel {name:?}, only {names:?}"),
-            ),
+            // Some drivers give this code too for a kernel that they fail to make.
+            Ok(names)
+                if error.code() == Some(raw::CL_INVALID_KERNEL_NAME)
+                    && !names.iter().any(|own| own == name) =>
+            {
+                error.about(format_args!(
+                    "the program has no kernel {name:?}, only {names:?}"
+                ))
+            }
             _ => error.about(format_args!("kernel {name:?}")),
         })
     }
@@ -120,6 +129,7 @@ impl Kernel {
             name,
             slots,
             svm_slots: Vec::new(),
+            local_bound: 0,
             parameters: None,
         };
         kernel.name = kernel.function_name()?;

@@ -3,13 +3,25 @@
 use crate::safe::command::WorkItems;
 
 /// The work-items of a launch, in `N` = 1, 2 or 3 dimensions. A `usize` or an array converts into
-/// one. A range with no work-items launches nothing.
+/// one, and so does a tuple of `u32`s, such as an image's `(width, height)`. A range with no
+/// work-items launches nothing.
 ///
 /// ```
 /// use dyncl::NdRange;
 ///
 /// let range = NdRange::new([1000, 30]).local([16, 16]).round_up();
 /// assert_eq!(range.global(), [1008, 32]);
+///
+/// let (width, height) = (640_u32, 480_u32);
+/// assert_eq!(NdRange::from((width, height)).global(), [640, 480]);
+/// assert_eq!(NdRange::from((width,)).global(), [640]);
+/// ```
+///
+/// A number without a type is a `usize`, however large:
+///
+/// ```
+/// assert_eq!(dyncl::NdRange::from(3 << 30).global(), [3 << 30]);
+/// assert_eq!(dyncl::NdRange::from([3 << 30, 1]).global(), [3 << 30, 1]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
@@ -84,3 +96,19 @@ impl<const N: usize> From<[usize; N]> for NdRange<N> {
         Self::new(global)
     }
 }
+
+// Tuples, because a second kind of number or array would turn each untyped one into an `i32`.
+macro_rules! from_tuple {
+    ($dimensions:literal: $($size:ident $type:ty),+) => {
+        impl From<($($type,)+)> for NdRange<$dimensions> {
+            #[inline]
+            fn from(($($size,)+): ($($type,)+)) -> Self {
+                Self::new([$($size as usize),+])
+            }
+        }
+    };
+}
+
+from_tuple!(1: x u32);
+from_tuple!(2: x u32, y u32);
+from_tuple!(3: x u32, y u32, z u32);

@@ -156,7 +156,7 @@ impl ProgramBuilder {
                 create!(gate, table => clCreateProgramWithILKHR(owner, code, size))?
             }
         };
-        let program = Program::adopt(context, Handle(handle));
+        let program = Program::adopt(context, Handle(handle), false);
         for (id, value) in &self.constants {
             // The driver may read the value by its type.
             let aligned = bytemuck::pod_collect_to_vec::<u8, u64>(value);
@@ -200,7 +200,11 @@ impl ProgramBuilder {
                 )
             )?
         };
-        Ok(Program::adopt(context, Handle(handle)))
+        Ok(Program::adopt(
+            context,
+            Handle(handle),
+            self.binaries_are_from_source,
+        ))
     }
 }
 
@@ -216,7 +220,7 @@ fn from_source(context: &Context, text: &str) -> Result<Program> {
             clCreateProgramWithSource(context.as_raw(), 1, &mut start, &length)
         )?
     };
-    Ok(Program::adopt(context, Handle(handle)))
+    Ok(Program::adopt(context, Handle(handle), true))
 }
 
 impl Program {

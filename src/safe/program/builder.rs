@@ -41,6 +41,8 @@ pub struct ProgramBuilder {
     pub(super) il: Option<Vec<u8>>,
     pub(super) constants: Vec<(u32, Vec<u8>)>,
     pub(super) binaries: Option<Vec<Vec<u8>>>,
+    /// Only a cache knows.
+    pub(super) binaries_are_from_source: bool,
     pub(super) options: Options,
     #[cfg(feature = "cache")]
     pub(super) cache: Option<super::ProgramCache>,
@@ -58,6 +60,7 @@ impl ProgramBuilder {
             il: None,
             constants: Vec::new(),
             binaries: None,
+            binaries_are_from_source: false,
             options: Options::default(),
             #[cfg(feature = "cache")]
             cache: None,

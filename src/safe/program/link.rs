@@ -58,7 +58,7 @@ impl CompiledProgram {
     /// `context` and will not be compiled again, and the caller owns the reference.
     pub unsafe fn from_raw(context: &Context, raw: cl_program) -> Result<Self> {
         Ok(Self {
-            object: Program::adopt(context, Handle::given(raw)?),
+            object: Program::adopt_foreign(context, Handle::given(raw)?),
             origin: Arc::new(Origin::Foreign),
         })
     }
@@ -190,8 +190,9 @@ fn link_once(context: &Context, objects: &[Program], options: &str) -> Result<Pr
         status
     });
     drop(linking);
+    let is_from_source = objects.iter().all(Program::is_from_source);
     match non_null(FUNCTION, handle) {
-        Ok(handle) => Program::adopt(context, Handle(handle)).conclude(linked),
+        Ok(handle) => Program::adopt(context, Handle(handle), is_from_source).conclude(linked),
         Err(no_object) => Err(linked.err().unwrap_or(no_object)),
     }
 }

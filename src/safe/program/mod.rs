@@ -48,6 +48,8 @@ pub struct Program(Arc<Shared>);
 struct Shared {
     handle: Handle,
     context: Context,
+    /// Whether all its code is known to come from OpenCL C.
+    is_from_source: bool,
     /// Set if the program came from a cache.
     #[cfg(feature = "cache")]
     cached: std::sync::OnceLock<cache::Report>,
@@ -76,17 +78,32 @@ impl Program {
     /// `raw` is NULL, which is an error, or a live program that is built for all the devices of
     /// `context` and will not be built again, and the caller owns the reference.
     pub unsafe fn from_raw(context: &Context, raw: cl_program) -> Result<Self> {
-        Ok(Self::adopt(context, Handle::given(raw)?))
+        Ok(Self::adopt_foreign(context, Handle::given(raw)?))
     }
 
     /// Takes over one reference. The app gets the program only once it is built.
-    fn adopt(context: &Context, handle: Handle) -> Self {
+    fn adopt(context: &Context, handle: Handle, is_from_source: bool) -> Self {
         Self(Arc::new(Shared {
             handle,
             context: context.clone(),
+            is_from_source,
             #[cfg(feature = "cache")]
             cached: std::sync::OnceLock::new(),
         }))
+    }
+
+    /// Takes over one reference to a program that other code made.
+    fn adopt_foreign(context: &Context, handle: Handle) -> Self {
+        let mut program = Self::adopt(context, handle, false);
+        let has_source = program.source().is_ok_and(|text| !text.is_empty());
+        if let Some(shared) = Arc::get_mut(&mut program.0) {
+            shared.is_from_source = has_source;
+        }
+        program
+    }
+
+    pub(crate) fn is_from_source(&self) -> bool {
+        self.0.is_from_source
     }
 
     /// The handle, which is valid while this program lives. No reference is handed over.

@@ -118,7 +118,8 @@ impl Context {
         if self != owner {
             return Err(error!(
                 InvalidInput,
-                "the {what} belongs to another context"
+                "the {what} belongs to another context; each `Queue::auto` makes its own, so make \
+                 more queues with `Queue::builder(queue.context())`, or move data with `copy_across`"
             ));
         }
         Ok(())

@@ -117,6 +117,7 @@ fn load(folder: &Folder, key: &Key, builder: &ProgramBuilder) -> Result<Option<P
     // that it was this driver for these devices, and the file's rights that only the user wrote it.
     let mut from_binaries = unsafe { Program::builder(&builder.context).binaries(binaries) };
     from_binaries.options = builder.options.clone();
+    from_binaries.binaries_are_from_source = builder.il.is_none();
     let program = from_binaries.build()?;
     program.0.cached.get_or_init(|| report);
     Ok(Some(program))
