@@ -12,6 +12,7 @@ mod ordering;
 mod process;
 mod threads;
 mod wide_numbers;
+mod workarounds;
 mod workload;
 
 use dyncl::{Kernel, Program, Queue, Selector};

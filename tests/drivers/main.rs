@@ -21,11 +21,13 @@ mod lifetime;
 mod mistakes;
 mod model;
 mod pipe;
+mod placement;
 #[cfg(feature = "probe")]
 mod probe;
 mod program;
 mod queries;
 mod queue;
+mod queue_faults;
 mod raw;
 mod speed;
 mod staging;
@@ -58,6 +60,8 @@ fn main() -> std::process::ExitCode {
         model::CASES,
         program::CASES,
         queue::CASES,
+        queue_faults::CASES,
+        placement::CASES,
         image::CASES,
         image_kernel::CASES,
         #[cfg(feature = "probe")]

@@ -125,6 +125,8 @@ quirks! {
         "Only the first layer of a 1D image array copies to or from a buffer.";
     MixesUpMaps, "one-map-at-a-time", (IntelCpu),
         "Pending unmaps refuse each other, and maps on two devices break the order of queues.";
+    StallsOutOfOrder, "in-order-queues", (IntelCpu),
+        "An out-of-order queue can deadlock inside the driver when threads wait on it.";
     CutsOffsets, "31-bit-offsets", (Nvidia),
         "A launch's offset and a rectangle's numbers are cut to 32 bits.";
     CountsItemsInInt, "31-bit-ranges", (IntelCpu),

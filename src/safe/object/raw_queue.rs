@@ -16,7 +16,8 @@ pub(crate) struct RawQueue {
     pub(crate) device: Device,
     pub(crate) id: u64,
     pub(crate) in_order: bool,
-    pub(super) profiling: bool,
+    /// What the app asked for. The driver may have been asked for less.
+    pub(crate) properties: QueueProperties,
     /// The context's count of failures when the queue was made, or last finished without one.
     pub(super) sound_as_of: AtomicU64,
     failure_reported: AtomicBool,
@@ -67,7 +68,11 @@ impl RawQueue {
         device: &Device,
         properties: QueueProperties,
     ) -> Result<Self> {
-        let (gate, bits) = (context.gate(), properties.bits());
+        let mut given = properties;
+        if device.has(Quirk::StallsOutOfOrder) {
+            given.remove(QueueProperties::OUT_OF_ORDER);
+        }
+        let (gate, bits) = (context.gate(), given.bits());
         let (owner, target) = (context.as_raw(), device.as_raw());
         let list = [cl_queue_properties::from(raw::CL_QUEUE_PROPERTIES), bits, 0];
         // SAFETY: the context and the device are alive, and the list ends with 0.
@@ -80,7 +85,9 @@ impl RawQueue {
                 false => create!(gate, clCreateCommandQueue(owner, target, bits))?,
             }
         };
-        Ok(Self::adopt(context, device, Handle(handle), properties))
+        let mut queue = Self::adopt(context, device, Handle(handle), given);
+        queue.properties = properties;
+        Ok(queue)
     }
 
     /// Takes over one reference to a queue of this description.
@@ -96,7 +103,7 @@ impl RawQueue {
             device: device.clone(),
             id: unique_id(),
             in_order: !properties.contains(QueueProperties::OUT_OF_ORDER),
-            profiling: properties.contains(QueueProperties::PROFILING),
+            properties,
             sound_as_of: AtomicU64::new(context.failures()),
             failure_reported: AtomicBool::new(false),
             user_events: Mutex::default(),

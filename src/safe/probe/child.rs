@@ -117,6 +117,11 @@ fn run_kernel(parent: &mut Parent, device: &Device) -> Result<()> {
     if !numbers.iter().map(|number| number * number).eq(squares) {
         return Err(error!(BadAnswer, "the kernel gave a wrong result"));
     }
+    queue.fill(buffer.slice_mut(1..)?, WORK_ITEMS)?;
+    if queue.download(&buffer)?.split_first() != Some((&0, &[WORK_ITEMS; WORK_ITEMS as usize - 1]))
+    {
+        return Err(error!(BadAnswer, "a fill gave a wrong result"));
+    }
     parent.announce(Step::Release);
     Ok(())
 }

@@ -90,7 +90,8 @@ impl QueueBuilder {
     }
 
     /// Lets commands that share no memory run in any order. It needs
-    /// [`Feature::OutOfOrderQueues`], and costs an event for each command.
+    /// [`Feature::OutOfOrderQueues`], and costs an event for each command. Intel's CPU runtime can
+    /// deadlock on such a queue, so there the commands still run in order.
     pub fn out_of_order(mut self, on: bool) -> Self {
         self.properties.set(QueueProperties::OUT_OF_ORDER, on);
         self

@@ -56,7 +56,7 @@ impl Queue {
 
         let foreign = Foreign(context, Handle::given(raw)?);
         let target: Handle = info::get(&foreign, &queries::device_handle)?;
-        let properties = info::get(&foreign, &queries::properties)?;
+        let properties = info::get(&foreign, &queries::driver_properties)?;
         let device = (context
             .devices()
             .iter()
@@ -96,6 +96,12 @@ impl Queue {
     #[doc(alias = "CL_QUEUE_DEVICE")]
     pub fn device(&self) -> &Device {
         &self.0.sink.queue.device
+    }
+
+    /// Whether the queue may run commands out of order, and whether it profiles.
+    #[doc(alias = "CL_QUEUE_PROPERTIES")]
+    pub fn properties(&self) -> Result<QueueProperties> {
+        Ok(self.driver_properties()? | self.0.sink.queue.properties)
     }
 
     /// Sends the queued commands to the device, without waiting for them.
@@ -190,8 +196,7 @@ info_walk!(Queue: QUERIES);
 info_funcs! {
     impl Queue as QUERIES;
 
-    /// Whether the queue is out of order, and whether it profiles.
-    pub fn properties -> QueueProperties = CL_QUEUE_PROPERTIES;
+    fn driver_properties -> QueueProperties = CL_QUEUE_PROPERTIES;
     /// The keys and values that the queue was made with, and a closing 0.
     pub fn properties_array -> Vec<u64> = CL_QUEUE_PROPERTIES_ARRAY, since 3.0;
     /// The driver's count of references, which is good only for finding leaks.

@@ -5,7 +5,6 @@ mod rig;
 use dyncl::access::NoAccess;
 use dyncl::geometry::{Geometry, Plane, Volume};
 use dyncl::pixel::{Format, R, Rgba};
-use dyncl::raw::CL_INVALID_VALUE;
 use dyncl::{ErrorKind, Feature, Image, NdRange, Placement, Program, Queue, Staging, SvmVec};
 use test_harness::{Outcome, cases};
 
@@ -165,12 +164,6 @@ fn rectangle_moves<const N: usize>(
     moved: Move,
     numbers: &[usize],
 ) -> Outcome {
-    let has_long_steps = numbers[6..].iter().any(|&pitch| pitch > EDGE / 2);
-    // NVIDIA's own check refuses some valid ones with such pitches.
-    let ran = |numbers, result: dyncl::Result<()>| match result {
-        Err(error) if error.code() == Some(CL_INVALID_VALUE) && has_long_steps => Ok(false),
-        result => ran(numbers, result),
-    };
     if ran(
         numbers,
         rig.queue

@@ -133,12 +133,15 @@ impl Event {
     #[cold]
     pub(super) fn explain_failed_wait(&self, error: Error) -> Error {
         self.context().note_failure();
-        match self.status().ok().and_then(CommandStatus::error_code) {
+        let error = match self.status().ok().and_then(CommandStatus::error_code) {
             Some(code) => error
                 .about(format_args!("a command ended with {}", Code(code)))
-                .with_kind(ErrorKind::CommandFailed)
-                .advising(NEW_QUEUE),
+                .with_kind(ErrorKind::CommandFailed),
             None => error,
+        };
+        match error.kind() {
+            ErrorKind::CommandFailed => error.advising(NEW_QUEUE),
+            _ => error,
         }
     }
 

@@ -8,6 +8,7 @@ use crate::raw::{CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_QUEUED};
 use crate::safe::driver::{Gate, Quirk, call};
 use crate::safe::error::{Result, error};
 use crate::safe::info::{Fixed, InfoValue, Source, info_funcs, info_walk};
+use crate::safe::object::QueueProperties;
 
 /// The times of a command that has ended, by its device's clock.
 ///
@@ -27,7 +28,10 @@ pub struct Profile(Event);
 impl Event {
     /// Waits for the command, and gives access to its times.
     pub fn profile(&self) -> Result<Profile> {
-        if self.queue().is_some_and(|queue| !queue.profiling) {
+        if self
+            .queue()
+            .is_some_and(|queue| !queue.properties.contains(QueueProperties::PROFILING))
+        {
             return Err(error!(
                 InvalidInput,
                 "the queue keeps no times; build it with `profiling(true)`"

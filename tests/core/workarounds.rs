@@ -1,0 +1,211 @@
+//! The flags for drivers' faults: who gets which, how they are forced, and what they change.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use dyncl::pixel::R;
+use dyncl::raw::{CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
+use dyncl::{ErrorKind, Feature, Image2d, Placement, Queue, QueueProperties};
+use fake_driver::{Answer, Fake, Kind, Script};
+use test_harness::Child;
+
+use crate::{add_kernel, hold_commands, named, open, sibling};
+
+const POCL: &str = "Portable Computing Language";
+
+fn switched_on(script: Script) -> Vec<&'static str> {
+    let workarounds = open(script).1.device().workarounds();
+    workarounds
+        .filter(|one| one.on)
+        .map(|one| one.name)
+        .collect()
+}
+
+fn pocl(release: &str) -> Script {
+    named(POCL).answer(CL_DRIVER_VERSION, Answer::text(release))
+}
+
+fn remote_pocl() -> Script {
+    pocl("6.0").answer(
+        CL_DEVICE_VERSION,
+        Answer::text("OpenCL 3.0 PoCL HSTR: pocl-remote: cpu"),
+    )
+}
+
+#[test]
+fn an_unknown_or_newer_release_keeps_its_drivers_flags() {
+    let newest = switched_on(pocl("7.1"));
+    assert!(newest.contains(&"keep-busy-sub-buffers"));
+    assert_eq!(switched_on(pocl("12.0-pre")), newest);
+    assert_eq!(switched_on(pocl("git")), newest);
+    assert!(!switched_on(pocl("6.0+debian")).contains(&"keep-busy-sub-buffers"));
+    assert_eq!(
+        switched_on(Script::default()),
+        ["whole-buffers", "no-staging"]
+    );
+}
+
+#[test]
+fn the_environment_forces_flags_and_the_later_entry_wins() {
+    for (list, expected) in [
+        ("-all", &[][..]),
+        (
+            " Poll-Events , -whole-buffers,",
+            &["poll-events", "no-staging"],
+        ),
+        ("all,-all,late-flush", &["late-flush"]),
+        (
+            "-no-staging,no-staging,poll-events,-poll-events",
+            &["whole-buffers", "no-staging"],
+        ),
+    ] {
+        let checked = Child::new().env("DYNCL_WORKAROUNDS", list).run(|| {
+            assert_eq!(switched_on(Script::default()), expected);
+            Ok(())
+        });
+        checked.unwrap();
+    }
+}
+
+#[test]
+fn an_unknown_name_is_an_error_that_lists_the_names() {
+    let checked = Child::new()
+        .env("DYNCL_WORKAROUNDS", "all,-\x1bnone")
+        .run(|| {
+            let error = fake_driver::library!(&Fake::default()).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::InvalidInput);
+            let text = error.to_string();
+            assert!(
+                text.contains("whole-buffers, ") && !text.contains('\x1b'),
+                "{text}"
+            );
+            Ok(())
+        });
+    checked.unwrap();
+}
+
+#[test]
+fn apples_fills_take_an_event_and_release_it() {
+    for (name, events) in [("Apple", 3), ("Another", 0)] {
+        let (fake, queue) = open(named(name));
+        let mut buffer = queue.zeros::<u32>(4).unwrap();
+        queue.fill(&mut buffer, 1).unwrap();
+        Image2d::<R<u32>>::zeros(&queue, [2, 2]).unwrap();
+        assert_eq!(
+            (fake.events_made(), fake.live(Kind::Event)),
+            (events, 0),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn apple_silicons_ticks_become_nanoseconds() {
+    for (vendor, nanoseconds) in [("Apple", 41_666), ("AMD", 1000)] {
+        let (_fake, queue) = open(named("Apple").answer(CL_DEVICE_VENDOR, Answer::text(vendor)));
+        let queue = Queue::builder(queue.context())
+            .profiling(true)
+            .build()
+            .unwrap();
+        let profile = queue.enqueue().marker().unwrap().profile().unwrap();
+        let measured = profile.duration().unwrap().as_nanos();
+        assert!(measured.abs_diff(nanoseconds) <= 1, "{vendor}: {measured}");
+    }
+}
+
+#[test]
+fn intels_cpu_runtime_gets_no_out_of_order_queue() {
+    for (name, events) in [("Intel(R) OpenCL", 0), ("Another", 1)] {
+        let (fake, queue) = open(named(name));
+        let queue = Queue::builder(queue.context())
+            .out_of_order(true)
+            .build()
+            .unwrap();
+        assert_eq!(queue.properties().unwrap(), QueueProperties::OUT_OF_ORDER);
+        queue.zeros::<u8>(1).unwrap();
+        assert_eq!(fake.events_made(), events, "{name}");
+    }
+}
+
+#[test]
+fn pocl_remote_is_spared_what_it_gets_wrong() {
+    let (fake, queue) = open(remote_pocl());
+    assert!(!queue.device().supports(Feature::SpecializationConstants));
+    let mut whole = queue.zeros::<u32>(64).unwrap();
+    let (mut add, mut view) = (add_kernel(&queue), whole.sub_buffer(32..).unwrap());
+    // SAFETY: the fake driver runs no kernel.
+    let launched = unsafe { queue.launch(&mut add, 1, (1_u32, &mut view)) };
+    assert_eq!(launched.unwrap_err().kind(), ErrorKind::Unsupported);
+    queue.migrate_to_host(&mut whole).unwrap();
+    let (there, here) = (Placement::plane([0, 0], 2), Placement::plane([0, 0], 3));
+    queue
+        .write_rect(&mut whole, there, &[1, 2, 9, 3, 4], here, [2, 2])
+        .unwrap();
+    assert_eq!(
+        queue.download(whole.slice(..4).unwrap()).unwrap(),
+        [1, 2, 3, 4]
+    );
+    let spared = ["clEnqueueMigrateMemObjects", "clEnqueueWriteBufferRect"];
+    assert_eq!(spared.map(|function| fake.calls(function)), [0, 0]);
+}
+
+#[test]
+fn sub_buffers_under_held_commands_are_freed_later_and_no_drop_waits() {
+    for script in [named("NVIDIA CUDA"), pocl("7.1")] {
+        let (fake, queue) = open(script);
+        let (mut add, mut whole) = (add_kernel(&queue), queue.zeros::<u32>(1 << 12).unwrap());
+        hold_commands(&fake);
+        let (sender, dropped) = mpsc::channel();
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                for step in 0..100 {
+                    let mut view = whole.sub_buffer(step * 32..(step + 1) * 32).unwrap();
+                    // SAFETY: the fake driver runs no kernel.
+                    unsafe { queue.launch(&mut add, 1, (1_u32, &mut view)) }.unwrap();
+                }
+                drop(whole);
+                sender.send(()).unwrap();
+            });
+            let in_time = dropped.recv_timeout(Duration::from_secs(20));
+            fake.release_commands();
+            in_time.unwrap();
+        });
+        queue.finish().unwrap();
+        assert_eq!(fake.live(Kind::Memory), 0);
+        drop((add, queue));
+        fake.assert_clean();
+    }
+}
+
+#[test]
+fn memory_keeps_neither_queues_nor_their_events() {
+    let (fake, queue) = open(Script::default());
+    let brief = sibling(&queue);
+    let (pinned, mut buffer) = (
+        brief.pinned::<u8>(4).unwrap(),
+        brief.zeros::<u8>(4).unwrap(),
+    );
+    brief.enqueue().fill(&mut buffer, 1).unwrap();
+    drop(brief);
+    assert_eq!((fake.live(Kind::Queue), fake.live(Kind::Event)), (1, 0));
+    assert_eq!(
+        queue
+            .enqueue()
+            .read(&buffer, pinned)
+            .unwrap()
+            .wait()
+            .unwrap()[..],
+        [1; 4]
+    );
+}
+
+#[test]
+fn an_extensions_table_is_loaded_once() {
+    let platform = fake_driver::Platform::new("OpenCL 2.0").extension("cl_khr_il_program");
+    let (fake, queue) = open(Script::new([platform]));
+    assert!(queue.device().supports(Feature::Il));
+    fake.reset_calls();
+    assert!((0..100).all(|_| queue.device().supports(Feature::Il)));
+    assert_eq!(fake.total_calls(), 0);
+}

@@ -1,0 +1,294 @@
+//! Queues that are shared, dropped, held back or failed, where some driver loses data or hangs.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{fs, thread};
+
+use dyncl::{ErrorKind, Feature, NdRange, Program, Queue, SvmAtomics, UserEvent};
+use test_harness::{Implementation, Outcome, cases, driver, in_fresh_process, skip};
+
+use crate::fixture::{add_and_blend, queue_with, sibling};
+
+cases![
+    a_fill_by_copies_is_one_step,
+    flushed_work_has_ended_when_its_queue_is_finished_or_dropped,
+    long_chains_of_events_can_be_freed,
+    a_new_queue_reaches_the_data_of_one_that_has_failed,
+    a_callback_waits_behind_an_open_user_event,
+    threads_can_share_an_out_of_order_queue,
+    dropping_sub_buffers_waits_for_no_other_work,
+    dropped_sub_buffers_are_freed_once_idle,
+    memory_keeps_no_queue,
+    exit_is_clean_once_a_callbacks_queue_has_finished,
+    a_launch_past_31_bits_is_right_or_refused,
+];
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn is_simulator() -> bool {
+    driver().is(Implementation::Oclgrind)
+}
+
+fn a_fill_by_copies_is_one_step() -> Outcome {
+    let queue = Queue::auto()?;
+    let (other, mut whole) = (sibling(&queue)?, queue.zeros::<[f32; 3]>(100_000)?);
+    let mut first = whole.sub_buffer(..32)?;
+    for _ in 0..if is_simulator() { 3 } else { 100 } {
+        thread::scope(|scope| {
+            let small =
+                scope.spawn(|| (0..4).try_for_each(|_| other.fill(&mut first, [7.0, 8.0, 9.0])));
+            queue
+                .fill(&mut whole, [1.0, 2.0, 3.0])
+                .and(small.join().unwrap())
+        })?;
+        let rest = queue.download(whole.slice(32..)?)?;
+        assert!(rest.iter().all(|&value| value == [1.0, 2.0, 3.0]));
+    }
+    Ok(())
+}
+
+fn flushed_work_has_ended_when_its_queue_is_finished_or_dropped() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut buffer = queue.zeros::<u32>(if is_simulator() { 16 } else { 1 << 20 })?;
+    for round in 0..10 {
+        let other = sibling(&queue)?;
+        (1..8).try_for_each(|value| other.fill(&mut buffer, value))?;
+        let last = other.enqueue().fill(&mut buffer, 100 + round)?;
+        other.flush()?;
+        match round % 2 {
+            0 => other.finish()?,
+            _ => drop(other),
+        }
+        assert!(last.status()?.has_ended());
+        assert_eq!(queue.map(&buffer)?.last(), Some(&(100 + round)));
+    }
+    Ok(())
+}
+
+fn long_chains_of_events_can_be_freed() -> Outcome {
+    let turns = if is_simulator() { 300 } else { 10_000 };
+    let work = move || -> dyncl::Result<()> {
+        let queue = Queue::auto()?;
+        let (queues, mut buffer) = ([sibling(&queue)?, sibling(&queue)?], queue.zeros::<u32>(4)?);
+        for turn in 0..turns {
+            queues[turn as usize % 2]
+                .enqueue()
+                .fill(&mut buffer, turn)?;
+        }
+        // Nothing flushes these, so none has ended when the next is told to wait for it.
+        let mut last = queue.enqueue().fill(&mut buffer, 0)?;
+        for turn in 0..turns {
+            last = queue.enqueue().after([last]).fill(&mut buffer, turn)?;
+        }
+        assert_eq!(queue.download(&buffer)?, [turns - 1; 4]);
+        Ok(())
+    };
+    // A spawned thread has a small stack, which a driver can overflow.
+    in_fresh_process(|| Ok(thread::spawn(work).join().unwrap()?))
+}
+
+fn a_new_queue_reaches_the_data_of_one_that_has_failed() -> Outcome {
+    if is_simulator() || driver().is(Implementation::Nvidia) {
+        return skip("the driver fails no command behind a failed user event");
+    }
+    let queue = Queue::auto()?;
+    let (data, mut other) = (queue.upload(&[1, 2, 3])?, queue.zeros::<u32>(1)?);
+    // SAFETY: nothing is dropped or awaited while the fill waits for the event.
+    let failed = unsafe {
+        let gate = UserEvent::new(queue.context())?;
+        let fill = queue.enqueue().after([&gate]).fill(&mut other, 1)?;
+        gate.fail()?;
+        fill
+    };
+    let mut errors = vec![failed.wait().expect_err("the fill has failed")];
+    // The old queue may go on working. If it does not, each call says so.
+    let read = queue
+        .download(&data)
+        .map(|read| assert_eq!(read, [1, 2, 3]));
+    let finished = queue.finish();
+    assert_eq!(read.is_ok(), finished.is_ok());
+    errors.extend(read.err().into_iter().chain(finished.err()));
+    for error in errors {
+        assert_eq!(error.kind(), ErrorKind::CommandFailed);
+        assert!(error.to_string().contains("make a new queue"), "{error}");
+    }
+    let new = sibling(&queue)?;
+    assert_eq!(new.download(&data)?, [1, 2, 3]);
+    assert_eq!(new.download(&data.try_clone(&new)?)?, [1, 2, 3]);
+    Ok(())
+}
+
+fn a_callback_waits_behind_an_open_user_event() -> Outcome {
+    let queue = Queue::auto()?;
+    let (other, [mut first, mut second]) =
+        (sibling(&queue)?, [queue.zeros::<u32>(1)?, queue.zeros(1)?]);
+    let (sender, ended) = mpsc::channel();
+    // SAFETY: nothing is dropped while the commands wait, and the wait is for one that does not.
+    let _events = unsafe {
+        let gate = UserEvent::new(queue.context())?;
+        let before = queue.enqueue().fill(&mut first, 1)?;
+        // rusticl 22 reports no command before all that were flushed with it have ended.
+        if driver().is(Implementation::Rusticl) {
+            queue.flush()?;
+        }
+        let behind = queue.enqueue().after([&gate]).fill(&mut second, 2)?;
+        let further = other.enqueue().copy(&second, &mut first)?;
+        for (name, event) in [
+            ("before", &before),
+            ("behind", &behind),
+            ("further", &further),
+        ] {
+            let sender = sender.clone();
+            event.on_complete(move |outcome| drop(sender.send(outcome.map(|()| name))))?;
+        }
+        queue.flush()?;
+        assert_eq!(ended.recv_timeout(PATIENCE)??, "before");
+        gate.complete()?;
+        [before, behind, further]
+    };
+    (0..2).try_for_each(|_| -> Outcome { Ok(ended.recv_timeout(PATIENCE)?.map(drop)?) })?;
+    assert_eq!(queue.download(&first)?, [2]);
+    Ok(())
+}
+
+fn threads_can_share_an_out_of_order_queue() -> Outcome {
+    let context = queue_with(Feature::OutOfOrderQueues)?.context().clone();
+    let queue = Queue::builder(&context).out_of_order(true).build()?;
+    let rounds = if driver().is(Implementation::IntelCpu) {
+        5000
+    } else {
+        100
+    };
+    let work = || -> dyncl::Result<()> {
+        let (mut add, mut buffer) = (add_and_blend(&queue)?.0, queue.zeros::<u32>(4)?);
+        for round in 0..rounds {
+            queue.fill(&mut buffer, round)?;
+            // SAFETY: work-item i touches element i.
+            unsafe { queue.launch(&mut add, 4, (1_u32, &mut buffer))? };
+            queue.map_mut(&mut buffer)?[0] += 1;
+            assert_eq!(queue.download(buffer.slice(..2)?)?, [round + 2, round + 1]);
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(work));
+        Ok((threads.into_iter()).try_for_each(|thread| thread.join().unwrap())?)
+    })
+}
+
+fn dropping_sub_buffers_waits_for_no_other_work() -> Outcome {
+    const WAIT: &str = "kernel void wait(volatile global int *flag) { while (!*flag) {} }";
+    let queue = queue_with(Feature::SvmAtomics)?;
+    let mut wait = Program::build(queue.context(), WAIT)?.kernel("wait")?;
+    let flag = SvmAtomics::from_slice(queue.context(), &[0_i32])?;
+    let [mut idle, mut busy] = [queue.zeros::<u8>(1 << 20)?, queue.zeros(1 << 20)?];
+    drop(idle.sub_buffer(..1024)?);
+    queue.finish()?;
+    // SAFETY: the kernel only loads the flag, which is one aligned word.
+    unsafe { queue.launch(&mut wait, 1, (&flag,))? };
+    queue.flush()?;
+    for step in 0..50 {
+        queue.fill(&mut busy.sub_buffer(step * 1024..(step + 1) * 1024)?, 1)?;
+    }
+    drop((idle, busy));
+    flag[0].store(1, Relaxed);
+    Ok(queue.finish()?)
+}
+
+fn dropped_sub_buffers_are_freed_once_idle() -> Outcome {
+    if !driver().is(Implementation::Pocl) {
+        return skip("only this driver counts sub-buffers among a buffer's references");
+    }
+    let queue = Queue::auto()?;
+    let mut whole = queue.zeros::<u8>(10_000 * 128)?;
+    let views = (0..10_000).map(|step| whole.sub_buffer(step * 128..(step + 1) * 128));
+    let mut views = views.collect::<dyncl::Result<Vec<_>>>()?;
+    assert!(whole.memory().reference_count()? > 10_000);
+    (views.iter_mut().step_by(100)).try_for_each(|view| queue.fill(view, 1))?;
+    drop(views);
+    // The driver lets go of a command a little after it has ended.
+    for _ in 0..1000 {
+        queue.finish()?;
+        if whole.memory().reference_count()? < 10 {
+            return Ok(());
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    Err("the sub-buffers are still there".into())
+}
+
+fn memory_keeps_no_queue() -> Outcome {
+    if !cfg!(target_os = "linux") || !driver().is(Implementation::Rusticl) {
+        return skip("only this driver shows its queues, as threads");
+    }
+    in_fresh_process(|| {
+        let (queue, mut kept) = (Queue::auto()?, Vec::new());
+        let threads = || fs::read_dir("/proc/self/task").map(Iterator::count);
+        let before = threads()?;
+        for _ in 0..40 {
+            let brief = sibling(&queue)?;
+            let (plain, mut exact) = (brief.zeros::<u8>(16)?, brief.zeros::<u8>(16)?);
+            brief.enqueue().fill(&mut exact, 1)?;
+            kept.push((queue.pinned::<u8>(16)?, plain, exact));
+        }
+        // A thread ends a little after its queue.
+        for _ in 0..1000 {
+            if threads()? < before + 10 {
+                return Ok(());
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        Err(format!("{} threads, from {before}", threads()?).into())
+    })
+}
+
+/// As the docs of `on_complete` advise.
+fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
+    (0..3).try_for_each(|round| {
+        in_fresh_process(|| {
+            let queue = Queue::auto()?;
+            // A source that no cache has seen, so that the launch compiles.
+            let salt = std::process::id() + round;
+            let source = format!("kernel void set(global uint *x) {{ *x = {salt}; }}");
+            let mut set = Program::build(queue.context(), &source)?.kernel("set")?;
+            let (mut buffer, clone) = (queue.zeros::<u32>(1)?, queue.clone());
+            let (sender, ended) = mpsc::channel();
+            // SAFETY: the one work-item touches the one element.
+            unsafe { queue.enqueue().launch(&mut set, 1, (&mut buffer,))? }.on_complete(
+                move |_| {
+                    drop(clone);
+                    drop(sender);
+                },
+            )?;
+            queue.finish()?;
+            assert_eq!(
+                ended.recv_timeout(PATIENCE),
+                Err::<(), _>(mpsc::RecvTimeoutError::Disconnected)
+            );
+            Ok(())
+        })
+    })
+}
+
+fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
+    const LAST: &str = "kernel void last(ulong first, global uchar *seen) {
+        ulong id = get_global_id(0);
+        if (id >= first && id - first < 512) seen[id - first] += 1;
+    }";
+    let is_quick = [Implementation::IntelCpu, Implementation::Nvidia].map(|one| driver().is(one));
+    if !cfg!(target_pointer_width = "64") || is_quick == [false; 2] {
+        return skip("so many work-items take too long");
+    }
+    let queue = Queue::auto()?;
+    let mut last = Program::build(queue.context(), LAST)?.kernel("last")?;
+    for count in [(1_u64 << 31) + 256, (1 << 32) + 64] {
+        let (mut seen, range) = (queue.zeros::<u8>(512)?, NdRange::new([count as usize]));
+        // SAFETY: only the last 512 work-items write, each to its own element.
+        match unsafe { queue.launch(&mut last, range, (count - 512, &mut seen)) } {
+            Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
+            Ok(()) => assert_eq!(queue.download(&seen)?, [1; 512], "{count}"),
+        }
+    }
+    Ok(())
+}
