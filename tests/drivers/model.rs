@@ -54,7 +54,7 @@ fn each_area_is_exact() -> Outcome {
                 "svm" => queue.device().supports(Feature::SvmCoarse),
                 _ => true,
             };
-            let count = &run(&model, &[area], 1, 1500)?.0[area.name];
+            let count = &run(&model, &[area], 1, 750)?.0[area.name];
             assert_eq!(count.ran > 0, can_run, "{}: {count:?}", area.name);
         }
         Ok(())

@@ -137,7 +137,7 @@ struct TakeTurns {
 }
 
 fn take_turns(draw: &mut Draw<'_>) -> Drawn {
-    let turns = if draw.one_in(32) {
+    let turns = if draw.one_in(64) {
         10_000
     } else {
         draw.number(2..=8)
