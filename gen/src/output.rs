@@ -55,7 +55,7 @@ pub fn check(root: &Path, files: &Files) -> Result<()> {
 
 pub fn write(root: &Path, files: &Files) -> Result<()> {
     fs::create_dir_all(root.join(FOLDER).join("ext"))?;
-    fs::create_dir_all(root.join("tests/raw"))?;
+    fs::create_dir_all(root.join("tests/stub"))?;
     for path in strays(root, files)? {
         fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
     }

@@ -26,7 +26,7 @@ pub fn emit(registry: &Registry, out: &mut Generated) {
          constants {{\n{constants}    }}\n}}\n"
     );
     out.file_at(
-        "tests/raw/inventory.rs",
+        "tests/stub/inventory.rs",
         "The names of all types and constants.",
         &code,
     );

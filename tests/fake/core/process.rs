@@ -7,7 +7,7 @@ use std::time::Duration;
 use dyncl::raw::CL_DEVICE_NOT_AVAILABLE;
 use dyncl::{Queue, SvmVec};
 use fake_driver::{Device, Execution, Installation, Script};
-use test_harness::{Child, example, run};
+use test_harness::Child;
 
 use crate::open;
 
@@ -71,47 +71,6 @@ fn a_driver_that_shuts_down_at_exit_is_left_alone_by_then() {
     });
     exited.unwrap();
     assert_eq!(installed.violations(), [""; 0]);
-}
-
-#[test]
-fn saxpy_falls_back_to_the_cpu_and_says_why() {
-    let no_device = fake_driver::Platform::new("OpenCL 3.0").devices([]);
-    let installed = Installation::new([Script::new([]), Script::new([no_device])]).unwrap();
-    for (variable, value, reason) in [
-        (
-            "OPENCL_LIBRARY",
-            "/nowhere/libOpenCL.so".into(),
-            "No such file",
-        ),
-        (
-            "OPENCL_LIBRARY",
-            "libm.so.6".into(),
-            "has no clGetPlatformIDs",
-        ),
-        ("OPENCL_LIBRARY", installed.library(0), "no OpenCL driver"),
-        ("OPENCL_LIBRARY", installed.library(1), "no OpenCL device"),
-        ("DYNCL_DISABLE", "1".into(), "DYNCL_DISABLE"),
-    ] {
-        let finished = run(example("saxpy").unwrap().env(variable, value)).unwrap();
-        let line = finished.last_line();
-        assert!(
-            finished.success() && line.starts_with("saxpy: ok on the CPU ("),
-            "{line}"
-        );
-        assert!(line.contains(reason), "{line}");
-    }
-}
-
-#[test]
-fn saxpy_is_not_linked_to_opencl() {
-    let program = example("saxpy").unwrap().get_program().to_owned();
-    let listing = run(std::process::Command::new("readelf").arg("-d").arg(program))
-        .unwrap()
-        .stdout;
-    assert!(
-        listing.contains("NEEDED") && !listing.contains("OpenCL"),
-        "{listing}"
-    );
 }
 
 struct Panicking;

@@ -10,6 +10,8 @@ mod processes;
 #[cfg(target_os = "linux")]
 mod rig;
 #[cfg(target_os = "linux")]
+mod saxpy;
+#[cfg(target_os = "linux")]
 mod service;
 mod stored;
 #[cfg(target_os = "linux")]
@@ -33,6 +35,8 @@ fn main() -> ExitCode {
         opening::CASES,
         #[cfg(target_os = "linux")]
         processes::CASES,
+        #[cfg(target_os = "linux")]
+        saxpy::CASES,
         #[cfg(target_os = "linux")]
         service::CASES,
         stored::CASES,

@@ -1,15 +1,16 @@
-//! Tests of `dyncl::raw`. Those that need a C compiler, the headers or a driver are ignored without.
+//! `dyncl::raw`, on stub libraries and against the C headers. Only `real` uses installed drivers.
+//! Cases that need a C compiler, the headers or a driver are ignored without.
 
 mod child;
 mod claims;
 mod compiler;
-#[cfg(target_os = "linux")]
-mod drivers;
 mod extensions;
 mod headers;
 mod inventory;
 #[cfg(target_os = "linux")]
 mod loading;
+#[cfg(target_os = "linux")]
+mod real;
 mod signatures;
 mod tables;
 
@@ -20,7 +21,7 @@ use test_harness::{Case, Failure};
 
 const CASES: &[&[Case]] = &[
     #[cfg(target_os = "linux")]
-    drivers::CASES,
+    real::CASES,
     extensions::CASES,
     headers::CASES,
     #[cfg(target_os = "linux")]
