@@ -7,12 +7,13 @@ use super::generated::COMMANDS;
 use super::{Core, cl_version};
 
 /// [`Core`] as an array, so that each operation is one loop rather than a statement per command.
-type Slots = [*mut c_void; COMMANDS.len()];
+type Addresses = [*mut c_void; COMMANDS.len()];
 
 impl Core {
     /// A table with no command.
-    // SAFETY: null is `None` in every slot.
-    pub(super) const EMPTY: Self = unsafe { Self::from_slots([ptr::null_mut(); COMMANDS.len()]) };
+    // SAFETY: null is `None` in every entry.
+    pub(super) const EMPTY: Self =
+        unsafe { Self::from_addresses([ptr::null_mut(); COMMANDS.len()]) };
 
     /// Fills a table by asking `resolve` for each command's address.
     ///
@@ -21,12 +22,12 @@ impl Core {
     /// `resolve` must return null or the OpenCL command of that name, which must stay callable for as
     /// long as the table or a copy of it is used.
     pub unsafe fn load(mut resolve: impl FnMut(&CStr) -> *mut c_void) -> Self {
-        let mut slots = Self::EMPTY.slots();
-        for (slot, (name, _)) in slots.iter_mut().zip(&COMMANDS) {
-            *slot = resolve(name);
+        let mut addresses = Self::EMPTY.addresses();
+        for (entry, (name, _)) in addresses.iter_mut().zip(&COMMANDS) {
+            *entry = resolve(name);
         }
         // SAFETY: the caller vouches for each address.
-        unsafe { Self::from_slots(slots) }
+        unsafe { Self::from_addresses(addresses) }
     }
 
     /// A copy without the commands that are newer than `version`.
@@ -40,14 +41,14 @@ impl Core {
     /// ```
     #[must_use]
     pub fn limited_to(&self, version: cl_version) -> Self {
-        let mut slots = self.slots();
-        for (slot, &(_, since)) in slots.iter_mut().zip(&COMMANDS) {
+        let mut addresses = self.addresses();
+        for (entry, &(_, since)) in addresses.iter_mut().zip(&COMMANDS) {
             if since > version {
-                *slot = ptr::null_mut();
+                *entry = ptr::null_mut();
             }
         }
-        // SAFETY: each slot is null or as it was.
-        unsafe { Self::from_slots(slots) }
+        // SAFETY: each entry is null or as it was.
+        unsafe { Self::from_addresses(addresses) }
     }
 
     /// The OpenCL version that added a command, or `None` if no core command has that name.
@@ -65,26 +66,26 @@ impl Core {
         command.map(|&(_, since)| since)
     }
 
-    fn slots(&self) -> Slots {
+    fn addresses(&self) -> Addresses {
         // SAFETY: `Core` is `repr(C)` and holds only optional function pointers, each of which is laid
         // out as a pointer.
-        unsafe { mem::transmute::<Self, Slots>(self.clone()) }
+        unsafe { mem::transmute::<Self, Addresses>(self.clone()) }
     }
 
     /// # Safety
     ///
-    /// Each slot must be null or the command at that index of `COMMANDS`.
-    const unsafe fn from_slots(slots: Slots) -> Self {
-        // SAFETY: the layouts agree as in `slots`, and `COMMANDS` lists the fields in order.
-        unsafe { mem::transmute::<Slots, Self>(slots) }
+    /// Each entry must be null or the command at that index of `COMMANDS`.
+    const unsafe fn from_addresses(addresses: Addresses) -> Self {
+        // SAFETY: the layouts agree as in `addresses`, and `COMMANDS` lists the fields in order.
+        unsafe { mem::transmute::<Addresses, Self>(addresses) }
     }
 }
 
 impl fmt::Debug for Core {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slots = COMMANDS.iter().zip(self.slots());
-        let missing: Vec<_> = slots
-            .filter(|(_, slot)| slot.is_null())
+        let addresses = COMMANDS.iter().zip(self.addresses());
+        let missing: Vec<_> = addresses
+            .filter(|(_, entry)| entry.is_null())
             .map(|(row, _)| row.0)
             .collect();
         f.debug_struct("Core")

@@ -17,7 +17,7 @@ pub(super) const MAX_ANSWER: usize = 64 << 20;
 const SLACK: usize = 64;
 
 /// An object that answers queries.
-pub(crate) trait Source {
+pub(crate) trait Queryable {
     fn gate(&self) -> &Gate;
 
     /// Calls the object's `clGet*Info` function.
@@ -49,7 +49,7 @@ fn search(answers: &[(cl_uint, Vec<u8>)], param: cl_uint) -> Result<usize, usize
 }
 
 /// Asks a query of a table, and decodes the answer.
-pub(crate) fn get<T: Decode>(source: &dyn Source, query: &Query) -> Result<T> {
+pub(crate) fn get<T: Decode>(source: &dyn Queryable, query: &Query) -> Result<T> {
     let mut value = None;
     answer(source, query, &mut |bytes| {
         value = T::decode(bytes);
@@ -60,7 +60,7 @@ pub(crate) fn get<T: Decode>(source: &dyn Source, query: &Query) -> Result<T> {
 
 /// Hands the answer to `accept`, which says whether it is worth keeping.
 pub(super) fn answer(
-    source: &dyn Source,
+    source: &dyn Queryable,
     query: &Query,
     accept: &mut dyn FnMut(&[u8]) -> bool,
 ) -> Result<()> {
@@ -92,7 +92,11 @@ pub(super) fn answer(
 ///
 /// The driver knows how to refuse or answer `param`, and reads no pointers from the storage.
 /// With [`Width::Pointers`], the answer to `param` is an array of C strings.
-pub(crate) unsafe fn bytes(source: &dyn Source, param: cl_uint, width: Width) -> Result<Vec<u8>> {
+pub(crate) unsafe fn bytes(
+    source: &dyn Queryable,
+    param: cl_uint,
+    width: Width,
+) -> Result<Vec<u8>> {
     // OpenCL 1.0 is not thread-safe.
     let _serial = (source.gate().version < Version::V1_1)
         .then(lock_enumeration)

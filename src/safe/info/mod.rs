@@ -11,7 +11,7 @@ mod value;
 pub use decode::NameVersion;
 pub(crate) use decode::{Decode, Fixed, Names, Verbatim, Width, Words};
 pub(crate) use extensions::extensions;
-pub(crate) use fetch::{AnswerCache, Source, bytes, get};
+pub(crate) use fetch::{AnswerCache, Queryable, bytes, get};
 pub(crate) use pointed_to::PointedTo;
 pub(crate) use table::{Query, debug, info_funcs, info_source, info_walk, walk, with_aliases};
 pub(crate) use types::{constant_value, debug_constant, flags, flags_value, open_enum};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::fetch::answer;
-use super::{Decode, Info, InfoValue, Source, Width};
+use super::{Decode, Info, InfoValue, Queryable, Width};
 use crate::raw::cl_uint;
 use crate::safe::Version;
 use crate::safe::driver::Need;
@@ -49,7 +49,7 @@ impl Query {
 }
 
 /// Asks every query of the tables. One that fails does not spoil another.
-pub(crate) fn walk(source: &dyn Source, tables: &[&[&Query]]) -> Vec<Info> {
+pub(crate) fn walk(source: &dyn Queryable, tables: &[&[&Query]]) -> Vec<Info> {
     let mut listing = Vec::new();
     for query in tables.iter().copied().flatten() {
         let mut value = None;
@@ -78,7 +78,7 @@ pub(crate) fn debug(f: &mut fmt::Formatter<'_>, name: &str, listing: Vec<Info>) 
     fields.finish_non_exhaustive()
 }
 
-/// Declares queries of an object that implements [`Source`], and a table of them for [`info_walk!`].
+/// Declares queries of a [`Queryable`] object, and a table of them for [`info_walk!`].
 ///
 /// ```text
 /// info_funcs! {
@@ -167,13 +167,13 @@ macro_rules! info_walk {
     };
 }
 
-/// Implements [`Source`] by a `clGet*Info` function and the handles that it takes first.
+/// Implements [`Queryable`] by a `clGet*Info` function and the handles that it takes first.
 macro_rules! info_source {
     (
         $object:ty, |$this:ident| $gate:expr, $function:ident($($handle:expr),+)
         $(, |$param:pat_param| $cache:expr)?
     ) => {
-        impl $crate::safe::info::Source for $object {
+        impl $crate::safe::info::Queryable for $object {
             #[inline]
             fn gate(&self) -> &$crate::safe::driver::Gate {
                 let $this = self;

@@ -8,7 +8,7 @@ use crate::raw::cl_uint;
 use crate::raw::ext::khr_subgroups;
 use crate::safe::driver::{Gate, call, has};
 use crate::safe::error::{Result, error};
-use crate::safe::info::{Source, info_funcs, info_walk};
+use crate::safe::info::{Queryable, info_funcs, info_walk};
 use crate::safe::{Device, Feature};
 
 /// The sub-groups of a kernel on one device, for one local size, from [`Kernel::sub_group_info`].
@@ -53,7 +53,7 @@ impl Kernel {
     }
 }
 
-impl Source for SubGroupInfo<'_> {
+impl Queryable for SubGroupInfo<'_> {
     fn gate(&self) -> &Gate {
         self.device.gate()
     }

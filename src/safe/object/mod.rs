@@ -31,4 +31,4 @@ pub use self::platform::Platform;
 pub(crate) use self::raw_queue::{EventArgs, RawQueue, enqueue};
 pub use self::select::Selector;
 #[cfg(feature = "probe")]
-pub(crate) use self::select::{Merits, no_platform};
+pub(crate) use self::select::{RankCriteria, no_platform};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::reply::plain;
 use super::stored;
 use crate::safe::error::{Result, error};
-use crate::safe::object::{Merits, no_platform};
+use crate::safe::object::{RankCriteria, no_platform};
 use crate::{Device, DeviceKind, Uuid};
 #[cfg(feature = "serde")]
 
@@ -135,7 +135,7 @@ impl Report {
         if working.is_empty() {
             return Err(self.no_device());
         }
-        working.sort_by_cached_key(|(platform, device)| device.merits(platform).rank());
+        working.sort_by_cached_key(|(platform, device)| device.criteria(platform).rank());
         Ok(working.into_iter().map(|(_, device)| device).collect())
     }
 
@@ -212,7 +212,7 @@ impl DeviceReport {
 
     pub(super) fn of(device: &Device, position: (usize, usize), verdict: Verdict) -> Self {
         let text = |answer: Result<String>| plain(&answer.unwrap_or_default());
-        let merits = Merits::of(device);
+        let criteria = RankCriteria::of(device);
         let pci_address = device
             .pci_bus_info_khr()
             .ok()
@@ -221,18 +221,18 @@ impl DeviceReport {
             vendor: text(device.vendor()),
             version: text(device.version_string()),
             driver_version: text(device.driver_version()),
-            kind: merits.kind,
-            integrated: merits.integrated,
-            compute_units: merits.compute_units,
-            memory: merits.memory,
+            kind: criteria.kind,
+            integrated: criteria.integrated,
+            compute_units: criteria.compute_units,
+            memory: criteria.memory,
             uuid: device.uuid().ok(),
             pci_address: pci_address.map(|address| address.to_string()),
             ..Self::named(&device.gate().name, position, verdict)
         }
     }
 
-    fn merits(&self, platform: &PlatformReport) -> Merits {
-        Merits {
+    fn criteria(&self, platform: &PlatformReport) -> RankCriteria {
+        RankCriteria {
             platform: platform.name.clone(),
             name: self.name.clone(),
             kind: self.kind,

@@ -6,7 +6,7 @@ use super::Program;
 use crate::raw::CL_PROGRAM_BINARIES;
 use crate::safe::driver::Handle;
 use crate::safe::error::{Result, error};
-use crate::safe::info::{Names, Source, Verbatim, info_funcs, info_source, info_walk};
+use crate::safe::info::{Names, Queryable, Verbatim, info_funcs, info_source, info_walk};
 
 /// The most bytes accepted for the binaries of one program.
 const MAX_BINARIES: usize = 1 << 30;

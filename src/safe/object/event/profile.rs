@@ -7,7 +7,7 @@ use super::Event;
 use crate::raw::{CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_QUEUED};
 use crate::safe::driver::{Gate, Quirk, call};
 use crate::safe::error::{Result, error};
-use crate::safe::info::{Fixed, InfoValue, Source, info_funcs, info_walk};
+use crate::safe::info::{Fixed, InfoValue, Queryable, info_funcs, info_walk};
 use crate::safe::object::QueueProperties;
 
 /// The times of a command that has ended, by its device's clock.
@@ -61,7 +61,7 @@ impl Fixed for Duration {
     }
 }
 
-impl Source for Profile {
+impl Queryable for Profile {
     fn gate(&self) -> &Gate {
         self.0.context().gate()
     }

@@ -6,7 +6,7 @@ mod requirement;
 use std::path::Path;
 use std::str::FromStr;
 
-pub(crate) use self::rank::Merits;
+pub(crate) use self::rank::RankCriteria;
 use self::requirement::{Position, Requirement};
 use crate::raw;
 use crate::safe::error::{Error, Result, error};
@@ -178,7 +178,7 @@ impl Selector {
         }
         survey
             .fitting
-            .sort_by_cached_key(|(_, device)| Merits::of(device).rank());
+            .sort_by_cached_key(|(_, device)| RankCriteria::of(device).rank());
         Ok(survey)
     }
 

@@ -6,7 +6,7 @@ use crate::{Device, DeviceKind};
 
 /// What a device's rank depends on. What a driver does not answer counts as empty, false or 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Merits {
+pub(crate) struct RankCriteria {
     pub(crate) platform: String,
     pub(crate) name: String,
     pub(crate) kind: DeviceKind,
@@ -40,7 +40,7 @@ pub(crate) struct Rank {
     compute_units: Reverse<u32>,
 }
 
-impl Merits {
+impl RankCriteria {
     pub(crate) fn of(device: &Device) -> Self {
         Self {
             platform: device.platform().gate().name.clone(),

@@ -6,7 +6,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Setback, entry, outside};
+use super::{CacheFailure, entry, outside};
 use crate::safe::error::Result;
 use crate::safe::{Context, ProgramBuilder};
 
@@ -42,7 +42,7 @@ pub(super) struct Key(pub(super) [u8; 32]);
 
 impl Key {
     /// Fails if the program may depend on something that a key does not cover.
-    pub(super) fn of(builder: &ProgramBuilder) -> Result<Self, Setback> {
+    pub(super) fn of(builder: &ProgramBuilder) -> Result<Self, CacheFailure> {
         if builder.binaries.is_some() {
             return Err("it is a binary already".into());
         }
@@ -74,7 +74,7 @@ impl Hash {
         self.0.update(field);
     }
 
-    fn add_code(&mut self, builder: &ProgramBuilder) -> Result<(), Setback> {
+    fn add_code(&mut self, builder: &ProgramBuilder) -> Result<(), CacheFailure> {
         let options = builder.options.words();
         // A folder matters only to an `#include`, and there it might hide a header.
         let is_folder = |option: &String| option.starts_with("-I ");
@@ -138,7 +138,7 @@ impl Hash {
     }
 
     /// Drivers read these in a privileged process too, so they are never ignored.
-    fn add_environment(&mut self) -> Result<(), Setback> {
+    fn add_environment(&mut self) -> Result<(), CacheFailure> {
         let steers = |(name, value): (OsString, OsString)| {
             let name = name.into_string().ok()?;
             let is_known = STEERING.iter().any(|start| name.starts_with(start));

@@ -17,7 +17,7 @@ use super::{Parameter, Program, ProgramBuilder};
 use crate::safe::error::Result;
 
 /// Why the cache was of no use. It is logged, and the build goes on.
-type Setback = Box<dyn Error>;
+type CacheFailure = Box<dyn Error>;
 
 /// A folder of built programs, which spares later processes the compiler.
 ///
@@ -87,7 +87,8 @@ impl ProgramCache {
                 return builder.build_afresh();
             }
         };
-        let warn = |what, cause: Setback| log::warn!("cache {:?}: {what}: {cause}", self.folder);
+        let warn =
+            |what, cause: CacheFailure| log::warn!("cache {:?}: {what}: {cause}", self.folder);
         let folder = match Folder::open(&self.folder, self.max_bytes) {
             Ok(folder) => folder,
             Err(cause) => {
@@ -108,7 +109,11 @@ impl ProgramCache {
     }
 }
 
-fn load(folder: &Folder, key: &Key, builder: &ProgramBuilder) -> Result<Option<Program>, Setback> {
+fn load(
+    folder: &Folder,
+    key: &Key,
+    builder: &ProgramBuilder,
+) -> Result<Option<Program>, CacheFailure> {
     let Some(bytes) = folder.read(key)? else {
         return Ok(None);
     };
@@ -123,7 +128,7 @@ fn load(folder: &Folder, key: &Key, builder: &ProgramBuilder) -> Result<Option<P
     Ok(Some(program))
 }
 
-fn store(folder: &Folder, key: &Key, program: &Program) -> Result<(), Setback> {
+fn store(folder: &Folder, key: &Key, program: &Program) -> Result<(), CacheFailure> {
     let binaries = program.binaries()?;
     if binaries.iter().any(Vec::is_empty) {
         return Err("the driver gives no binary".into());
