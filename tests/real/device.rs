@@ -89,6 +89,7 @@ fn features_are_those_that_the_driver_is_known_for() -> Outcome {
         (Implementation::IntelCpu, 2026) => {
             &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il, Pipes]
         }
+        (Implementation::Pocl, 6) if device.version_string()?.contains("pocl-remote") => &[Il],
         (Implementation::Pocl, 6 | 7) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il],
         (Implementation::Pocl, 3) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics],
         (Implementation::IntelGpu, _) => &[SvmCoarse, Il],
