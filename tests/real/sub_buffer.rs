@@ -3,7 +3,7 @@
 
 use dyncl::pixel::Rgba;
 use dyncl::{Buffer, ErrorKind, Feature, Image1dBuffer, Image2d, Placement, Program, Queue};
-use test_harness::{Implementation, Outcome, cases, driver, skip};
+use test_harness::{Outcome, cases, skip};
 
 use crate::fixture::queue_with;
 
@@ -158,11 +158,6 @@ const FETCH: &str = "
     }";
 
 fn a_line_over_a_view_has_its_pixels() -> Outcome {
-    if driver().is(Implementation::Pocl)
-        || driver().is(Implementation::Rusticl) && driver().release < (25, 0)
-    {
-        return skip("the driver refuses to make, or to launch with, such an image");
-    }
     let queue = queue_with(Feature::Images)?;
     let mut halves = Halves::new(&queue)?;
     let image = match Image1dBuffer::<Quad>::from_buffer(&mut halves.view) {
