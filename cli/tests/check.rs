@@ -148,7 +148,9 @@ fn files_as_editors_save_them_give_the_same_report() -> Outcome {
 }
 
 fn hit_gives_the_same_warnings_and_signatures() -> Outcome {
-    let source = format!("#warning look here\n{SOURCE}");
+    // A driver's own cache may keep no log, so the source is new each time.
+    let now = std::time::SystemTime::now();
+    let source = format!("#warning look here\n{SOURCE}// {now:?}\n");
     let folder = Folder::with(&[("a.cl", source.as_bytes())])?;
     let first = folder.check(&["a.cl", "--cache", "cache"], 0)?;
     let second = folder.check(&["a.cl", "--cache", "cache"], 0)?;
