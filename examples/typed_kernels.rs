@@ -1,15 +1,12 @@
-//! Finds the total energy of some particles, with kernels that are declared as Rust methods, a
-//! struct argument, and a reduction in local memory.
+//! Finds the total energy of some particles, with kernels that are declared as Rust methods, structs
+//! that are defined once for both languages, and a reduction in local memory.
 
 use std::process::ExitCode;
 
 use dyncl::vector::Float3;
-use dyncl::{Buffer, Local, NdRange, Pod, Program, Queue, Zeroable};
+use dyncl::{Buffer, Local, NdRange, Program, Queue, Zeroable};
 
 const SOURCE: &str = "
-    typedef struct { float3 position, velocity; float mass; } Particle;
-    typedef struct { float gravity, floor; } Field;
-
     kernel void energies(Field field, global const Particle *particles, global float *out) {
         Particle p = particles[get_global_id(0)];
         float height = p.position.z - field.floor;
@@ -26,21 +23,19 @@ const SOURCE: &str = "
         if (i == 0) out[get_group_id(0)] = scratch[0];
     }";
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Particle {
-    position: Float3,
-    velocity: Float3,
-    mass: f32,
-    /// The C compiler adds this by itself, to keep the vectors of the next particle aligned.
-    padding: [f32; 3],
-}
+dyncl::kernel_struct! {
+    struct Particle {
+        position: Float3,
+        velocity: Float3,
+        mass: f32,
+        /// Keeps the vectors of the next particle aligned. Without it, this would not compile.
+        _after_mass: [u8; 12],
+    }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Field {
-    gravity: f32,
-    floor: f32,
+    struct Field {
+        gravity: f32,
+        floor: f32,
+    }
 }
 
 dyncl::kernels! {
@@ -54,13 +49,16 @@ dyncl::kernels! {
 
 fn energy_on_device(field: Field, particles: &[Particle]) -> dyncl::Result<(f32, String)> {
     let queue = Queue::auto()?;
-    let mut kernels = Kernels::new(&Program::build(queue.context(), SOURCE)?)?;
+    let builder = Program::builder(queue.context())
+        .typedef::<Particle>()
+        .typedef::<Field>();
+    let mut kernels = Kernels::new(&builder.source(SOURCE).build()?)?;
     let most = kernels.sum.work_group_info(queue.device())?.max_size()?;
     let group = 1 << most.clamp(2, 64).ilog2();
 
     let mut values = queue.zeros(particles.len())?;
     let particles = queue.upload(particles)?;
-    // SAFETY: work-item i touches element i of both buffers, and the structs match their C twins.
+    // SAFETY: work-item i touches element i of both buffers.
     unsafe { kernels.energies(&queue, particles.len(), field, &particles, &mut values)? };
     while values.len() > 1 {
         let mut sums = queue.zeros(values.len().div_ceil(group))?;
@@ -101,7 +99,7 @@ fn main() -> ExitCode {
             position: Float3::new([0.0, 0.0, f32::from(i % 7)]),
             velocity: Float3::new([1.0, f32::from(i % 3), 2.0]),
             mass: f32::from(2 + i % 2 * 2),
-            padding: [0.0; 3],
+            ..Zeroable::zeroed()
         })
         .collect();
 

@@ -19,6 +19,9 @@ mod pages {
     mod readme {}
     #[doc = include_str!("../docs/environment.md")]
     mod environment {}
+    #[cfg(feature = "verify")]
+    #[doc = include_str!("../docs/kernels.md")]
+    mod kernels {}
     #[doc = include_str!("../docs/migrating.md")]
     mod migrating {}
     #[doc = include_str!("../docs/old-drivers.md")]

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use dyncl::{Context, Kernel, Parameter, Program, ProgramCache, Queue};
+use dyncl::{Context, Kernel, Parameter, Program, ProgramCache, Queue, Version};
 
 use crate::{Outcome, terminal};
 
@@ -28,6 +28,12 @@ pub struct Options {
     /// Define a macro; without a value, as 1
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
     definitions: Vec<(String, String)>,
+    /// Build as this version of OpenCL C, such as 2.0
+    #[arg(long, value_name = "VERSION")]
+    language: Option<Version>,
+    /// Print the `kernels!` block for one FILE, and nothing else
+    #[arg(long)]
+    rust: bool,
     /// Keep built programs in DIR, and take them from there
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -39,11 +45,13 @@ fn definition(text: &str) -> std::result::Result<(String, String), Infallible> {
 }
 
 pub fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    if options.rust {
+        return print_rust(options, out);
+    }
     let queue = Queue::auto()?;
     let mut status = ExitCode::SUCCESS;
     for file in &options.files {
-        let built = build(queue.context(), file, options);
-        let report = built.and_then(|program| describe(&program));
+        let report = build(queue.context(), file, options, describe);
         let report = report.unwrap_or_else(|error| {
             status = ExitCode::FAILURE;
             format!("failed on {}: {error}", terminal::line(queue.device()))
@@ -59,7 +67,26 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(status)
 }
 
-fn build(context: &Context, file: &Path, options: &Options) -> Result<Program> {
+fn print_rust(options: &Options, out: &mut dyn Write) -> Outcome {
+    let [file] = &options.files[..] else {
+        return Err("--rust takes one file".into());
+    };
+    let queue = Queue::auto()?;
+    let block = build(queue.context(), file, options, |program| {
+        Ok(program.to_rust()?)
+    });
+    let block = block.map_err(|error| format!("{}: {error}", terminal::line(file.display())))?;
+    write!(out, "{}", terminal::lines(block))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What `report` says of the program. It may build that again, and finds the same headers.
+fn build(
+    context: &Context,
+    file: &Path,
+    options: &Options,
+    report: fn(&Program) -> Result<String>,
+) -> Result<String> {
     let text = read(file)?;
     let mut builder = Program::builder(context).named_source(&file.to_string_lossy(), &text);
     let own_folder = file.parent().filter(|_| has_include(&text));
@@ -72,19 +99,23 @@ fn build(context: &Context, file: &Path, options: &Options) -> Result<Program> {
     for (name, value) in &options.definitions {
         builder = builder.define(name, value);
     }
+    if let Some(version) = options.language {
+        builder = builder.language(version);
+    }
     if let Some(folder) = &options.cache {
         builder = builder.cache(&ProgramCache::new(path::absolute(folder)?));
     }
+    let run = || report(&builder.build()?);
     let Some(own_folder) = own_folder else {
-        return Ok(builder.build()?);
+        return run();
     };
     // Drivers search the working directory before any other, and cannot take every folder's name
     // in an option. So the file's own folder has to be that directory.
     let start = env::current_dir()?;
     env::set_current_dir(start.join(own_folder))?;
-    let built = builder.build();
+    let text = run();
     env::set_current_dir(start)?;
-    Ok(built?)
+    text
 }
 
 fn has_include(text: &str) -> bool {

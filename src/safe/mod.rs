@@ -41,9 +41,12 @@ pub use self::driver::{Extensions, Workaround};
 pub use self::error::{BuildLog, Error, ErrorKind, ErrorWith, Result};
 pub use self::image::*;
 pub use self::info::{Info, InfoValue, NameVersion};
+#[cfg(feature = "verify")]
+#[doc(hidden)]
+pub use self::kernel::verify::declaration as __declaration;
 pub use self::kernel::{
-    ArgList, Indirect, Kernel, KernelArg, KernelArgs, Local, NdRange, Reachable, SubGroupInfo,
-    WorkGroupInfo,
+    ArgList, Indirect, Kernel, KernelArg, KernelArgs, KernelSet, Local, NdRange, Reachable,
+    SubGroupInfo, WorkGroupInfo,
 };
 pub use self::object::*;
 pub use self::program::*;

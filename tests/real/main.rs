@@ -6,6 +6,7 @@ mod buffer;
 #[cfg(feature = "cache")]
 mod cache;
 mod cast;
+mod declared;
 mod device;
 mod event;
 mod examples;
@@ -38,6 +39,8 @@ mod svm;
 mod tensor;
 #[cfg(feature = "trace")]
 mod trace;
+#[cfg(feature = "verify")]
+mod verify;
 
 fn main() -> std::process::ExitCode {
     test_harness::main(&[
@@ -48,6 +51,7 @@ fn main() -> std::process::ExitCode {
         argument::CASES,
         buffer::CASES,
         cast::CASES,
+        declared::CASES,
         event::CASES,
         examples::CASES,
         #[cfg(target_pointer_width = "64")]
@@ -78,5 +82,11 @@ fn main() -> std::process::ExitCode {
         tensor::CASES,
         #[cfg(feature = "trace")]
         trace::CASES,
+        #[cfg(feature = "verify")]
+        verify::CASES,
+        #[cfg(feature = "verify")]
+        verify::generated::CASES,
+        #[cfg(feature = "verify")]
+        verify::programs::CASES,
     ])
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::safe::vector::{Lane, Vector};
 
 /// A number, or a vector of them. `Display` gives its name in OpenCL C.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Builtin {
     /// Its place in [`SCALARS`].
     scalar: usize,
@@ -96,6 +96,11 @@ impl Builtin {
             let lanes = LANES[index];
             Some(Self { scalar, lanes })
         })
+    }
+
+    #[cfg(feature = "verify")]
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        (0..SCALARS.len()).flat_map(|scalar| LANES.map(|lanes| Self { scalar, lanes }))
     }
 
     /// The type of one of its numbers.

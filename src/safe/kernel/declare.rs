@@ -6,11 +6,16 @@ use crate::safe::Program;
 use crate::safe::error::Result;
 
 /// Declares a program's kernels as the methods of a struct, with typed arguments.
+/// `dyncl check --rust FILE` writes the declarations for a file.
 ///
 /// The struct's `new(&program)` makes the kernels, and checks each declaration as a launch checks
-/// its arguments. Each method takes a queue and a range before the kernel's own arguments, and is
-/// `unsafe` for the reasons of [`Queue::launch`](crate::Queue::launch). Each [`Kernel`] is also a
-/// field of the same name, for queries and for launches with events.
+/// its arguments. With the feature `verify`, `Program::verify` also sees through typedefs and
+/// structs. The struct is a [`KernelSet`], which gives it `try_clone`.
+///
+/// Each method takes a queue and a range before the kernel's own arguments, and is `unsafe` for the
+/// reasons of [`Queue::launch`](crate::Queue::launch). A parameter that is written `&Buffer<T>` or
+/// `&mut Buffer<T>` takes a buffer of any [access](crate::access) that allows it. Each [`Kernel`] is
+/// also a field of the same name, for queries and for launches with events.
 ///
 /// ```no_run
 /// use dyncl::{Buffer, Program, Queue};
@@ -29,50 +34,135 @@ use crate::safe::error::Result;
 /// unsafe { blas.saxpy(queue, x.len(), 2.0, x, y)? };
 /// # Ok(()) }
 /// ```
+///
+/// The struct may have type parameters, for source that is built once for each type. Each needs a
+/// bound, and `KernelType` lets `verify` see a struct's fields:
+///
+/// ```no_run
+/// use dyncl::{Buffer, Context, KernelType, Program};
+///
+/// dyncl::kernels! {
+///     struct Scale<T: KernelType> {
+///         fn scale(by: T, x: &mut Buffer<T>);
+///     }
+/// }
+///
+/// fn build<T: KernelType>(context: &Context) -> dyncl::Result<Scale<T>> {
+///     let source = "kernel void scale(T by, global T *x) { x[get_global_id(0)] *= by; }";
+///     Scale::new(&Program::builder(context).define("T", T::C_TYPE).source(source).build()?)
+/// }
+/// ```
 #[macro_export]
 macro_rules! kernels {
     (
         $(#[$attribute:meta])*
-        $visibility:vis struct $name:ident {$(
+        $visibility:vis struct $name:ident
+        $(<$($generic:ident: $($bound:ident)::+ $(+ $($more:ident)::+)*),+ $(,)?>)?
+        {$(
             $(#[doc = $doc:expr])*
-            fn $kernel:ident($($arg:ident: $type:ty),* $(,)?);
+            fn $kernel:ident $parameters:tt;
         )*}
     ) => {
         $(#[$attribute])*
         #[derive(Debug)]
         #[allow(non_snake_case)]
-        $visibility struct $name {$(
-            #[doc = concat!("The kernel `", stringify!($kernel), "`.")]
-            pub $kernel: $crate::Kernel,
-        )*}
+        $visibility struct $name $(<$($generic),+>)? {
+            $(
+                #[doc = concat!("The kernel `", stringify!($kernel), "`.")]
+                pub $kernel: $crate::Kernel,
+            )*
+            $(__types: ::core::marker::PhantomData<fn() -> ($($generic,)+)>,)?
+        }
 
         #[allow(dead_code, non_snake_case, clippy::too_many_arguments)]
-        impl $name {
+        impl $(<$($generic: $($bound)::+ $(+ $($more)::+)*),+>)? $name $(<$($generic),+>)? {
             /// Makes the kernels, and checks their declarations against the program.
             pub fn new(program: &$crate::Program) -> $crate::Result<Self> {
-                ::core::result::Result::Ok(Self {$(
-                    $kernel: program.__declared_kernel::<_, ($($type,)*)>(stringify!($kernel))?,
-                )*})
+                ::core::result::Result::Ok(Self {
+                    $($kernel: program.__declared_kernel::<_, $crate::__kernel_types!$parameters>(
+                        stringify!($kernel),
+                    )?,)*
+                    $(__types: ::core::marker::PhantomData::<fn() -> ($($generic,)+)>,)?
+                })
             }
 
-            $(
-                $(#[doc = $doc])*
-                ///
-                /// # Safety
-                ///
-                /// As for `dyncl::Queue::launch`.
-                pub unsafe fn $kernel<const DIMENSIONS: usize>(
-                    &mut self,
-                    queue: &$crate::Queue,
-                    range: impl ::core::convert::Into<$crate::NdRange<DIMENSIONS>>,
-                    $($arg: $type,)*
-                ) -> $crate::Result<()> {
-                    // SAFETY: the caller's promise.
-                    unsafe { queue.launch(&mut self.$kernel, range, ($($arg,)*)) }
-                }
-            )*
+            $($crate::__kernel_method!({ $(#[doc = $doc])* $kernel } [] $parameters);)*
+        }
+
+        impl $(<$($generic: $($bound)::+ $(+ $($more)::+)*),+>)? $crate::KernelSet
+            for $name $(<$($generic),+>)?
+        {
+            fn try_clone(&self) -> $crate::Result<Self> {
+                ::core::result::Result::Ok(Self {
+                    $($kernel: self.$kernel.try_clone()?,)*
+                    $(__types: ::core::marker::PhantomData::<fn() -> ($($generic,)+)>,)?
+                })
+            }
+
+            $crate::__kernel_declarations!($($kernel $parameters)*);
         }
     };
+}
+
+/// The tuple of a declaration's types.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kernel_types {
+    ($($arg:ident: $type:ty),* $(,)?) => { ($($type,)*) };
+}
+
+/// Moves the parameters into the brackets one by one, widening plain buffers to any access.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kernel_method {
+    ($head:tt [$($done:tt)*] ($arg:ident: &$(dyncl::)?Buffer<$element:ty> $(, $($rest:tt)*)?)) => {
+        $crate::__kernel_method!($head [$($done)* $arg: &$crate::Buffer<
+            $element, impl $crate::access::Readable, impl $crate::access::HostAccess
+        >,] ($($($rest)*)?));
+    };
+    ($head:tt [$($done:tt)*] ($arg:ident: &mut $(dyncl::)?Buffer<$element:ty> $(, $($rest:tt)*)?)) => {
+        $crate::__kernel_method!($head [$($done)* $arg: &mut $crate::Buffer<
+            $element, impl $crate::access::Writable, impl $crate::access::HostAccess
+        >,] ($($($rest)*)?));
+    };
+    ($head:tt [$($done:tt)*] ($arg:ident: $type:ty $(, $($rest:tt)*)?)) => {
+        $crate::__kernel_method!($head [$($done)* $arg: $type,] ($($($rest)*)?));
+    };
+    ({ $(#[$doc:meta])* $kernel:ident } [$($arg:ident: $type:ty,)*] ($(,)?)) => {
+        $(#[$doc])*
+        ///
+        /// # Safety
+        ///
+        /// As for `dyncl::Queue::launch`.
+        pub unsafe fn $kernel<const DIMENSIONS: usize>(
+            &mut self,
+            queue: &$crate::Queue,
+            range: impl ::core::convert::Into<$crate::NdRange<DIMENSIONS>>,
+            $($arg: $type,)*
+        ) -> $crate::Result<()> {
+            // SAFETY: the caller's promise.
+            unsafe { queue.launch(&mut self.$kernel, range, ($($arg,)*)) }
+        }
+    };
+}
+
+/// Only verifying needs the declarations.
+#[cfg(not(feature = "verify"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kernel_declarations {
+    ($($declarations:tt)*) => {};
+}
+
+/// A struct from [`kernels!`], which alone implements this.
+// A trait, since an inherent method would clash with a kernel or an app's method of its name.
+pub trait KernelSet: Sized {
+    /// Makes a second instance of each kernel, such as for another thread.
+    fn try_clone(&self) -> Result<Self>;
+
+    #[cfg(feature = "verify")]
+    #[doc(hidden)]
+    fn __declarations() -> Vec<super::verify::declaration::Declaration>;
 }
 
 impl Program {

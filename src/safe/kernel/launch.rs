@@ -42,7 +42,7 @@ impl Queue {
     ///   [`Indirect`](crate::Indirect) declares. It may update [`SvmAtomics`](crate::SvmAtomics),
     ///   but touches them only atomically;
     /// - each argument has its parameter's layout. That is checked only for built-in types, and
-    ///   only where the parameters are known.
+    ///   only where the parameters are known. `Program::verify` checks the others.
     #[inline]
     #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg"))]
     pub unsafe fn launch<const N: usize, Kinds>(

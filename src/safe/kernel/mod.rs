@@ -13,6 +13,8 @@ mod parameter_info;
 mod range;
 mod sub_group;
 mod svm;
+#[cfg(feature = "verify")]
+pub(crate) mod verify;
 mod work_group;
 
 use std::ffi::CString;
@@ -22,6 +24,7 @@ pub(crate) use self::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 pub use self::arg::{KernelArg, Local};
 pub use self::args::{ArgList, KernelArgs};
 use self::bind::Slot;
+pub use self::declare::KernelSet;
 pub use self::range::NdRange;
 pub use self::sub_group::SubGroupInfo;
 pub use self::svm::{Indirect, Reachable};

@@ -177,10 +177,17 @@ impl ProgramBuilder {
     pub fn build(self) -> Result<Program> {
         self.check()?;
         #[cfg(feature = "cache")]
-        if let Some(cache) = &self.cache {
-            return cache.build(&self);
+        let program = match &self.cache {
+            Some(cache) => cache.build(&self)?,
+            None => self.build_afresh()?,
+        };
+        #[cfg(not(feature = "cache"))]
+        let program = self.build_afresh()?;
+        #[cfg(feature = "verify")]
+        if !self.source.is_empty() {
+            program.remember(super::rebuild::Recipe::Built(Box::new(self)));
         }
-        self.build_afresh()
+        Ok(program)
     }
 
     pub(super) fn build_afresh(&self) -> Result<Program> {

@@ -73,6 +73,23 @@ impl CompiledProgram {
         self.object.as_raw()
     }
 
+    #[cfg(feature = "verify")]
+    pub(super) fn builder(&self) -> Option<&ProgramBuilder> {
+        match &*self.origin {
+            Origin::Compiled(builder) => Some(builder),
+            _ => None,
+        }
+    }
+
+    /// Itself, or what a library was linked from.
+    #[cfg(feature = "verify")]
+    fn objects(&self) -> Vec<Self> {
+        match &*self.origin {
+            Origin::Library(parts) => parts.iter().flat_map(Self::objects).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
     /// The options for a link that all its code was compiled with.
     fn link_options(&self) -> Vec<&'static str> {
         match &*self.origin {
@@ -102,7 +119,12 @@ impl Program {
     /// with, unless the driver refuses them there, as PoCL does.
     #[doc(alias = "clLinkProgram")]
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {
-        link_parts(context, parts, &shared_options(parts).join(" "))
+        let program = link_parts(context, parts, &shared_options(parts).join(" "))?;
+        #[cfg(feature = "verify")]
+        program.remember(super::rebuild::Recipe::Linked(
+            parts.iter().flat_map(|part| part.objects()).collect(),
+        ));
+        Ok(program)
     }
 }
 

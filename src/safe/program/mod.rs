@@ -4,15 +4,19 @@ mod advice;
 mod build;
 mod build_info;
 mod builder;
+mod c_type;
 #[cfg(feature = "cache")]
 mod cache;
 mod include;
 mod info;
+mod kernel_struct;
 mod link;
 mod literal;
 mod locate;
 mod options;
 mod parameter;
+#[cfg(feature = "verify")]
+mod rebuild;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -21,6 +25,7 @@ use std::sync::Arc;
 
 pub use self::build_info::{BinaryKind, BuildInfo, BuildStatus};
 pub use self::builder::ProgramBuilder;
+pub use self::c_type::{CType, KernelType, StructField};
 #[cfg(feature = "cache")]
 pub use self::cache::ProgramCache;
 pub use self::link::CompiledProgram;
@@ -53,6 +58,8 @@ struct Shared {
     /// Set if the program came from a cache.
     #[cfg(feature = "cache")]
     cached: std::sync::OnceLock<cache::Report>,
+    #[cfg(feature = "verify")]
+    recipe: std::sync::OnceLock<rebuild::Recipe>,
 }
 
 impl Program {
@@ -89,6 +96,8 @@ impl Program {
             is_from_source,
             #[cfg(feature = "cache")]
             cached: std::sync::OnceLock::new(),
+            #[cfg(feature = "verify")]
+            recipe: std::sync::OnceLock::new(),
         }))
     }
 

@@ -149,6 +149,11 @@ impl Options {
         self.words.iter().any(|word| word.starts_with("-I"))
     }
 
+    #[cfg(feature = "verify")]
+    pub(super) fn allow_warnings(&mut self) {
+        self.words.retain(|word| !word.starts_with("-Werror"));
+    }
+
     pub(super) fn chooses_language(&self) -> bool {
         self.words.iter().any(|word| word.starts_with("-cl-std="))
     }

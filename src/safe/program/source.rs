@@ -71,6 +71,11 @@ impl Source {
         ))
     }
 
+    /// The lines that go before the source.
+    pub(super) fn definitions(&mut self) -> &mut String {
+        &mut self.definitions
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.body.is_empty() && self.definitions.is_empty()
     }

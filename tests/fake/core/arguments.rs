@@ -85,3 +85,23 @@ fn signs_are_checked_only_for_source() {
         }
     }
 }
+
+#[cfg(feature = "verify")]
+#[test]
+fn a_driver_that_gives_no_measurements_passes_nothing() {
+    dyncl::kernels! {
+        struct Declared {
+            fn k(n: u32);
+        }
+    }
+    let (fake, queue) = open(Script::default());
+    let program = Program::build(queue.context(), "kernel void k(count n) {}").unwrap();
+    // The fake driver runs no kernels.
+    let error = program.verify::<Declared>().unwrap_err();
+    assert_eq!(error.kind(), dyncl::ErrorKind::BadAnswer, "{error}");
+    fake.change(|script| script.compiler.fails = true);
+    let error = program.verify::<Declared>().unwrap_err();
+    assert_eq!(error.kind(), dyncl::ErrorKind::Build, "{error}");
+    drop((program, queue));
+    fake.assert_clean();
+}

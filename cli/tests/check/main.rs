@@ -1,5 +1,7 @@
 //! `dyncl check`, on each real driver.
 
+mod rust;
+
 use std::fs;
 use std::io;
 use std::process::{Command, ExitCode};
@@ -212,5 +214,5 @@ fn failure_is_reported_to_a_reader_that_has_left() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    test_harness::main(&[CASES])
+    test_harness::main(&[CASES, rust::CASES])
 }
