@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::reply::plain;
+#[cfg(feature = "serde")]
 use super::stored;
 use crate::safe::error::{Result, error};
 use crate::safe::object::{RankCriteria, no_platform};
 use crate::{Device, DeviceKind, Uuid};
-#[cfg(feature = "serde")]
 
 /// What a [`Probe`](super::Probe) found.
 ///
