@@ -91,7 +91,9 @@ fn module(
         format!("`{name}`.")
     };
     let imports = if items.is_empty() {
-        "use crate::raw::*;\n\n".to_owned()
+        // Resolving a glob of the whole API in each module would slow every user's build.
+        let signatures: String = commands.iter().map(|name| format!("{name}_fn, ")).collect();
+        format!("use crate::raw::{{{signatures}CL_MAKE_VERSION, cl_version, extension}};\n\n")
     } else {
         sibling_imports(registry, extension, items) + IMPORTS
     };

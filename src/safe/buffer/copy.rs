@@ -49,6 +49,7 @@ impl Queue {
         self.copy_bytes_across(from, target, to)
     }
 
+    #[inline]
     pub(crate) fn copy_bytes_across(
         &self,
         from: Span<'_>,

@@ -69,6 +69,7 @@ impl Extent {
     }
 
     /// Places it in a buffer, and in so many elements of the host.
+    #[inline]
     pub(super) fn transfer(
         self,
         (span, position): (Span<'_>, Position),
@@ -111,6 +112,7 @@ impl Extent {
 
     /// Checks that it lies in `size` bytes. Drivers cannot check the host's side, and need not check
     /// their own.
+    #[inline]
     fn place(self, side: &str, position: Position, size: usize) -> Result<Pitched> {
         if self.counts.contains(&0) {
             return Ok(Pitched::packed(0, [0; 3]));
@@ -134,6 +136,7 @@ impl Extent {
         })
     }
 
+    #[inline]
     fn checked_place(self, position: Position, size: usize) -> Option<Pitched> {
         let Position {
             origin,

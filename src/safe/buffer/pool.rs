@@ -45,6 +45,7 @@ pub struct BufferPool {
 impl BufferPool {
     /// Makes a pool that initialises its buffers on `queue`, and holds at most `limit` idle bytes.
     /// Past that, it frees what has been idle longest. Buffers in use do not count.
+    #[inline]
     pub fn new(queue: &Queue, limit: usize) -> Result<Self> {
         let largest = usize::try_from(queue.device().max_mem_alloc_size()?);
         let builder = Queue::builder(queue.context()).device(queue.device());
@@ -99,6 +100,7 @@ impl BufferPool {
     }
 
     /// Memory of at least `size` bytes, which are 0 from `zero_from` to its very end.
+    #[inline]
     fn memory(&self, size: usize, zero_from: usize) -> Result<Memory> {
         let capacity = size_class(size).min(self.largest).max(size).max(1);
         let memory = match self.shelf.take(capacity) {
@@ -151,6 +153,7 @@ fn size_class(size: usize) -> usize {
 }
 
 impl fmt::Debug for BufferPool {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("BufferPool")
             .field("limit", &self.shelf.limit)

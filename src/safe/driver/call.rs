@@ -1,7 +1,7 @@
 //! The one place through which every call of the safe layer reaches a driver.
 
 use std::ffi::c_void;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use super::fork::{lock, refuse_if_forked};
@@ -16,31 +16,48 @@ pub(crate) fn take_turns() {
 
 /// Makes one call, unless the process has forked. It takes turns and logs where it must.
 #[inline(always)]
-pub(crate) fn call_driver(function: &'static str, mut call: impl FnMut() -> cl_int) -> Result<()> {
+pub(crate) fn call_driver(function: &'static str, call: impl FnOnce() -> cl_int) -> Result<()> {
     if state::any_of(FORKED | LOG_CALLS | TAKE_TURNS) {
-        return call_with_care(function, &mut call);
+        return CarefulCall::begin(function)?.end(call());
     }
     check(function, call())
 }
 
-#[cold]
-fn call_with_care(function: &'static str, call: &mut dyn FnMut() -> cl_int) -> Result<()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    refuse_if_forked()?;
-    // Whoever has the turn may be waiting for that very user event.
-    let needs_turn = state::any_of(TAKE_TURNS) && function != "clSetUserEventStatus";
-    let turn = needs_turn.then(|| lock(&TURN)).transpose()?;
-    let start = Instant::now();
-    let code = call();
-    drop(turn);
-    if state::any_of(LOG_CALLS) {
-        let (shown, time) = (Code(code), start.elapsed());
-        // A panic here would leave a command running that nothing has recorded.
-        catch_panic(
-            &mut || log::debug!(target: "dyncl::calls", "{function} -> {shown} in {time:?}"),
-        );
+/// A call that may have to take its turn, or be logged. One function that took the call as a closure
+/// would be simpler, but every call site would compile a closure and a vtable for it.
+struct CarefulCall {
+    function: &'static str,
+    turn: Option<MutexGuard<'static, ()>>,
+    start: Instant,
+}
+
+impl CarefulCall {
+    #[cold]
+    fn begin(function: &'static str) -> Result<Self> {
+        static TURN: Mutex<()> = Mutex::new(());
+        refuse_if_forked()?;
+        // Whoever has the turn may be waiting for that very user event.
+        let needs_turn = state::any_of(TAKE_TURNS) && function != "clSetUserEventStatus";
+        Ok(Self {
+            function,
+            turn: needs_turn.then(|| lock(&TURN)).transpose()?,
+            start: Instant::now(),
+        })
     }
-    check(function, code)
+
+    #[cold]
+    fn end(self, code: cl_int) -> Result<()> {
+        drop(self.turn);
+        let function = self.function;
+        if state::any_of(LOG_CALLS) {
+            let (shown, time) = (Code(code), self.start.elapsed());
+            // A panic here would leave a command running that nothing has recorded.
+            catch_panic(
+                &mut || log::debug!(target: "dyncl::calls", "{function} -> {shown} in {time:?}"),
+            );
+        }
+        check(function, code)
+    }
 }
 
 #[inline(always)]
@@ -78,7 +95,7 @@ macro_rules! call {
     ($gate:expr, $table:expr => $function:ident($($argument:expr),* $(,)?)) => {
         match $table.$function {
             Some(function) => {
-                $crate::safe::driver::call_driver(stringify!($function), || function($($argument),*))
+                $crate::safe::driver::call_driver(stringify!($function), #[inline(always)] || function($($argument),*))
             }
             None => Err($gate.missing(stringify!($function))),
         }
@@ -94,7 +111,7 @@ macro_rules! create {
         match $table.$function {
             Some(function) => {
                 let mut made = std::ptr::null_mut();
-                $crate::safe::driver::call_driver(stringify!($function), || {
+                $crate::safe::driver::call_driver(stringify!($function), #[inline(always)] || {
                     let mut status = $crate::raw::CL_SUCCESS;
                     made = function($($argument,)* &mut status);
                     status

@@ -37,6 +37,7 @@ impl NewImage {
     }
 
     /// Makes an image whose contents are unspecified.
+    #[inline]
     pub(super) fn allocate(self, context: &Context) -> Result<ImageStorage> {
         self.check_support(context)?;
         (context.check_room(self.layout.size))
@@ -58,6 +59,7 @@ impl NewImage {
     }
 
     /// Makes an image of `buffer`, which holds `room` bytes, with rows `row_pitch` pixels apart.
+    #[inline]
     pub(super) fn create_over(
         self,
         mut buffer: Memory,
@@ -108,6 +110,7 @@ impl NewImage {
     }
 
     /// Takes over one reference to the image of this layout that `info` asks, unless it fails.
+    #[inline]
     pub(super) fn adopt(self, info: ImageInfo<'_>) -> Result<ImageStorage> {
         let ImageInfo { context, handle } = info;
         context.require(Feature::Images)?;
@@ -143,6 +146,7 @@ impl NewImage {
     }
 
     /// Refuses a format or a size that a device lacks, which not every driver does.
+    #[inline]
     fn check_support(self, context: &Context) -> Result<()> {
         let (format, ImageLayout { kind, extent, .. }) = (self.format, self.layout);
         if !format::supported(context, kind, self.layout.flags)?.contains(&format) {
@@ -179,6 +183,7 @@ fn size_in_bytes(size: &[usize], pixel_size: usize) -> Result<usize> {
     }
 }
 
+#[inline]
 fn largest(device: &Device, kind: MemoryKind) -> Result<[usize; 3]> {
     let (width, height) = (
         || device.image2d_max_width(),
@@ -199,6 +204,7 @@ fn largest(device: &Device, kind: MemoryKind) -> Result<[usize; 3]> {
 }
 
 /// A 3.0 device without 2D images over buffers gives an alignment of 0 (appendix H).
+#[inline]
 fn check_pitch(device: &Device, row_pitch: usize) -> Result<()> {
     let (what, name) = ("a 2D image over a buffer", &device.gate().name);
     let need = Need {

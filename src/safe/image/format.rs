@@ -48,6 +48,7 @@ impl Fixed for ImageFormat {
         }
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Record(vec![
             ("order", self.order.into_value()),
@@ -78,6 +79,7 @@ impl Context {
     }
 }
 
+#[inline]
 pub(super) fn supported(
     context: &Context,
     kind: MemoryKind,

@@ -24,6 +24,7 @@ impl<'a> ImageInfo<'a> {
     }
 
     /// The size of an image of this kind, on three axes.
+    #[inline]
     pub(super) fn extent(&self, kind: MemoryKind) -> Result<[usize; 3]> {
         let width = self.width()?;
         Ok(match kind {

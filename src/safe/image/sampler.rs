@@ -49,6 +49,7 @@ impl Sampler {
     ///
     /// `raw` is NULL, which is an error, or a live sampler of `context`, and the caller owns the
     /// reference.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_sampler) -> Result<Self> {
         let kept = KeptSampler {
             handle: Handle::given(raw)?,
@@ -102,6 +103,7 @@ impl SamplerBuilder<'_> {
 
     /// Makes the sampler, which needs [`Feature::Images`].
     #[doc(alias("clCreateSampler", "clCreateSamplerWithProperties"))]
+    #[inline]
     pub fn build(self) -> Result<Sampler> {
         self.context.require(Feature::Images)?;
         self.check_modes()?;
@@ -129,6 +131,7 @@ impl SamplerBuilder<'_> {
         })
     }
 
+    #[inline]
     fn create(&self, [normalized, addressing, filter]: [u32; 3]) -> Result<Handle> {
         let (gate, context) = (self.context.gate(), self.context.as_raw());
         let properties = [

@@ -48,6 +48,7 @@ impl<T: Fixed> Decode for T {
             .map(T::from_raw)
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         Fixed::into_value(self)
     }
@@ -62,6 +63,7 @@ impl<T: Fixed> Decode for Vec<T> {
             .collect()
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::List(self.into_iter().map(Fixed::into_value).collect())
     }
@@ -77,6 +79,7 @@ macro_rules! fixed {
                 $from
             }
 
+            #[inline]
             fn into_value(self) -> InfoValue {
                 let $this = self;
                 $value
@@ -108,6 +111,7 @@ impl Decode for String {
         )
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Text(self)
     }
@@ -125,6 +129,7 @@ impl Decode for Verbatim {
         ))
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Text(self.0)
     }
@@ -148,6 +153,7 @@ impl<const BY: char> Decode for Separated<BY> {
         Some(Self(split(&String::decode(bytes)?, BY)))
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::List(self.0.into_iter().map(InfoValue::Text).collect())
     }
@@ -195,6 +201,7 @@ impl Fixed for NameVersion {
         }
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Record(vec![
             ("name", InfoValue::Text(self.name)),

@@ -8,7 +8,7 @@ use super::{Decode, Query, Width, pointed_to};
 use crate::raw::cl_uint;
 use crate::safe::Version;
 use crate::safe::driver::{Gate, lock, lock_enumeration};
-use crate::safe::error::{Result, error};
+use crate::safe::error::{Error, Result, error};
 
 /// The longest answer accepted. Real ones, sources and logs included, are far shorter.
 pub(super) const MAX_ANSWER: usize = 64 << 20;
@@ -55,7 +55,12 @@ pub(crate) fn get<T: Decode>(source: &dyn Queryable, query: &Query) -> Result<T>
         value = T::decode(bytes);
         value.is_some()
     })?;
-    value.ok_or_else(|| error!(BadAnswer, "{}: the answer cannot be decoded", query.name))
+    value.ok_or_else(|| undecodable(query))
+}
+
+#[cold]
+pub(super) fn undecodable(query: &Query) -> Error {
+    error!(BadAnswer, "{}: the answer cannot be decoded", query.name)
 }
 
 /// Hands the answer to `accept`, which says whether it is worth keeping.

@@ -13,6 +13,11 @@ pub(crate) use decode::{Decode, Fixed, Names, Verbatim, Width, Words};
 pub(crate) use extensions::extensions;
 pub(crate) use fetch::{AnswerCache, Queryable, bytes, get};
 pub(crate) use pointed_to::PointedTo;
-pub(crate) use table::{Query, debug, info_funcs, info_source, info_walk, walk, with_aliases};
-pub(crate) use types::{constant_value, debug_constant, flags, flags_value, open_enum};
+pub(crate) use table::{
+    Listed, Query, debug, decode_for_listing, info_funcs, info_source, info_walk, walk,
+    with_aliases,
+};
+pub(crate) use types::{
+    constant_value, debug_constant, debug_flags, flags, flags_value, open_enum,
+};
 pub use value::{Info, InfoValue};

@@ -20,6 +20,7 @@ impl Decode for PointedTo {
         Some(Self(strings.filter(|text| !text.is_empty()).collect()))
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::List(self.0.into_iter().map(InfoValue::Text).collect())
     }

@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use super::fetch::answer;
+use super::fetch::{answer, undecodable};
 use super::{Decode, Info, InfoValue, Queryable, Width};
 use crate::raw::cl_uint;
 use crate::safe::Version;
 use crate::safe::driver::Need;
-use crate::safe::error::error;
 
 /// One entry of a table.
 pub(crate) struct Query {
@@ -15,7 +14,14 @@ pub(crate) struct Query {
     pub(super) param: cl_uint,
     pub(super) need: Need,
     pub(super) width: Width,
-    decode: fn(&[u8]) -> Option<InfoValue>,
+}
+
+/// A query with its decoder for listings. The tables of these are consts, so that a decoder is
+/// compiled only for a program that lists.
+pub(crate) type Listed = (&'static Query, fn(&[u8]) -> Option<InfoValue>);
+
+pub(crate) fn decode_for_listing<T: Decode>(bytes: &[u8]) -> Option<InfoValue> {
+    T::decode(bytes).map(T::into_value)
 }
 
 impl Query {
@@ -29,7 +35,6 @@ impl Query {
             param,
             need,
             width: T::WIDTH,
-            decode: |b| T::decode(b).map(T::into_value),
         }
     }
 
@@ -49,16 +54,16 @@ impl Query {
 }
 
 /// Asks every query of the tables. One that fails does not spoil another.
-pub(crate) fn walk(source: &dyn Queryable, tables: &[&[&Query]]) -> Vec<Info> {
+#[inline]
+pub(crate) fn walk(source: &dyn Queryable, tables: &[&[Listed]]) -> Vec<Info> {
     let mut listing = Vec::new();
-    for query in tables.iter().copied().flatten() {
+    for (query, decode) in tables.iter().copied().flatten() {
         let mut value = None;
         let asked = answer(source, query, &mut |bytes| {
-            value = (query.decode)(bytes);
+            value = decode(bytes);
             value.is_some()
         });
-        let undecodable = || error!(BadAnswer, "{}: the answer cannot be decoded", query.name);
-        let value = asked.and_then(|()| value.ok_or_else(undecodable));
+        let value = asked.and_then(|()| value.ok_or_else(|| undecodable(query)));
         listing.push(Info {
             name: query.name,
             value,
@@ -68,6 +73,7 @@ pub(crate) fn walk(source: &dyn Queryable, tables: &[&[&Query]]) -> Vec<Info> {
 }
 
 /// Shows the queries that have an answer.
+#[inline]
 pub(crate) fn debug(f: &mut fmt::Formatter<'_>, name: &str, listing: Vec<Info>) -> fmt::Result {
     let mut fields = f.debug_struct(name);
     for info in listing {
@@ -115,8 +121,12 @@ macro_rules! info_funcs {
             )*
         }
 
-        pub(in $crate::safe) static $table: &[&$crate::safe::info::Query] =
-            &[$(&queries::$getter),*];
+        pub(in $crate::safe) const $table: &[$crate::safe::info::Listed] = &[$((
+            &queries::$getter,
+            $crate::safe::info::decode_for_listing::<
+                $crate::safe::info::info_funcs!(@first $($wire,)? $type)
+            >,
+        )),*];
 
         // A private entry may serve only the listing.
         #[allow(dead_code)]
@@ -141,6 +151,7 @@ macro_rules! info_walk {
     ($object:ident $(<$lifetime:lifetime>)?: $($table:path),+) => {
         impl $object $(<$lifetime>)? {
             /// Asks every query that this type has a getter for.
+            #[inline]
             pub fn queries(&self) -> Vec<$crate::Info> {
                 $crate::safe::info::walk(self, &[$($table),+])
             }

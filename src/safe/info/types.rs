@@ -10,12 +10,22 @@ macro_rules! flags {
         $(#[$attribute:meta])*
         pub struct $name:ident { $($(#[doc = $doc:literal])* $flag:ident = $constant:ident;)* }
     ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+        pub struct $name(u64);
+
+        // With a struct of its own, bitflags would compile a parser and a printer for each type.
         bitflags::bitflags! {
-            $(#[$attribute])*
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-            pub struct $name: u64 {
+            impl $name: u64 {
                 $($(#[doc = $doc])* const $flag = $crate::raw::$constant as u64;)*
                 const _ = !0;
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                $crate::safe::info::debug_flags(f, stringify!($name), self)
             }
         }
 
@@ -27,6 +37,7 @@ macro_rules! flags {
                 Self::from_bits_retain(bits)
             }
 
+            #[inline]
             fn into_value(self) -> $crate::InfoValue {
                 const NAMES: &[(u64, &str)] = &[$(($name::$flag.bits(), stringify!($constant))),*];
                 $crate::safe::info::flags_value(self.bits(), NAMES)
@@ -80,6 +91,7 @@ macro_rules! open_enum {
                 Self(raw)
             }
 
+            #[inline]
             fn into_value(self) -> $crate::InfoValue {
                 $crate::safe::info::constant_value(self.0 as i64, Self::NAMES)
             }
@@ -96,6 +108,19 @@ pub(crate) fn flags_value(bits: u64, known: &[(u64, &'static str)]) -> InfoValue
         unknown: known.iter().fold(bits, |rest, (flag, _)| rest & !flag),
         names: set.map(|(_, name)| *name).collect(),
     }
+}
+
+pub(crate) fn debug_flags(
+    f: &mut fmt::Formatter<'_>,
+    name: &str,
+    flags: &impl bitflags::Flags<Bits = u64>,
+) -> fmt::Result {
+    write!(f, "{name}(")?;
+    match flags.is_empty() {
+        true => f.write_str("0x0")?,
+        false => bitflags::parser::to_writer(flags, &mut *f)?,
+    }
+    f.write_str(")")
 }
 
 pub(crate) fn constant_value(value: i64, known: &[(i64, &'static str)]) -> InfoValue {

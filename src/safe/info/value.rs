@@ -56,6 +56,7 @@ pub enum InfoValue {
 
 /// Text is quoted, with control characters escaped.
 impl fmt::Display for InfoValue {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let comma = |index| if index == 0 { "" } else { ", " };
         match self {

@@ -113,6 +113,7 @@ impl Kernel {
     ///
     /// `raw` is NULL, which is an error, or a live kernel of `program`, and the caller owns the
     /// reference. Nothing else sets its arguments from now on.
+    #[inline]
     pub unsafe fn from_raw(program: &Program, raw: cl_kernel) -> Result<Self> {
         let (handle, gate) = (Handle::given(raw)?, program.context().gate());
         // SAFETY: the kernel is alive. `adopt` consumes this second reference, even if it fails.

@@ -47,6 +47,7 @@ impl Kernel {
     /// The local size that gives `count` sub-groups, or zeros if none does. It needs
     /// [`Feature::SubGroups`] and OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT")]
+    #[inline]
     pub fn local_size_for_sub_groups(&self, device: &Device, count: usize) -> Result<[usize; 3]> {
         self.sub_group_info(device, &[count])?
             .local_size_for_count()
@@ -58,6 +59,7 @@ impl Queryable for SubGroupInfo<'_> {
         self.device.gate()
     }
 
+    #[inline]
     unsafe fn query(
         &self,
         param: cl_uint,

@@ -119,6 +119,7 @@ impl<'a> Arg<'a> {
 
 impl Kernel {
     /// Tells the driver of memory that the kernel reaches only through pointers.
+    #[inline]
     pub(super) fn declare_reached(&mut self, reached: &[Arg<'_>]) -> Result<()> {
         let blame = |error: Error| error.about(format_args!("kernel `{}`", self.name));
         let mut addresses = Vec::with_capacity(reached.len());

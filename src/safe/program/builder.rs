@@ -197,6 +197,7 @@ impl ProgramBuilder {
     /// Compiles without linking, for [`Program::link`]. It needs
     /// [`Feature::CompileAndLink`](crate::Feature::CompileAndLink).
     #[doc(alias = "clCompileProgram")]
+    #[inline]
     pub fn compile(self) -> Result<CompiledProgram> {
         self.check()?;
         let object = self.with_parameter_info(|wanted| self.compile_once(wanted))?;

@@ -14,6 +14,7 @@ const MAX_BINARIES: usize = 1 << 30;
 impl Program {
     /// The built code for each device of the context, in its order; 1 GiB at most.
     #[doc(alias("CL_PROGRAM_BINARIES", "CL_PROGRAM_BINARY_SIZES"))]
+    #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
         let (devices, sizes) = (self.device_handles()?, self.binary_sizes()?);
         let total = sizes

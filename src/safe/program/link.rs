@@ -41,6 +41,7 @@ impl CompiledProgram {
     }
 
     /// Links `parts` into a library, which can be a part of later links.
+    #[inline]
     pub fn library(context: &Context, parts: &[&Self]) -> Result<Self> {
         let object = link_parts(context, parts, CREATE_LIBRARY)?;
         let origin = Origin::Library(parts.iter().copied().cloned().collect());
@@ -91,6 +92,7 @@ impl CompiledProgram {
     }
 
     /// The options for a link that all its code was compiled with.
+    #[inline]
     fn link_options(&self) -> Vec<&'static str> {
         match &*self.origin {
             Origin::Compiled(builder) => builder.options.for_link(),
@@ -99,6 +101,7 @@ impl CompiledProgram {
         }
     }
 
+    #[inline]
     fn without_parameter_info(&self) -> Result<Program> {
         match &*self.origin {
             Origin::Compiled(builder) => builder.compile_once(false),
@@ -128,6 +131,7 @@ impl Program {
     }
 }
 
+#[inline]
 fn shared_options(parts: &[&CompiledProgram]) -> Vec<&'static str> {
     let mut shared = parts.first().map_or(Vec::new(), |part| part.link_options());
     for part in parts.iter().skip(1) {

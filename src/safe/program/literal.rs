@@ -10,6 +10,7 @@ pub(super) fn literal(value: &impl Display) -> String {
     of_type(type_name_of_val(value), value.to_string())
 }
 
+#[inline]
 fn of_type(mut name: &str, text: String) -> String {
     // References and std's wrappers display what they hold.
     loop {

@@ -79,6 +79,7 @@ pub(super) struct Options {
 }
 
 impl Options {
+    #[inline]
     pub(super) fn push_word(&mut self, word: &str) -> Result<()> {
         if !word.starts_with('-') || !word.chars().all(is_plain) {
             return Err(error!(
@@ -106,6 +107,7 @@ impl Options {
             .push(format!("-cl-std=CL{}.{}", version.major(), version.minor()));
     }
 
+    #[inline]
     pub(super) fn push_include_dir(&mut self, path: &Path) -> Result<()> {
         let refuse = |cause| {
             error!(

@@ -45,6 +45,7 @@ impl Source {
     }
 
     /// Adds `#define name value`, if that is one whole definition and nothing more.
+    #[inline]
     pub(super) fn define(&mut self, name: &str, value: &str) -> Result<()> {
         if !is_macro_name(name) {
             return Err(error!(
@@ -136,6 +137,7 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// Refuses a header name that could leave the folder into which some drivers write headers.
+#[inline]
 pub(super) fn check_header_name(name: &str) -> Result<()> {
     let is_plain = |part: &str| {
         !matches!(part, "" | "." | "..")

@@ -46,6 +46,7 @@ impl Queue {
     ///
     /// `raw` is NULL, which is an error, or a live host queue of `context`, and the caller owns
     /// the reference.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_command_queue) -> Result<Self> {
         struct Foreign<'a>(&'a Context, Handle);
         info_source!(

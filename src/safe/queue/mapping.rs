@@ -32,6 +32,7 @@ struct StandIn {
 
 impl<'a> Mapping<'a> {
     /// Maps `source` unless it is empty, on which drivers disagree, and waits for its contents.
+    #[inline]
     pub(crate) fn new(queue: &Queue, source: MapSource<'a>, writes: bool) -> Result<Option<Self>> {
         let tracker = source.tracker();
         queue.context().check_owns("memory", &tracker.context)?;
@@ -58,6 +59,7 @@ impl<'a> Mapping<'a> {
 
     /// Maps shared virtual memory for reading, or joins its `sharers` if there are any: NVIDIA's
     /// driver does not count these mappings, so one guard would end them all.
+    #[inline]
     pub(crate) fn shared(
         queue: &Queue,
         span: SvmSpan<'a>,
@@ -98,6 +100,7 @@ impl<'a> Mapping<'a> {
     /// # Safety
     ///
     /// The driver has mapped `size` bytes there, and this is called once.
+    #[inline]
     pub(crate) unsafe fn lend(
         &mut self,
         offset: usize,
@@ -127,6 +130,7 @@ impl<'a> Mapping<'a> {
         self.unmap_once()
     }
 
+    #[inline]
     fn unmap_once(&mut self) -> Result<()> {
         let (tracker, writes, mapped) = (
             self.tracker,

@@ -14,6 +14,7 @@ impl Memory {
     /// # Safety
     ///
     /// `handle` is a live buffer of `context`, whose allocation is not used in any other way.
+    #[inline]
     pub(crate) unsafe fn adopt_buffer(
         context: &Context,
         handle: Handle,

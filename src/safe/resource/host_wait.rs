@@ -12,6 +12,7 @@ use crate::safe::error::Result;
 
 impl Tracker {
     /// Blocks until the last write has ended.
+    #[inline]
     pub(crate) fn wait_for_writer(&self) -> Result<()> {
         self.wait_for(Mode::Read)?;
         let Record {
@@ -33,6 +34,7 @@ impl Tracker {
     }
 
     /// Blocks until no command uses the allocation, so that the next wait costs nothing.
+    #[inline]
     pub(crate) fn wait_until_unused(&mut self) -> Result<()> {
         self.wait_for_all()?;
         let mut locked = self.lock()?;

@@ -36,6 +36,7 @@ impl ImageLayout {
     /// # Safety
     ///
     /// `buffer` is NULL, or a buffer of `context` that holds the image.
+    #[inline]
     pub(crate) unsafe fn create(self, context: &Context, buffer: cl_mem) -> Result<Handle> {
         let Self {
             kind,

@@ -29,6 +29,7 @@ pub struct Memory {
 
 impl Memory {
     /// Takes over one reference to an object of `context` that is not used in any other way.
+    #[inline]
     pub(crate) fn adopt(context: &Context, handle: Handle) -> Self {
         Self::of(Allocation::new(context, handle))
     }
@@ -125,6 +126,7 @@ impl Memory {
     }
 
     /// Makes a sub-buffer of a range within this buffer. It inherits the flags.
+    #[inline]
     pub(crate) fn sub_buffer(&mut self, offset: usize, size: usize) -> Result<Self> {
         let context = self.context();
         if size == 0 {

@@ -59,6 +59,7 @@ impl SubBuffers {
     /// # Safety
     ///
     /// `whole` is the live buffer that this and `tracker` are for, and `bytes` lie within it.
+    #[inline]
     pub(super) unsafe fn create(
         &self,
         whole: Handle,

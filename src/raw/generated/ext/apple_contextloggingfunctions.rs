@@ -2,7 +2,10 @@
 
 //! `cl_APPLE_ContextLoggingFunctions`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clLogMessagesToStderrAPPLE_fn, clLogMessagesToStdoutAPPLE_fn,
+    clLogMessagesToSystemLogAPPLE_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_APPLE_ContextLoggingFunctions";

@@ -2,7 +2,7 @@
 
 //! `cl_APPLE_SetMemObjectDestructor`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clSetMemObjectDestructorAPPLE_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_APPLE_SetMemObjectDestructor";

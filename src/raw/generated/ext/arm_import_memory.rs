@@ -2,7 +2,7 @@
 
 //! `cl_arm_import_memory`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clImportMemoryARM_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_arm_import_memory";

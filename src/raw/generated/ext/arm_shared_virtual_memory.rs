@@ -2,7 +2,11 @@
 
 //! `cl_arm_shared_virtual_memory`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clEnqueueSVMFreeARM_fn, clEnqueueSVMMapARM_fn,
+    clEnqueueSVMMemFillARM_fn, clEnqueueSVMMemcpyARM_fn, clEnqueueSVMUnmapARM_fn, clSVMAllocARM_fn,
+    clSVMFreeARM_fn, clSetKernelArgSVMPointerARM_fn, clSetKernelExecInfoARM_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_arm_shared_virtual_memory";

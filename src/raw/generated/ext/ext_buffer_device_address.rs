@@ -2,7 +2,7 @@
 
 //! `cl_ext_buffer_device_address`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clSetKernelArgDevicePointerEXT_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_ext_buffer_device_address";

@@ -2,7 +2,10 @@
 
 //! `cl_ext_device_fission`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateSubDevicesEXT_fn, clReleaseDeviceEXT_fn,
+    clRetainDeviceEXT_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_ext_device_fission";

@@ -2,7 +2,7 @@
 
 //! `cl_ext_image_requirements_info`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clGetImageRequirementsInfoEXT_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_ext_image_requirements_info";

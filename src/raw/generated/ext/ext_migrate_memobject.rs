@@ -2,7 +2,7 @@
 
 //! `cl_ext_migrate_memobject`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clEnqueueMigrateMemObjectEXT_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_ext_migrate_memobject";

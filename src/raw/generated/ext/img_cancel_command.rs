@@ -2,7 +2,7 @@
 
 //! `cl_img_cancel_command`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clCancelCommandsIMG_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_img_cancel_command";

@@ -2,7 +2,7 @@
 
 //! `cl_img_generate_mipmap`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clEnqueueGenerateMipmapIMG_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_img_generate_mipmap";

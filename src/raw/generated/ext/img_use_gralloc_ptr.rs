@@ -2,7 +2,10 @@
 
 //! `cl_img_use_gralloc_ptr`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clEnqueueAcquireGrallocObjectsIMG_fn,
+    clEnqueueReleaseGrallocObjectsIMG_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_img_use_gralloc_ptr";

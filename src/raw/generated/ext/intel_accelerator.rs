@@ -2,7 +2,10 @@
 
 //! `cl_intel_accelerator`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateAcceleratorINTEL_fn, clGetAcceleratorInfoINTEL_fn,
+    clReleaseAcceleratorINTEL_fn, clRetainAcceleratorINTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_accelerator";

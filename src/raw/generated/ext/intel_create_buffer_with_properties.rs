@@ -2,7 +2,7 @@
 
 //! `cl_intel_create_buffer_with_properties`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clCreateBufferWithPropertiesINTEL_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_create_buffer_with_properties";

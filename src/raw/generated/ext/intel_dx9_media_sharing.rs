@@ -2,7 +2,11 @@
 
 //! `cl_intel_dx9_media_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromDX9MediaSurfaceINTEL_fn,
+    clEnqueueAcquireDX9ObjectsINTEL_fn, clEnqueueReleaseDX9ObjectsINTEL_fn,
+    clGetDeviceIDsFromDX9INTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_dx9_media_sharing";

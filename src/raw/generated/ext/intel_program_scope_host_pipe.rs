@@ -2,7 +2,10 @@
 
 //! `cl_intel_program_scope_host_pipe`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clEnqueueReadHostPipeINTEL_fn, clEnqueueWriteHostPipeINTEL_fn,
+    extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_program_scope_host_pipe";

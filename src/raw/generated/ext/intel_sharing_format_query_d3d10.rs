@@ -2,7 +2,9 @@
 
 //! `cl_intel_sharing_format_query_d3d10`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clGetSupportedD3D10TextureFormatsINTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_sharing_format_query_d3d10";

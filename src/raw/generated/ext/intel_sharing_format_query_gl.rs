@@ -2,7 +2,7 @@
 
 //! `cl_intel_sharing_format_query_gl`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clGetSupportedGLTextureFormatsINTEL_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_sharing_format_query_gl";

@@ -2,7 +2,9 @@
 
 //! `cl_intel_sharing_format_query_va_api`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clGetSupportedVA_APIMediaSurfaceFormatsINTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_sharing_format_query_va_api";

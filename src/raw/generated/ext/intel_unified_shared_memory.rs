@@ -2,7 +2,13 @@
 
 //! `cl_intel_unified_shared_memory`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clDeviceMemAllocINTEL_fn, clEnqueueMemAdviseINTEL_fn,
+    clEnqueueMemFillINTEL_fn, clEnqueueMemcpyINTEL_fn, clEnqueueMemsetINTEL_fn,
+    clEnqueueMigrateMemINTEL_fn, clGetMemAllocInfoINTEL_fn, clHostMemAllocINTEL_fn,
+    clMemBlockingFreeINTEL_fn, clMemFreeINTEL_fn, clSetKernelArgMemPointerINTEL_fn,
+    clSharedMemAllocINTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_unified_shared_memory";

@@ -2,7 +2,11 @@
 
 //! `cl_intel_va_api_media_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromVA_APIMediaSurfaceINTEL_fn,
+    clEnqueueAcquireVA_APIMediaSurfacesINTEL_fn, clEnqueueReleaseVA_APIMediaSurfacesINTEL_fn,
+    clGetDeviceIDsFromVA_APIMediaAdapterINTEL_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_intel_va_api_media_sharing";

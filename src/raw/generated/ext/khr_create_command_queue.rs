@@ -2,7 +2,9 @@
 
 //! `cl_khr_create_command_queue`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateCommandQueueWithPropertiesKHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_create_command_queue";

@@ -2,7 +2,11 @@
 
 //! `cl_khr_d3d10_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromD3D10BufferKHR_fn, clCreateFromD3D10Texture2DKHR_fn,
+    clCreateFromD3D10Texture3DKHR_fn, clEnqueueAcquireD3D10ObjectsKHR_fn,
+    clEnqueueReleaseD3D10ObjectsKHR_fn, clGetDeviceIDsFromD3D10KHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_d3d10_sharing";

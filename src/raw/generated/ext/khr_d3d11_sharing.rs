@@ -2,7 +2,11 @@
 
 //! `cl_khr_d3d11_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromD3D11BufferKHR_fn, clCreateFromD3D11Texture2DKHR_fn,
+    clCreateFromD3D11Texture3DKHR_fn, clEnqueueAcquireD3D11ObjectsKHR_fn,
+    clEnqueueReleaseD3D11ObjectsKHR_fn, clGetDeviceIDsFromD3D11KHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_d3d11_sharing";

@@ -2,7 +2,11 @@
 
 //! `cl_khr_dx9_media_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromDX9MediaSurfaceKHR_fn,
+    clEnqueueAcquireDX9MediaSurfacesKHR_fn, clEnqueueReleaseDX9MediaSurfacesKHR_fn,
+    clGetDeviceIDsFromDX9MediaAdapterKHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_dx9_media_sharing";

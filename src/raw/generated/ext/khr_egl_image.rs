@@ -2,7 +2,10 @@
 
 //! `cl_khr_egl_image`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromEGLImageKHR_fn, clEnqueueAcquireEGLObjectsKHR_fn,
+    clEnqueueReleaseEGLObjectsKHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_egl_image";

@@ -2,7 +2,7 @@
 
 //! `cl_khr_external_semaphore_sync_fd`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clReImportSemaphoreSyncFdKHR_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_external_semaphore_sync_fd";

@@ -2,7 +2,12 @@
 
 //! `cl_khr_gl_sharing`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateFromGLBuffer_fn, clCreateFromGLRenderbuffer_fn,
+    clCreateFromGLTexture_fn, clCreateFromGLTexture2D_fn, clCreateFromGLTexture3D_fn,
+    clEnqueueAcquireGLObjects_fn, clEnqueueReleaseGLObjects_fn, clGetGLContextInfoKHR_fn,
+    clGetGLObjectInfo_fn, clGetGLTextureInfo_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_gl_sharing";

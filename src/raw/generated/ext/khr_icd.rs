@@ -2,7 +2,10 @@
 
 //! `cl_khr_icd`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clIcdGetFunctionAddressForPlatformKHR_fn,
+    clIcdGetPlatformIDsKHR_fn, clIcdSetPlatformDispatchDataKHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_icd";

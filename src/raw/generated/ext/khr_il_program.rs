@@ -2,7 +2,7 @@
 
 //! `cl_khr_il_program`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clCreateProgramWithILKHR_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_il_program";

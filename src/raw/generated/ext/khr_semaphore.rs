@@ -2,7 +2,11 @@
 
 //! `cl_khr_semaphore`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clCreateSemaphoreWithPropertiesKHR_fn,
+    clEnqueueSignalSemaphoresKHR_fn, clEnqueueWaitSemaphoresKHR_fn, clGetSemaphoreInfoKHR_fn,
+    clReleaseSemaphoreKHR_fn, clRetainSemaphoreKHR_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_semaphore";

@@ -2,7 +2,7 @@
 
 //! `cl_khr_terminate_context`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clTerminateContextKHR_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_khr_terminate_context";

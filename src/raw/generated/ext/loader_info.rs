@@ -2,7 +2,7 @@
 
 //! `cl_loader_info`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clGetICDLoaderInfoOCLICD_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_loader_info";

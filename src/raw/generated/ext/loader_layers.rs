@@ -2,7 +2,10 @@
 
 //! `cl_loader_layers`.
 
-use crate::raw::*;
+use crate::raw::{
+    CL_MAKE_VERSION, cl_version, clDeinitLayer_fn, clGetLayerInfo_fn, clInitLayer_fn,
+    clInitLayerWithProperties_fn, extension,
+};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_loader_layers";

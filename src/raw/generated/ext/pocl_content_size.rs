@@ -2,7 +2,7 @@
 
 //! `cl_pocl_content_size`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clSetContentSizeBufferPoCL_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_pocl_content_size";

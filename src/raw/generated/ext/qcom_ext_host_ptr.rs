@@ -2,7 +2,7 @@
 
 //! `cl_qcom_ext_host_ptr`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clGetDeviceImageInfoQCOM_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_qcom_ext_host_ptr";

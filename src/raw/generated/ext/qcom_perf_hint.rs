@@ -2,7 +2,7 @@
 
 //! `cl_qcom_perf_hint`.
 
-use crate::raw::*;
+use crate::raw::{CL_MAKE_VERSION, cl_version, clSetPerfHintQCOM_fn, extension};
 
 /// The name that platforms and devices advertise.
 pub const NAME: &str = "cl_qcom_perf_hint";

@@ -19,6 +19,7 @@ impl Device {
     ///
     /// `raw` is NULL, which is an error, or a live device that `library` gave out. If it is a
     /// sub-device, the caller owns the reference.
+    #[inline]
     pub unsafe fn from_raw(library: &Library, raw: cl_device_id) -> Result<Self> {
         let handle = Handle::given(raw)?;
         let platform = Stranger {

@@ -36,6 +36,7 @@ impl Fixed for DotProductAcceleration {
         }
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         let forms = [
             ("signed", self.signed),

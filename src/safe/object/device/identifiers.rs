@@ -50,6 +50,7 @@ impl fmt::Debug for Uuid {
 impl FromStr for Uuid {
     type Err = Error;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self> {
         let digits = text.trim().replace('-', "");
         match u128::from_str_radix(&digits, 16) {
@@ -71,6 +72,7 @@ impl Fixed for Uuid {
         Self(raw)
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Text(self.to_string())
     }
@@ -84,6 +86,7 @@ impl Fixed for [u8; 8] {
         raw
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Text(format!("{:016x}", u64::from_be_bytes(self)))
     }
@@ -128,6 +131,7 @@ impl Fixed for PciAddress {
         }
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Text(self.to_string())
     }
@@ -150,6 +154,7 @@ impl Fixed for AmdTopology {
         }))
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         self.0
             .map_or(InfoValue::Text(String::new()), Fixed::into_value)

@@ -88,6 +88,7 @@ impl Device {
     /// `Unsupported` without [`Feature::SubDevices`] or the partition's scheme, and `InvalidInput`
     /// for a count of 0 or for more compute units than the device has.
     #[doc(alias = "clCreateSubDevices")]
+    #[inline]
     pub fn partition(&self, partition: &Partition) -> Result<Vec<Device>> {
         self.require(Feature::SubDevices)?;
         let properties = self.property_list(partition)?;
@@ -112,6 +113,7 @@ impl Device {
     }
 
     /// Checks a partition, since drivers divide by its counts, and gives it in the form of C.
+    #[inline]
     fn property_list(&self, partition: &Partition) -> Result<Vec<isize>> {
         let (name, scheme) = (&self.gate().name, partition.scheme());
         let unsupported = || error!(Unsupported, "{name:?} cannot be split as {partition:?}");
@@ -142,6 +144,7 @@ impl Device {
         Ok(list)
     }
 
+    #[inline]
     fn unit_counts(&self, counts: &[u32]) -> Result<Vec<isize>> {
         if counts.is_empty() || counts.contains(&0) {
             return Err(error!(
@@ -166,6 +169,7 @@ impl Device {
 
 /// A root device answers with nothing, or with a lone 0.
 impl Decode for Option<Partition> {
+    #[inline]
     fn decode(bytes: &[u8]) -> Option<Self> {
         let list = Vec::<isize>::decode(bytes)?;
         let ([] | [0, ..]) = list[..] else {
@@ -174,6 +178,7 @@ impl Decode for Option<Partition> {
         Some(None)
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         let Some(partition) = self else {
             return InfoValue::List(Vec::new());
@@ -189,6 +194,7 @@ impl Decode for Option<Partition> {
     }
 }
 
+#[inline]
 fn read_partition(scheme: PartitionScheme, values: &[isize]) -> Option<Partition> {
     let mut counts = values
         .iter()
@@ -208,12 +214,14 @@ fn read_partition(scheme: PartitionScheme, values: &[isize]) -> Option<Partition
 pub(super) struct Schemes(Vec<PartitionScheme>);
 
 impl Decode for Schemes {
+    #[inline]
     fn decode(bytes: &[u8]) -> Option<Self> {
         let mut schemes = Vec::<PartitionScheme>::decode(bytes)?;
         schemes.retain(|scheme| scheme.0 != 0);
         Some(Self(schemes))
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         self.0.into_value()
     }

@@ -21,6 +21,7 @@ impl Device {
     ///
     /// It needs [`Feature::Timers`], and may be slow.
     #[doc(alias = "clGetDeviceAndHostTimer")]
+    #[inline]
     pub fn timestamps(&self) -> Result<Timestamps> {
         self.require(Feature::Timers)?;
         let (mut device, mut host) = (0, 0);
@@ -39,6 +40,7 @@ impl Device {
 
     /// Reads the host's clock as the driver sees it, which is quick. It needs [`Feature::Timers`].
     #[doc(alias = "clGetHostTimer")]
+    #[inline]
     pub fn host_timer(&self) -> Result<Duration> {
         self.require(Feature::Timers)?;
         let mut host = 0;

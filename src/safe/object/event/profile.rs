@@ -44,6 +44,7 @@ impl Event {
 
 impl Profile {
     /// How long the command ran.
+    #[inline]
     pub fn duration(&self) -> Result<Duration> {
         Ok(self.ended()?.saturating_sub(self.started()?))
     }
@@ -56,6 +57,7 @@ impl Fixed for Duration {
         Self::from_nanos(nanoseconds)
     }
 
+    #[inline]
     fn into_value(self) -> InfoValue {
         InfoValue::Unsigned(self.as_nanos() as u64)
     }
@@ -66,6 +68,7 @@ impl Queryable for Profile {
         self.0.context().gate()
     }
 
+    #[inline]
     unsafe fn query(
         &self,
         param: u32,

@@ -26,6 +26,7 @@ impl UserEvent {
     /// Behind a failed event, drivers no longer keep commands in order. So if it fails, finish
     /// every queue that uses the waiting commands' memory before a kernel uses that memory again.
     #[doc(alias = "clCreateUserEvent")]
+    #[inline]
     pub unsafe fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is alive, and the new event's reference is ours to hand over.
         let event = unsafe {

@@ -6,6 +6,7 @@ mod requirement;
 use std::path::Path;
 use std::str::FromStr;
 
+use self::rank::Rank;
 pub(crate) use self::rank::RankCriteria;
 use self::requirement::{Position, Requirement};
 use crate::raw;
@@ -43,7 +44,7 @@ pub struct Selector {
 #[derive(Default)]
 struct Survey {
     /// Best first.
-    fitting: Vec<(Position, Device)>,
+    fitting: Vec<(Rank, Position, Device)>,
     /// Why each other device, and each platform without one, was passed over.
     reasons: Vec<String>,
     has_devices: bool,
@@ -135,14 +136,14 @@ impl Selector {
         Ok(survey
             .fitting
             .into_iter()
-            .map(|(_, device)| device)
+            .map(|(.., device)| device)
             .collect())
     }
 
     /// What `open` makes of the best device on which it succeeds.
     pub(crate) fn first_working<T>(&self, mut open: impl FnMut(&Device) -> Result<T>) -> Result<T> {
         let mut survey = self.survey()?;
-        for (position, device) in &survey.fitting {
+        for (_, position, device) in &survey.fitting {
             match open(device) {
                 Ok(opened) => return Ok(opened),
                 Err(error) => {
@@ -176,9 +177,6 @@ impl Selector {
                 }
             }
         }
-        survey
-            .fitting
-            .sort_by_cached_key(|(_, device)| RankCriteria::of(device).rank());
         Ok(survey)
     }
 
@@ -187,7 +185,11 @@ impl Selector {
         for (index, device) in devices.into_iter().enumerate() {
             let position = (platform, index);
             match self.objection(&device, position) {
-                None => survey.fitting.push((position, device)),
+                None => {
+                    let rank = RankCriteria::of(&device).rank();
+                    let place = survey.fitting.partition_point(|(other, ..)| *other <= rank);
+                    survey.fitting.insert(place, (rank, position, device));
+                }
                 Some(objection) => survey
                     .reasons
                     .push(format!("{} {objection}", label(position, &device))),

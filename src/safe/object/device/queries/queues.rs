@@ -38,6 +38,7 @@ info_funcs! {
 impl Device {
     /// The root devices that this one can wait for in a command buffer without the host's help.
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR")]
+    #[inline]
     pub fn command_buffer_sync_devices_khr(&self) -> Result<Vec<Device>> {
         let handles = self.sync_device_handles()?;
         let mut devices = self.platform().devices()?;
