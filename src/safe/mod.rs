@@ -1,4 +1,4 @@
-//! The safe layer. Modules import downwards only, in the order of the groups below.
+//! The safe layer. Modules import downwards only, in the order below, and `tests/layers` checks it.
 
 mod error;
 #[cfg(test)]

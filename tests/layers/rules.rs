@@ -71,10 +71,13 @@ impl Crate {
             "super" => return self.follow(at.split_last()?.1, rest, asked),
             // Nothing in it imports from outside, and macros define much of it.
             "raw" if at.is_empty() => return Some(child),
-            _ if self.0.contains_key(&child) && !rest.is_empty() => {
-                return self.follow(&child, rest, asked);
+            _ if self.0.contains_key(&child) => {
+                // Unless a glob may have brought it, a name that is not found there is a macro's work.
+                let has_globs = self.0[&child].binds.iter().any(|(bound, _)| bound == "*");
+                return self
+                    .follow(&child, rest, asked)
+                    .or((!has_globs).then_some(child));
             }
-            _ if self.0.contains_key(&child) => return Some(child),
             _ => {}
         }
         if let Some((_, source)) = module.binds.iter().find(|(bound, _)| bound == name) {
@@ -87,7 +90,6 @@ impl Crate {
             return Some(at.to_vec());
         }
         let mut globs = module.binds.iter().filter(|(bound, _)| bound == "*");
-        globs
-            .find_map(|(_, glob)| self.follow(at, &[&glob[..glob.len() - 1], path].concat(), asked))
+        globs.find_map(|(_, glob)| self.follow(&self.follow(at, glob, asked)?, path, asked))
     }
 }

@@ -23,6 +23,21 @@ pub struct BufferSliceMut<'a, T, H = ReadWrite> {
     pub(super) types: PhantomData<fn(H) -> T>,
 }
 
+impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
+    /// Borrows a range of elements, to read or copy from.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T, H>> {
+        BufferSlice::from(self).slice(range)
+    }
+
+    /// Borrows a range of elements, to write, fill or copy to.
+    pub fn slice_mut(
+        &mut self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<BufferSliceMut<'_, T, H>> {
+        BufferSliceMut::from(self).slice_mut(range)
+    }
+}
+
 macro_rules! slice_type {
     ($name:ident, $narrow:ident, $($mutable:ident)?) => {
         impl<T: Pod, H> $name<'_, T, H> {

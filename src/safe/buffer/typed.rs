@@ -8,7 +8,6 @@ use std::ops::RangeBounds;
 use bytemuck::Pod;
 
 use super::access::{DeviceAccess, HostAccess, ReadWrite};
-use super::{BufferSlice, BufferSliceMut};
 use crate::raw::cl_mem;
 use crate::safe::command::Op;
 use crate::safe::driver::Handle;
@@ -93,19 +92,6 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     /// Use it on the in-order queue that last wrote the buffer: see [`Queue::as_raw`].
     pub fn as_raw(&self) -> cl_mem {
         self.memory.handle.0
-    }
-
-    /// Borrows a range of elements, to read or copy from.
-    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T, H>> {
-        BufferSlice::from(self).slice(range)
-    }
-
-    /// Borrows a range of elements, to write, fill or copy to.
-    pub fn slice_mut(
-        &mut self,
-        range: impl RangeBounds<usize>,
-    ) -> Result<BufferSliceMut<'_, T, H>> {
-        BufferSliceMut::from(self).slice_mut(range)
     }
 
     /// Makes a buffer whose elements are a range of this one's. Unlike a slice, it can be given to

@@ -10,7 +10,7 @@ use super::geometry::{
     Geometry, Line, LineArray, LineBuffer, Plane, PlaneArray, Volume, three_axes,
 };
 use super::pixel::Format;
-use super::{ChannelOrder, ImageInfo, ImageRegion, ImageRegionMut};
+use super::{ChannelOrder, ImageInfo};
 use crate::raw::cl_mem;
 use crate::safe::access::{DeviceAccess, ReadWrite, Readable, Writable};
 use crate::safe::command::Op;
@@ -167,28 +167,6 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
         self.storage.memory.handle.0
     }
 
-    /// Borrows `extent` pixels from `origin` on, to read or copy from. A region may be empty.
-    ///
-    /// Both have one number for each of the image's axes:
-    ///
-    /// ```compile_fail,E0308
-    /// # fn run(image: dyncl::Image2d<dyncl::pixel::R<f32>>) {
-    /// image.region([0, 0, 0], [4, 4, 2]);
-    /// # }
-    /// ```
-    pub fn region(&self, origin: G::Coords, extent: G::Coords) -> Result<ImageRegion<'_, F>> {
-        self.part(origin, extent).map(ImageRegion::new)
-    }
-
-    /// Borrows `extent` pixels from `origin` on, to write, fill or copy to.
-    pub fn region_mut(
-        &mut self,
-        origin: G::Coords,
-        extent: G::Coords,
-    ) -> Result<ImageRegionMut<'_, F>> {
-        self.part(origin, extent).map(ImageRegionMut::new)
-    }
-
     pub(super) fn whole(&self) -> Area<'_> {
         Area {
             image: &self.storage,
@@ -197,7 +175,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
         }
     }
 
-    fn part(&self, origin: G::Coords, extent: G::Coords) -> Result<Area<'_>> {
+    pub(super) fn part(&self, origin: G::Coords, extent: G::Coords) -> Result<Area<'_>> {
         let part = self.whole().part(
             three_axes(origin.as_ref(), 0),
             three_axes(extent.as_ref(), 1),

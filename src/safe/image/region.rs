@@ -7,6 +7,7 @@ use super::Image;
 use super::geometry::Geometry;
 use super::pixel::Format;
 use crate::safe::access::DeviceAccess;
+use crate::safe::error::Result;
 use crate::safe::resource::Area;
 
 /// A box of an image's pixels, to read or copy from. An `&Image` converts into one.
@@ -27,6 +28,30 @@ pub struct ImageRegion<'a, F> {
 pub struct ImageRegionMut<'a, F> {
     pub(super) area: Area<'a>,
     format: PhantomData<F>,
+}
+
+impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
+    /// Borrows `extent` pixels from `origin` on, to read or copy from. A region may be empty.
+    ///
+    /// Both have one number for each of the image's axes:
+    ///
+    /// ```compile_fail,E0308
+    /// # fn run(image: dyncl::Image2d<dyncl::pixel::R<f32>>) {
+    /// image.region([0, 0, 0], [4, 4, 2]);
+    /// # }
+    /// ```
+    pub fn region(&self, origin: G::Coords, extent: G::Coords) -> Result<ImageRegion<'_, F>> {
+        self.part(origin, extent).map(ImageRegion::new)
+    }
+
+    /// Borrows `extent` pixels from `origin` on, to write, fill or copy to.
+    pub fn region_mut(
+        &mut self,
+        origin: G::Coords,
+        extent: G::Coords,
+    ) -> Result<ImageRegionMut<'_, F>> {
+        self.part(origin, extent).map(ImageRegionMut::new)
+    }
 }
 
 macro_rules! region_type {

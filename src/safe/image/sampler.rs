@@ -26,7 +26,7 @@ use crate::safe::{Context, Feature};
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias = "cl_sampler")]
+#[doc(alias("cl_sampler", "clGetSamplerInfo"))]
 pub struct Sampler {
     context: Context,
     kept: KeptSampler,

@@ -7,6 +7,9 @@ use crate::Version;
 use crate::raw::{cl_name_version, cl_version};
 use crate::safe::driver::Handle;
 
+/// The longest answer accepted. Real ones, sources and logs included, are far shorter.
+pub(super) const MAX_ANSWER: usize = 64 << 20;
+
 /// How long an answer is.
 #[derive(Clone, Copy)]
 pub(crate) enum Width {

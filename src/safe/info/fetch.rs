@@ -4,14 +4,12 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
+use super::decode::MAX_ANSWER;
 use super::{Decode, Query, Width, pointed_to};
 use crate::raw::cl_uint;
 use crate::safe::Version;
 use crate::safe::driver::{Gate, lock, lock_enumeration};
 use crate::safe::error::{Error, Result, error};
-
-/// The longest answer accepted. Real ones, sources and logs included, are far shorter.
-pub(super) const MAX_ANSWER: usize = 64 << 20;
 
 /// Room past the end of an answer, for a driver that writes a wider type than it was asked for.
 const SLACK: usize = 64;

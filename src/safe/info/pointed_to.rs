@@ -5,7 +5,7 @@
 
 use std::ptr;
 
-use super::fetch::MAX_ANSWER;
+use super::decode::MAX_ANSWER;
 use super::{Decode, InfoValue, Width};
 use crate::safe::error::{Result, error};
 

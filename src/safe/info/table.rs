@@ -3,18 +3,7 @@
 use std::fmt;
 
 use super::fetch::{answer, undecodable};
-use super::{Decode, Info, InfoValue, Queryable, Width};
-use crate::raw::cl_uint;
-use crate::safe::Version;
-use crate::safe::driver::Need;
-
-/// One entry of a table.
-pub(crate) struct Query {
-    pub(super) name: &'static str,
-    pub(super) param: cl_uint,
-    pub(super) need: Need,
-    pub(super) width: Width,
-}
+use super::{Decode, Info, InfoValue, Query, Queryable};
 
 /// A query with its decoder for listings. The tables of these are consts, so that a decoder is
 /// compiled only for a program that lists.
@@ -22,35 +11,6 @@ pub(crate) type Listed = (&'static Query, fn(&[u8]) -> Option<InfoValue>);
 
 pub(crate) fn decode_for_listing<T: Decode>(bytes: &[u8]) -> Option<InfoValue> {
     T::decode(bytes).map(T::into_value)
-}
-
-impl Query {
-    pub(crate) const fn new<T: Decode>(name: &'static str, param: cl_uint) -> Self {
-        let need = Need {
-            version: None,
-            extension: None,
-        };
-        Self {
-            name,
-            param,
-            need,
-            width: T::WIDTH,
-        }
-    }
-
-    /// Takes a version as the tables write it, such as `2.1`.
-    pub(crate) const fn since(mut self, version: &str) -> Self {
-        let &[major, b'.', minor] = version.as_bytes() else {
-            panic!("not a version")
-        };
-        self.need.version = Some(Version::new((major - b'0') as u32, (minor - b'0') as u32));
-        self
-    }
-
-    pub(crate) const fn with(mut self, extension: &'static str) -> Self {
-        self.need.extension = Some(extension);
-        self
-    }
 }
 
 /// Asks every query of the tables. One that fails does not spoil another.

@@ -44,7 +44,7 @@ impl Queue {
     /// - each argument has its parameter's layout. That is checked only for built-in types, and
     ///   only where the parameters are known. `Program::verify` checks the others.
     #[inline]
-    #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg"))]
+    #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg", "clSetKernelArgSVMPointer"))]
     pub unsafe fn launch<const N: usize, Kinds>(
         &self,
         kernel: &mut Kernel,

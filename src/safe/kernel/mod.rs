@@ -53,7 +53,7 @@ const MAX_PARAMETERS: u32 = 1 << 16;
 /// }
 /// # Ok(()) }
 /// ```
-#[doc(alias = "cl_kernel")]
+#[doc(alias("cl_kernel", "clGetKernelInfo"))]
 pub struct Kernel {
     handle: Handle,
     /// The instance that takes arguments and is launched: `handle`, until it has to be replaced.

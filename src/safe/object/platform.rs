@@ -20,7 +20,7 @@ use crate::safe::info::{
 ///
 /// Answers that cannot change are asked once. `Display` shows the name.
 #[derive(Clone, Copy)]
-#[doc(alias = "cl_platform_id")]
+#[doc(alias("cl_platform_id", "clGetPlatformInfo"))]
 pub struct Platform(&'static Shared);
 
 struct Shared {

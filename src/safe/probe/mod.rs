@@ -22,6 +22,7 @@
 //! ```
 
 mod child;
+mod field;
 mod open;
 mod reply;
 mod report;

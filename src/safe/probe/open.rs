@@ -1,6 +1,7 @@
 //! From a report back to a live device.
 
-use super::reply::{Identity, plain};
+use super::field::plain;
+use super::reply::Identity;
 use super::{DeviceReport, PlatformReport, Report, Verdict};
 use crate::safe::error::{Error, Result, error};
 use crate::{Device, Library, Platform, Selector};

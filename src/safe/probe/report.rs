@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::reply::plain;
+use super::field::plain;
 #[cfg(feature = "serde")]
 use super::stored;
 use crate::safe::error::{Result, error};

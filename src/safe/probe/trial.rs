@@ -84,7 +84,7 @@ impl Trial {
             Some(End::Done) => Verdict::Works,
             Some(End::Skipped(reason)) => Verdict::Skipped(reason.clone()),
             Some(End::Failed(reason) | End::Refused(_, reason)) => {
-                Verdict::Failed(reply::plain(&format!("{during}: {reason}")))
+                Verdict::Failed(super::field::plain(&format!("{during}: {reason}")))
             }
             None if self.reply.is_over() => {
                 Verdict::Crashed(format!("{during} (its reply is unreadable)"))

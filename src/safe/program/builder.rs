@@ -5,11 +5,11 @@ use std::path::Path;
 
 use bytemuck::Pod;
 
-use super::include::with_headers;
+use super::include::expand;
 use super::literal::literal;
 use super::options::Options;
 use super::source::{Source, check_header_name};
-use super::{BuildFlag, CompiledProgram, Program};
+use super::{BuildFlag, Program};
 use crate::safe::error::{Error, Result};
 use crate::safe::{Context, Version};
 
@@ -98,7 +98,8 @@ impl ProgramBuilder {
             let mut source = Source::default();
             source.push(None, text)?;
             this.headers.push((name.to_owned(), source));
-            this.with_headers = Some(with_headers);
+            this.with_headers =
+                Some(|this| expand(&this.source, &this.headers, this.options.has_folders()));
             Ok(())
         })
     }
@@ -192,15 +193,5 @@ impl ProgramBuilder {
 
     pub(super) fn build_afresh(&self) -> Result<Program> {
         self.with_parameter_info(|wanted| self.build_once(wanted))
-    }
-
-    /// Compiles without linking, for [`Program::link`]. It needs
-    /// [`Feature::CompileAndLink`](crate::Feature::CompileAndLink).
-    #[doc(alias = "clCompileProgram")]
-    #[inline]
-    pub fn compile(self) -> Result<CompiledProgram> {
-        self.check()?;
-        let object = self.with_parameter_info(|wanted| self.compile_once(wanted))?;
-        Ok(CompiledProgram::compiled(object, self))
     }
 }

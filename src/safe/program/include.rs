@@ -7,7 +7,6 @@
 
 use std::fmt::Write;
 
-use super::ProgramBuilder;
 use super::source::{MAX_SOURCE, Source, escape};
 
 /// As deep as compilers nest their includes.
@@ -16,16 +15,11 @@ const MAX_DEPTH: usize = 200;
 /// The source with each header in place of its `#include`, or `None` if that could change its
 /// meaning. An `#include` of anything else stays.
 #[inline]
-pub(super) fn with_headers(builder: &ProgramBuilder) -> Option<String> {
-    expand(
-        &builder.source,
-        &builder.headers,
-        builder.options.has_folders(),
-    )
-}
-
-#[inline]
-fn expand(source: &Source, headers: &[(String, Source)], has_folders: bool) -> Option<String> {
+pub(super) fn expand(
+    source: &Source,
+    headers: &[(String, Source)],
+    has_folders: bool,
+) -> Option<String> {
     let mut expansion = Expansion {
         headers,
         has_folders,

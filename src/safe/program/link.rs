@@ -32,8 +32,20 @@ enum Origin {
     Foreign,
 }
 
+impl ProgramBuilder {
+    /// Compiles without linking, for [`Program::link`]. It needs
+    /// [`Feature::CompileAndLink`](crate::Feature::CompileAndLink).
+    #[doc(alias = "clCompileProgram")]
+    #[inline]
+    pub fn compile(self) -> Result<CompiledProgram> {
+        self.check()?;
+        let object = self.with_parameter_info(|wanted| self.compile_once(wanted))?;
+        Ok(CompiledProgram::compiled(object, self))
+    }
+}
+
 impl CompiledProgram {
-    pub(super) fn compiled(object: Program, builder: ProgramBuilder) -> Self {
+    fn compiled(object: Program, builder: ProgramBuilder) -> Self {
         Self {
             object,
             origin: Arc::new(Origin::Compiled(Box::new(builder))),

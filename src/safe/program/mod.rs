@@ -7,6 +7,8 @@ mod builder;
 mod c_type;
 #[cfg(feature = "cache")]
 mod cache;
+#[cfg(feature = "cache")]
+mod cache_settings;
 mod include;
 mod info;
 mod kernel_struct;
@@ -27,7 +29,7 @@ pub use self::build_info::{BinaryKind, BuildInfo, BuildStatus};
 pub use self::builder::ProgramBuilder;
 pub use self::c_type::{CType, KernelType, StructField};
 #[cfg(feature = "cache")]
-pub use self::cache::ProgramCache;
+pub use self::cache_settings::ProgramCache;
 pub use self::link::CompiledProgram;
 pub use self::options::BuildFlag;
 pub use self::parameter::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
@@ -47,7 +49,7 @@ use crate::safe::error::{Result, log_failure};
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias = "cl_program")]
+#[doc(alias("cl_program", "clGetProgramInfo"))]
 pub struct Program(Arc<Shared>);
 
 struct Shared {

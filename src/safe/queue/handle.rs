@@ -29,7 +29,7 @@ use crate::safe::{Context, Device, Event, QueueProperties, Staging};
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias = "cl_command_queue")]
+#[doc(alias("cl_command_queue", "clGetCommandQueueInfo"))]
 pub struct Queue(Arc<Owner>);
 
 /// What the app's handles share. Buffers and events do not hold it, so they do not delay the wait in

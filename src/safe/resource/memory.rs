@@ -16,6 +16,7 @@ const FEW: usize = 8;
 
 /// The memory object behind a buffer, an image or a pipe, for queries.
 #[doc(alias = "cl_mem")]
+#[doc(alias = "clGetMemObjectInfo")]
 pub struct Memory {
     /// The view's handle, or else the allocation's.
     pub(crate) handle: Handle,

@@ -19,7 +19,7 @@ use crate::safe::info::{info_funcs, info_source, info_walk};
 /// What the driver reports about a context goes to [`log`], with the target `dyncl::driver`.
 /// Clones share the context.
 #[derive(Clone)]
-#[doc(alias = "cl_context")]
+#[doc(alias("cl_context", "clGetContextInfo"))]
 pub struct Context(Arc<Shared>);
 
 struct Shared {

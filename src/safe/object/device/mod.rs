@@ -39,7 +39,7 @@ use crate::safe::{Extensions, Platform, Version};
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias = "cl_device_id")]
+#[doc(alias("cl_device_id", "clGetDeviceInfo"))]
 pub struct Device(Arc<Shared>);
 
 struct Shared {

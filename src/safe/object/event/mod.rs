@@ -35,7 +35,7 @@ pub(crate) const NEW_QUEUE: &str =
 /// # }
 /// ```
 #[derive(Clone)]
-#[doc(alias = "cl_event")]
+#[doc(alias("cl_event", "clGetEventInfo"))]
 pub struct Event(Arc<Shared>);
 
 struct Shared {

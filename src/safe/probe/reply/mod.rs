@@ -8,14 +8,13 @@ mod tests;
 
 pub(super) use self::parse::{Reply, parse};
 use super::DeviceReport;
+use super::field::{MAX_FIELD, plain};
 use crate::{ErrorKind, Platform};
 
 /// Changes with the lines or the task, as a helper may come from another release.
 pub(super) const PROTOCOL: u32 = 1;
 /// The most platforms, and the most devices of one platform.
 pub(super) const MAX_LISTED: usize = 64;
-/// The most bytes in a field. The rest is cut off.
-const MAX_FIELD: usize = 4096;
 /// The most bytes in a reply, which is more than the other limits allow.
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
@@ -111,16 +110,6 @@ fn facts(device: &DeviceReport) -> Vec<String> {
         device.uuid.map(|uuid| uuid.to_string()).unwrap_or_default(),
         device.pci_address.clone().unwrap_or_default(),
     ]
-}
-
-/// The text as it arrives in the parent.
-pub(super) fn plain(text: &str) -> String {
-    let fitting = text
-        .char_indices()
-        .take_while(|(at, c)| at + c.len_utf8() <= MAX_FIELD);
-    fitting
-        .map(|(_, c)| if c.is_control() { ' ' } else { c })
-        .collect()
 }
 
 impl Identity {

@@ -6,7 +6,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{CacheFailure, entry, outside};
+use super::{CacheFailure, VERSION, outside};
 use crate::safe::error::Result;
 use crate::safe::{Context, ProgramBuilder};
 
@@ -47,7 +47,7 @@ impl Key {
             return Err("it is a binary already".into());
         }
         let mut hash = Hash(Sha256::new());
-        hash.add(entry::VERSION.to_le_bytes());
+        hash.add(VERSION.to_le_bytes());
         hash.add_code(builder)?;
         hash.add_driver(&builder.context)?;
         hash.add_environment()?;

@@ -7,11 +7,13 @@ use std::slice::{Chunks, ChunksMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::copy::copy_past_cache;
-use super::options::SMALL_READ;
 use crate::safe::Event;
 use crate::safe::driver::HandleList;
 use crate::safe::error::{Error, Result};
 use crate::safe::object::{EventArgs, RawQueue, has_ended};
+
+/// Up to this size, a read through a chunk is faster than the driver's own, even on one thread.
+pub(super) const SMALL_READ: usize = 512 << 10;
 
 /// The caller's side of a transfer, or of a piece of one.
 pub(super) enum HostBytes<'a> {

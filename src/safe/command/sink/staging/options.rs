@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::thread;
 
-use super::lane::HostBytes;
+use super::lane::{HostBytes, SMALL_READ};
 use crate::safe::driver::Quirk;
 use crate::safe::error::{Result, error};
 use crate::safe::{Device, DeviceKind};
@@ -43,8 +43,6 @@ pub struct Staging {
 const DEFAULT_THRESHOLD: usize = 16 << 20;
 const DEFAULT_THREADS: usize = 12;
 const DEFAULT_CHUNK_SIZE: usize = 1 << 20;
-/// Up to this size, a read through a chunk is faster than the driver's own, even on one thread.
-pub(super) const SMALL_READ: usize = 512 << 10;
 /// Pinning a chunk takes as long as it saves in about this many small reads.
 pub(super) const SMALL_READS_BEFORE_PINNING: u32 = 1000;
 /// With fewer cores, the driver's own copy is as fast.

@@ -18,11 +18,11 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 
+use super::VERSION;
 use super::key::Key;
 use crate::safe::{AccessQualifier, AddressSpace, BuildLog, Parameter, TypeQualifiers};
 
 const MAGIC: &[u8; 8] = b"dynclbin";
-pub(super) const VERSION: u64 = 1;
 
 /// A built program.
 #[derive(Debug, PartialEq)]

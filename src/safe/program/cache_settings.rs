@@ -1,0 +1,64 @@
+//! Where built programs are kept. `cache/` does the keeping.
+
+use std::path::PathBuf;
+
+/// A folder of built programs, which spares later processes the compiler.
+///
+/// ```no_run
+/// use dyncl::{Program, ProgramCache};
+///
+/// # fn run(context: &dyncl::Context, source: &str) -> dyncl::Result<()> {
+/// let cache = ProgramCache::new("/home/me/.cache/my-app/kernels").max_bytes(64 << 20);
+/// let program = Program::builder(context).source(source).cache(&cache).build()?;
+/// println!("compiler skipped: {}", program.is_from_cache());
+/// # Ok(()) }
+/// ```
+///
+/// Nothing that goes wrong in the cache fails a build: the cause is logged, and the program is
+/// built as without it. Any number of threads and processes may share the folder.
+///
+/// # When an entry is used
+///
+/// An entry is for one source or SPIR-V module, with its headers, definitions, constants and
+/// options, on one platform, list of devices and driver version, and for the values of the
+/// environment variables that are known to steer drivers' compilers.
+///
+/// A program that may depend on anything else is built each time:
+///
+/// - It includes a file that [`header`](crate::ProgramBuilder::header) does not provide, or uses
+///   `#import`, `#embed` or `__has_include`.
+/// - It uses `__DATE__`, `__TIME__` or `__TIMESTAMP__`.
+/// - It has a [`vendor_flag`](crate::ProgramBuilder::vendor_flag) that may name a file, which is any but
+///   `-cl-…`, `-D…`, `-O…` and `-W…`.
+///
+/// The text is searched without expanding macros, so a name that `##` puts together is not seen.
+///
+/// # Trust
+///
+/// Drivers run a binary unchecked, so an entry is used only if its checksum and key are right. On
+/// Unix the entry must also be private to the user, in a folder that the user owns and that nobody
+/// else may write to. On Windows entries inherit the folder's access rights, which are not checked:
+/// choose a folder under `%LOCALAPPDATA%`.
+#[derive(Clone, Debug)]
+pub struct ProgramCache {
+    pub(super) folder: PathBuf,
+    pub(super) max_bytes: u64,
+}
+
+impl ProgramCache {
+    /// A cache of at most 256 MiB in `folder`, which is made when it is first needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: folder.into(),
+            max_bytes: 256 << 20,
+        }
+    }
+
+    /// Sets the limit on the size of all entries together. To keep to it, those that have gone
+    /// unused the longest are removed. Other files in the folder are neither counted nor touched.
+    #[must_use]
+    pub fn max_bytes(mut self, limit: u64) -> Self {
+        self.max_bytes = limit;
+        self
+    }
+}
