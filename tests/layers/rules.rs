@@ -86,8 +86,14 @@ impl Crate {
                 .follow(at, &[source, rest].concat(), asked)
                 .or(Some(at.to_vec()));
         }
-        if module.defines.contains(name) {
+        if module.defines.contains(name) || module.macros.contains(name) {
             return Some(at.to_vec());
+        }
+        // An exported macro is named at the root.
+        if at.is_empty()
+            && let Some((home, _)) = self.0.iter().find(|(_, other)| other.macros.contains(name))
+        {
+            return Some(home.clone());
         }
         let mut globs = module.binds.iter().filter(|(bound, _)| bound == "*");
         globs.find_map(|(_, glob)| self.follow(&self.follow(at, glob, asked)?, path, asked))

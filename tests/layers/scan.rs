@@ -19,6 +19,7 @@ pub struct Module {
     /// The modules that have files of their own, in the order of their `mod` lines.
     pub children: Vec<String>,
     pub defines: BTreeSet<String>,
+    pub macros: BTreeSet<String>,
     /// What each `use` binds: a name or `*`, and its path as written.
     pub binds: Vec<(String, Path)>,
     /// Each path that may lead to another module, as written.
@@ -86,7 +87,7 @@ fn scan(tokens: TokenStream, path: &Path, all: &mut BTreeMap<Path, Module>) {
                 if DEFINING.contains(&keyword) {
                     module.defines.insert(next);
                 } else if keyword == "macro_rules" {
-                    module.defines.extend(name.map(ToString::to_string));
+                    module.macros.extend(name.map(ToString::to_string));
                 } else if let TokenTree::Group(group) = first {
                     scan(group.stream(), path, all);
                 }

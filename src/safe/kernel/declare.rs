@@ -10,7 +10,7 @@ use crate::safe::error::Result;
 ///
 /// The struct's `new(&program)` makes the kernels, and checks each declaration as a launch checks
 /// its arguments. With the feature `verify`, `Program::verify` also sees through typedefs and
-/// structs. The struct is a [`KernelSet`], which gives it `try_clone`.
+/// structs. The struct is a [`KernelSet`](crate::KernelSet), which gives it `try_clone`.
 ///
 /// Each method takes a queue and a range before the kernel's own arguments, and is `unsafe` for the
 /// reasons of [`Queue::launch`](crate::Queue::launch). A parameter that is written `&Buffer<T>` or
@@ -152,17 +152,6 @@ macro_rules! __kernel_method {
 #[macro_export]
 macro_rules! __kernel_declarations {
     ($($declarations:tt)*) => {};
-}
-
-/// A struct from [`kernels!`], which alone implements this.
-// A trait, since an inherent method would clash with a kernel or an app's method of its name.
-pub trait KernelSet: Sized {
-    /// Makes a second instance of each kernel, such as for another thread.
-    fn try_clone(&self) -> Result<Self>;
-
-    #[cfg(feature = "verify")]
-    #[doc(hidden)]
-    fn __declarations() -> Vec<super::verify::declaration::Declaration>;
 }
 
 impl Program {

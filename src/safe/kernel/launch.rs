@@ -105,8 +105,8 @@ impl Enqueue<'_> {
         mut args: impl KernelArgs<Kinds>,
     ) -> Result<Event> {
         let (range, indirect) = (range.into(), args.indirect());
-        // SAFETY: the caller's promise.
         args.with_args(|args| {
+            // SAFETY: the caller's promise.
             self.run(|request| unsafe {
                 self.queue
                     .submit_launch(kernel, range.items(), args, indirect, request)

@@ -24,7 +24,6 @@ pub(crate) use self::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 pub use self::arg::{KernelArg, Local};
 pub use self::args::{ArgList, KernelArgs};
 use self::bind::Slot;
-pub use self::declare::KernelSet;
 pub use self::range::NdRange;
 pub use self::sub_group::SubGroupInfo;
 pub use self::svm::{Indirect, Reachable};
@@ -34,6 +33,17 @@ use crate::safe::driver::{Handle, call, create};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
 use crate::safe::{Context, Parameter, Program};
+
+/// A struct from [`kernels!`], which alone implements this.
+// A trait, since an inherent method would clash with a kernel or an app's method of its name.
+pub trait KernelSet: Sized {
+    /// Makes a second instance of each kernel, such as for another thread.
+    fn try_clone(&self) -> Result<Self>;
+
+    #[cfg(feature = "verify")]
+    #[doc(hidden)]
+    fn __declarations() -> Vec<verify::declaration::Declaration>;
+}
 
 /// The most parameters accepted for one kernel.
 const MAX_PARAMETERS: u32 = 1 << 16;

@@ -186,7 +186,7 @@ impl ProgramBuilder {
         let program = self.build_afresh()?;
         #[cfg(feature = "verify")]
         if !self.source.is_empty() {
-            program.remember(super::rebuild::Recipe::Built(Box::new(self)));
+            program.remember(super::Recipe::Built(Box::new(self)));
         }
         Ok(program)
     }

@@ -136,7 +136,7 @@ impl Program {
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {
         let program = link_parts(context, parts, &shared_options(parts).join(" "))?;
         #[cfg(feature = "verify")]
-        program.remember(super::rebuild::Recipe::Linked(
+        program.remember(super::Recipe::Linked(
             parts.iter().flat_map(|part| part.objects()).collect(),
         ));
         Ok(program)

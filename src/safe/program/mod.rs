@@ -61,7 +61,15 @@ struct Shared {
     #[cfg(feature = "cache")]
     cached: std::sync::OnceLock<cache::Report>,
     #[cfg(feature = "verify")]
-    recipe: std::sync::OnceLock<rebuild::Recipe>,
+    recipe: std::sync::OnceLock<Recipe>,
+}
+
+/// How a program was made. A driver forgets headers, and knows no source for a cached program.
+#[cfg(feature = "verify")]
+enum Recipe {
+    Built(Box<ProgramBuilder>),
+    /// None of the parts is a library that this crate made.
+    Linked(Vec<CompiledProgram>),
 }
 
 impl Program {

@@ -1,15 +1,8 @@
 //! Building a program once more with text around its source, to put questions to the compiler.
 
-use super::{CompiledProgram, Program, ProgramBuilder};
+use super::{CompiledProgram, Program, ProgramBuilder, Recipe};
 use crate::safe::ErrorKind;
 use crate::safe::error::{Result, error};
-
-/// How a program was made. A driver forgets headers, and knows no source for a cached program.
-pub(super) enum Recipe {
-    Built(Box<ProgramBuilder>),
-    /// None of the parts is a library that this crate made.
-    Linked(Vec<CompiledProgram>),
-}
 
 impl Program {
     pub(super) fn remember(&self, recipe: Recipe) {

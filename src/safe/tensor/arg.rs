@@ -60,3 +60,18 @@ const fn arg_type<T, S: 'static>(writes: bool) -> ArgType {
 fn checked_as<S: 'static>() -> TypeId {
     address_sign::<S>().map_or(TypeId::of::<S>(), |_| TypeId::of::<()>())
 }
+
+#[cfg(feature = "verify")]
+mod described {
+    use super::{Tensor, TensorElement};
+    use crate::safe::kernel::verify::declaration::Described;
+    use crate::safe::{CType, KernelType};
+
+    impl<T: TensorElement<Form: KernelType>> Described for &Tensor<T> {
+        const ELEMENT: CType = T::Form::C_TYPE;
+    }
+
+    impl<T: TensorElement<Form: KernelType>> Described for &mut Tensor<T> {
+        const ELEMENT: CType = T::Form::C_TYPE;
+    }
+}

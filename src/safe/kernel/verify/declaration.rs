@@ -87,9 +87,3 @@ described! {
     [G: Grain] &SvmBox<T, G>;
     [G: Grain] &mut SvmBox<T, G>;
 }
-
-#[cfg(feature = "tensor")]
-described! {
-    [E: crate::TensorElement<Form = T>] &crate::Tensor<E>;
-    [E: crate::TensorElement<Form = T>] &mut crate::Tensor<E>;
-}
