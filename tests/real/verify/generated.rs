@@ -1,6 +1,7 @@
 //! Random structs and signatures, of which some get one fault on the Rust side.
 //!
 //! The test lays out each struct by the specification's rules, and the compiler by its own.
+//! `DYNCL_TEST_SEEDS=COUNT` makes a longer run.
 
 use std::collections::BTreeSet;
 

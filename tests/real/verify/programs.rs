@@ -1,15 +1,21 @@
 //! Verifying programs that were made in each way.
 
 use dyncl::ErrorKind::Unsupported;
-use dyncl::{Buffer, BuildFlag, CompiledProgram, KernelType, Program, Queue, Version};
+use dyncl::{
+    Buffer, BuildFlag, CompiledProgram, Feature, KernelType, Pipe, Program, Queue, SvmAtomics,
+    SvmPtr, SvmVec, Version,
+};
 use test_harness::{Outcome, cases, skip};
 
 use super::{builder, mismatches};
-use crate::fixture::refusal;
+use crate::fixture::{queue_with, refusal};
 
 cases![
     definitions_headers_and_options_count,
     each_part_of_a_link_has_its_own_types,
+    pipes_atomics_and_stored_pointers_are_verified,
+    #[cfg(feature = "tensor")]
+    a_tensor_is_verified_by_its_form,
     what_cannot_be_checked_does_not_pass,
     opencl_1_1_is_unsupported,
     #[cfg(feature = "cache")]
@@ -66,6 +72,50 @@ fn each_part_of_a_link_has_its_own_types() -> Outcome {
         lines.len() == 1 && lines[0].contains("`real` is `uint`"),
         "{lines:?}"
     );
+    Ok(())
+}
+
+dyncl::kernel_struct! {
+    struct Node { next: u64, count: u32, flag: u8, _after_flag: [u8; 3] }
+}
+
+dyncl::kernels! {
+    struct Later<T: KernelType> {
+        fn later(to: &mut Pipe<T>, total: &SvmAtomics<u32>, all: &SvmVec<SvmPtr<Node>>, n: &SvmVec<Node>);
+    }
+}
+
+fn pipes_atomics_and_stored_pointers_are_verified() -> Outcome {
+    if queue_with(Feature::Pipes)?.device().address_bits()? != 64 {
+        return skip("the device's pointers are not 64 bits wide");
+    }
+    let source = "
+        typedef float real;
+        typedef struct Node { global struct Node *next; atomic_uint count; bool flag; } Node;
+        kernel void later(write_only pipe real to, global atomic_uint *total,
+                          global Node *const global *all, global const Node *n) {}";
+    let program = builder()?.language(Version::V2_0).source(source).build()?;
+    program.verify::<Later<f32>>()?;
+    let lines = mismatches::<Later<i32>>(&program);
+    assert!(
+        lines.len() == 1 && lines[0].contains("got `Pipe<i32>`"),
+        "{lines:?}"
+    );
+    Ok(())
+}
+
+#[cfg(feature = "tensor")]
+fn a_tensor_is_verified_by_its_form() -> Outcome {
+    dyncl::kernels! {
+        struct Mask<T: dyncl::TensorElement> {
+            fn mask(keep: &dyncl::Tensor<bool>, x: &mut dyncl::Tensor<T>);
+        }
+    }
+    let source = "typedef uchar flag; typedef size_t index;
+        kernel void mask(global const flag *keep, global index *x) {}";
+    let program = builder()?.source(source).build()?;
+    program.verify::<Mask<usize>>()?;
+    assert_eq!(mismatches::<Mask<f32>>(&program).len(), 1);
     Ok(())
 }
 

@@ -148,8 +148,7 @@ pub(super) fn preamble() -> String {
          #define DYNCL_IS(A, B) __builtin_types_compatible_p(A, B)\n\
          #define DYNCL_ENUM(T, I, E) (DYNCL_IS(T, I) && !DYNCL_IS(T, enum E))\n\
          #define DYNCL_NUMBER(T) (DYNCL_IS(T, dyncl_schar){sum} + {ENUM} * \
-         (DYNCL_ENUM(T, dyncl_int, dyncl_signed) + DYNCL_ENUM(T, dyncl_uint, dyncl_unsigned)))\n\
-         #line 1 \"<source>\""
+         (DYNCL_ENUM(T, dyncl_int, dyncl_signed) + DYNCL_ENUM(T, dyncl_uint, dyncl_unsigned)))"
     );
     text
 }
