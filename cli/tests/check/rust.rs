@@ -50,6 +50,9 @@ fn queue() -> Result<Queue, Failure> {
     if queue.device().version() < Version::V1_2 || !queue.device().supports(Feature::Images) {
         skip("it takes OpenCL 1.2 with images")?;
     }
+    if queue.download(&queue.filled(1, 7_u32)?)? != [7] {
+        skip("the driver runs nothing, so no type can be measured")?;
+    }
     Ok(queue)
 }
 
