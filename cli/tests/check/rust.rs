@@ -56,12 +56,25 @@ fn queue() -> Result<Queue, Failure> {
     Ok(queue)
 }
 
-fn prints_and_verifies(queue: &Queue, source: &str, language: Version, block: &Block) -> Outcome {
+fn prints_and_verifies(
+    queue: &Queue,
+    source: &str,
+    language: Option<Version>,
+    block: &Block,
+) -> Outcome {
     let (name, expected, verify) = block;
     let folder = Folder::with(&[("a.cl", source.as_bytes())])?;
-    let printed = folder.check(&["--rust", "a.cl", "--language", &language.to_string()], 0)?;
-    assert_eq!(printed, expected.replace("\r\n", "\n"), "{name}");
-    let builder = Program::builder(queue.context()).language(language);
+    let (mut builder, mut arguments) = (Program::builder(queue.context()), vec!["--rust", "a.cl"]);
+    let option = language.map(|version| format!("--language={version}"));
+    arguments.extend(option.as_deref());
+    assert_eq!(
+        folder.check(&arguments, 0)?,
+        expected.replace("\r\n", "\n"),
+        "{name}"
+    );
+    if let Some(version) = language {
+        builder = builder.language(version);
+    }
     Ok(verify(&builder.source(source).build()?)?)
 }
 
@@ -80,8 +93,8 @@ fn the_block_for_each_example_compiles_and_verifies() -> Outcome {
         seen += 1;
         let language = match block.0 {
             "svm_atomics" if !queue.device().supports(Feature::SvmAtomics) => continue,
-            "svm_atomics" => queue.device().version().min(Version::V3_0),
-            _ => Version::V1_2,
+            "svm_atomics" => Some(queue.device().version().min(Version::V3_0)),
+            _ => None,
         };
         let (_, source) = text.split_once("const SOURCE: &str = \"").unwrap();
         let source = format!("{DEFINITIONS}{}", source.split_once("\";").unwrap().0);
@@ -93,7 +106,7 @@ fn the_block_for_each_example_compiles_and_verifies() -> Outcome {
 
 fn each_kind_of_parameter_compiles_and_verifies() -> Outcome {
     let source = include_str!("every_kind.cl");
-    prints_and_verifies(&queue()?, source, Version::V1_2, &OTHERS[0])
+    prints_and_verifies(&queue()?, source, None, &OTHERS[0])
 }
 
 fn headers_beside_the_file_count() -> Outcome {

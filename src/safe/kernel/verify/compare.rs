@@ -32,7 +32,6 @@ impl Found {
         while inner.builtin.is_none()
             && lengths.len() < MAX_DEPTH
             && compiler.says(&place, Topic::IsArray)
-            // An atomic passes for an array, until it is asked for an element.
             && let Some(element) = compiler.layout(&place.element(), guess)
         {
             lengths.push(inner.size.checked_div(element.size)?);

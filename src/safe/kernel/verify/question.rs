@@ -146,7 +146,7 @@ pub(super) fn preamble() -> String {
         text,
         "enum dyncl_signed {{ dyncl_minus = -1 }};\nenum dyncl_unsigned {{ dyncl_plus = 1 }};\n\
          #define DYNCL_IS(A, B) __builtin_types_compatible_p(A, B)\n\
-         #define DYNCL_ENUM(T, I, E) (DYNCL_IS(T, I) && !DYNCL_IS(T, enum E))\n\
+         #define DYNCL_ENUM(T, I, E) (DYNCL_IS(T, I) * !DYNCL_IS(T, enum E))\n\
          #define DYNCL_NUMBER(T) (DYNCL_IS(T, dyncl_schar){sum} + {ENUM} * \
          (DYNCL_ENUM(T, dyncl_int, dyncl_signed) + DYNCL_ENUM(T, dyncl_uint, dyncl_unsigned)))"
     );
@@ -163,9 +163,10 @@ pub(super) fn kernel(questions: &[&Question], has_builtins: bool) -> String {
         let mut numbers = [const { None }; 3];
         numbers[0] = Some(match topic {
             Topic::Layout => format!("sizeof({it})"),
-            // As the result of a choice, an array becomes a pointer.
+            // As the result of a choice, an array becomes a pointer, and an atomic a number.
             Topic::IsArray if has_builtins => {
-                format!("!DYNCL_IS(__typeof__({it}), __typeof__(1 ? {it} : {it}))")
+                let _ = write!(setup, " typedef __typeof__(1 ? {it} : {it}) dyncl_it;");
+                format!("!DYNCL_IS(__typeof__({it}), dyncl_it) * !DYNCL_NUMBER(dyncl_it)")
             }
             Topic::IsArray => format!("sizeof({it}[0])"),
             Topic::Lanes => format!("vec_step({it})"),
@@ -184,7 +185,10 @@ pub(super) fn kernel(questions: &[&Question], has_builtins: bool) -> String {
             // An element of a vector has no address.
             let offset = format!("(__global dyncl_char *)&{it} - (__global dyncl_char *)dyncl_at");
             numbers[1] = (!it.ends_with(']')).then_some(offset);
-            numbers[2] = has_builtins.then(|| format!("DYNCL_NUMBER(__typeof__({it}))"));
+            if has_builtins {
+                let _ = write!(setup, " typedef __typeof__({it}) dyncl_it;");
+                numbers[2] = Some("DYNCL_NUMBER(dyncl_it)".into());
+            }
         }
         let _ = write!(
             text,
