@@ -34,7 +34,7 @@ use crate::safe::error::{Result, error, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
 use crate::safe::{Context, Parameter, Program};
 
-/// A struct from [`kernels!`], which alone implements this.
+/// A struct from [`kernels!`](crate::kernels), which alone implements this.
 // A trait, since an inherent method would clash with a kernel or an app's method of its name.
 pub trait KernelSet: Sized {
     /// Makes a second instance of each kernel, such as for another thread.

@@ -51,7 +51,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The lack of a trait is no promise: it may be added.
+/// The lack of a trait is no promise: it may be added. The manual's modules exist only in rustdoc.
 fn is_promise(item: &str) -> bool {
-    !item.contains(" !core::") && !UNPROMISED.iter().any(|name| item.contains(name))
+    !item.contains(" dyncl::manual")
+        && !item.contains(" !core::")
+        && !UNPROMISED.iter().any(|name| item.contains(name))
 }

@@ -1,7 +1,8 @@
 //! Rectangles and boxes, cut into pieces that drivers get right.
 //!
 //! A driver is given the whole buffer, no pitch that is unused, no origin on the host, and no box
-//! where a plain range will do.
+//! where a plain range will do. PoCL 3 crashes on a sub-buffer in a rectangular copy, and rusticl 22
+//! skips a single row whose pitch is huge.
 
 use super::buffer::in_whole;
 use super::plan::Plan;

@@ -1,0 +1,107 @@
+//! The links of the manual work in the repository and in rustdoc. This needs no driver.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn pages() -> Vec<PathBuf> {
+    let files = fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
+    let files = files.map(|entry| entry.unwrap().path());
+    let pages = Vec::from_iter(files.filter(|file| file.extension() == Some("md".as_ref())));
+    assert!(!pages.is_empty());
+    pages
+}
+
+/// Each link or image whose target is in the repository: how it is written, and that target.
+fn links(page: &Path) -> Vec<(Option<LinkType>, String)> {
+    let text = fs::read_to_string(page).unwrap();
+    let undefined = |link: BrokenLink<'_>| {
+        assert_ne!(
+            link.link_type,
+            LinkType::Reference,
+            "{page:?} does not define [{}]",
+            link.reference
+        );
+        None
+    };
+    let events =
+        Parser::new_with_broken_link_callback(&text, Options::ENABLE_TABLES, Some(undefined));
+    let links = events.filter_map(|event| match event {
+        Event::Start(Tag::Link {
+            link_type,
+            dest_url,
+            ..
+        }) => Some((Some(link_type), dest_url.to_string())),
+        Event::Start(Tag::Image { dest_url, .. }) => Some((None, dest_url.to_string())),
+        _ => None,
+    });
+    links
+        .filter(|(_, target)| !target.contains("://"))
+        .collect()
+}
+
+fn anchors(page: &Path) -> Vec<String> {
+    let (mut anchors, mut heading) = (Vec::new(), String::new());
+    for event in Parser::new(&fs::read_to_string(page).unwrap()) {
+        match event {
+            Event::Start(Tag::Heading { .. }) => heading.clear(),
+            Event::Text(text) | Event::Code(text) => heading += &text,
+            Event::End(TagEnd::Heading(_)) => {
+                heading.retain(|c| c.is_alphanumeric() || " -_".contains(c));
+                anchors.push(heading.to_lowercase().replace(' ', "-"));
+            }
+            _ => {}
+        }
+    }
+    anchors
+}
+
+#[test]
+fn each_link_leads_to_a_file_and_a_heading() {
+    let others =
+        ["README.md", "CHANGELOG.md", "gen/README.md"].map(|name| Path::new(ROOT).join(name));
+    for page in pages().into_iter().chain(others) {
+        for (_, target) in links(&page) {
+            let (name, anchor) = target.split_once('#').unwrap_or((&target, ""));
+            let file = if name.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(name)
+            };
+            assert!(
+                file.exists() && (anchor.is_empty() || anchors(&file).contains(&anchor.into())),
+                "{page:?} links to {target}, which does not exist"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_page_is_in_rustdoc_with_its_links() {
+    let module = include_str!("../src/manual.rs");
+    for page in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        assert!(
+            module.contains(&format!("\"../docs/{name}\"")),
+            "src/manual.rs lacks {name}"
+        );
+        for (kind, target) in links(&page) {
+            let (file, anchor) = target.split_at(target.find('#').unwrap_or(target.len()));
+            let needed = match kind {
+                _ if file.is_empty() => continue,
+                None => format!("\"../docs/{file}\""),
+                Some(LinkType::Reference) => {
+                    let page = file.trim_end_matches(".md").replace('-', "_");
+                    format!("\n[{target}]: crate::manual::{page}{anchor}\n")
+                }
+                Some(_) => panic!(
+                    "{name}: write `[text][{target}]`, and `[{target}]: {target}` at the foot"
+                ),
+            };
+            assert!(module.contains(&needed), "src/manual.rs lacks {needed}");
+        }
+    }
+}
