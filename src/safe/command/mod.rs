@@ -28,7 +28,7 @@ impl Sink {
     /// After an error, a transfer touches the host's memory no more.
     pub(crate) fn submit(&self, op: &Op<'_>, request: Request<'_>) -> Result<Option<Event>> {
         op.check()?;
-        let uses = op.uses().into_iter().flatten();
+        let uses = op.uses().into_iter();
         let submitted = lower::lower(op, request, &self.queue).and_then(|plan| {
             let request = Request {
                 reply: plan.reply,
@@ -51,11 +51,11 @@ impl Sink {
         &self,
         (name, kernel): (&str, Handle),
         items: WorkItems<'_>,
-        uses: impl Iterator<Item = Use<'u>> + Clone,
+        uses: impl Iterator<Item = Option<Use<'u>>> + Clone,
         request: Request<'_>,
     ) -> Result<Option<Event>> {
         if items.is_empty() {
-            return self.submit_nothing(name, &uses.collect::<Vec<_>>(), request);
+            return self.submit_nothing(name, &order::sorted(uses), request);
         }
         let call = lower::launch(kernel, items, &self.queue)?;
         // SAFETY: the caller's promise.
@@ -71,6 +71,14 @@ impl Sink {
     ) -> Result<Option<Event>> {
         let plan = lower::lower(&Op::Nothing, request, &self.queue)?;
         // SAFETY: the calls touch no memory of the app's.
-        unsafe { order::submit(self, name, uses.iter().copied(), plan.calls(), request) }
+        unsafe {
+            order::submit(
+                self,
+                name,
+                uses.iter().copied().map(Some),
+                plan.calls(),
+                request,
+            )
+        }
     }
 }

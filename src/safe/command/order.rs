@@ -21,7 +21,7 @@ use crate::safe::{ErrorKind, Event};
 pub(super) unsafe fn submit<'u>(
     sink: &Sink,
     name: &str,
-    uses: impl Iterator<Item = Use<'u>> + Clone,
+    uses: impl Iterator<Item = Option<Use<'u>>> + Clone,
     calls: &[Call<'_>],
     request: Request<'_>,
 ) -> Result<Option<Event>> {
@@ -31,26 +31,50 @@ pub(super) unsafe fn submit<'u>(
         && request.after.is_empty()
         && request.reply != Reply::Event
         && !sink.is_tracing()
-        && uses.clone().all(|used| used.is_fast_on(queue.id))
+        && are_fast_on(queue.id, uses.clone())
     {
-        // SAFETY: the caller's promise.
-        let enqueue = |event| unsafe { sink.enqueue(call, EventArgs { wait, event }) };
         let done = match request.reply {
-            Reply::Completion => queue.take_event(enqueue).and_then(|event| {
-                let flushed = if call.blocks() { Ok(()) } else { queue.flush() };
-                flushed.and(queue.wait_and_release(event))
-            }),
-            _ => enqueue(ptr::null_mut()),
+            Reply::Completion => queue
+                // SAFETY: the caller's promise.
+                .take_event(|event| unsafe { sink.enqueue(call, EventArgs { wait, event }) })
+                .and_then(|event| {
+                    let flushed = if call.blocks() { Ok(()) } else { queue.flush() };
+                    flushed.and(queue.wait_and_release(event))
+                }),
+            // SAFETY: the caller's promise.
+            _ => unsafe { sink.enqueue(call, EventArgs::NONE) },
         };
         return done
             .map(|()| None)
             .map_err(|error| note_refusal(queue, error));
     }
-    let mut sorted = Vec::new();
-    uses.for_each(|used| insert(&mut sorted, used));
     // SAFETY: the caller's promise.
-    unsafe { submit_tracked(sink, name, &sorted, calls, request) }
+    unsafe { submit_tracked(sink, name, &sorted(uses), calls, request) }
         .map_err(|error| note_refusal(queue, error))
+}
+
+// This and `sorted` are plain loops, which let a launch's arguments stay in registers. An iterator's
+// own methods may not be inlined, and that costs a launch a third more instructions.
+#[inline(always)]
+fn are_fast_on<'u>(queue: u64, uses: impl Iterator<Item = Option<Use<'u>>>) -> bool {
+    for used in uses {
+        if used.is_some_and(|used| !used.is_fast_on(queue)) {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline(always)]
+#[allow(clippy::manual_flatten)]
+pub(super) fn sorted<'u>(uses: impl Iterator<Item = Option<Use<'u>>>) -> Vec<Use<'u>> {
+    let mut sorted = Vec::new();
+    for used in uses {
+        if let Some(used) = used {
+            insert(&mut sorted, used);
+        }
+    }
+    sorted
 }
 
 /// Keeps `uses` in the order of locking, with one for each allocation: a write if there is any.

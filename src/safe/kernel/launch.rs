@@ -81,7 +81,7 @@ impl Queue {
             .check_owns("kernel", kernel.context())
             .and_then(|()| items.check());
         checked.map_err(|error| explain(self, kernel, items, error))?;
-        let uses = args.iter().filter_map(|arg| arg.used);
+        let uses = args.iter().map(|arg| arg.used);
         // SAFETY: the caller's promise, and the kernel is of this context.
         unsafe {
             kernel.bind(args, indirect)?;

@@ -3,7 +3,7 @@
 use crate::safe::command::op::WorkItems;
 use crate::safe::command::sink::Call;
 use crate::safe::driver::{Handle, INT_MAX, Quirk};
-use crate::safe::error::{Result, error};
+use crate::safe::error::{Error, Result, error};
 use crate::safe::object::RawQueue;
 use crate::safe::{Context, Device};
 
@@ -64,11 +64,16 @@ fn check_wide(items: WorkItems<'_>, count: usize, device: &Device) -> Result<()>
 #[inline]
 pub(crate) fn check_view_argument(context: &Context, start: usize) -> Result<()> {
     if start > 0 && context.has(Quirk::MisplacesSubBufferArguments) {
-        let name = &context.gate().name;
-        return Err(error!(
-            Unsupported,
-            "{name:?} gives kernels no sub-buffer that starts {start} bytes in"
-        ));
+        return Err(misplaced_view(context, start));
     }
     Ok(())
+}
+
+#[cold]
+fn misplaced_view(context: &Context, start: usize) -> Error {
+    let name = &context.gate().name;
+    error!(
+        Unsupported,
+        "{name:?} gives kernels no sub-buffer that starts {start} bytes in"
+    )
 }

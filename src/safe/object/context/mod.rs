@@ -116,13 +116,18 @@ impl Context {
     #[inline]
     pub(crate) fn check_owns(&self, what: &str, owner: &Self) -> Result<()> {
         if self != owner {
-            return Err(error!(
-                InvalidInput,
-                "the {what} belongs to another context; each `Queue::auto` makes its own, so make \
-                 more queues with `Queue::builder(queue.context())`, or move data with `copy_across`"
-            ));
+            return Err(Self::foreign(what));
         }
         Ok(())
+    }
+
+    #[cold]
+    fn foreign(what: &str) -> crate::Error {
+        error!(
+            InvalidInput,
+            "the {what} belongs to another context; each `Queue::auto` makes its own, so make \
+                 more queues with `Queue::builder(queue.context())`, or move data with `copy_across`"
+        )
     }
 
     pub(crate) fn check_has(&self, device: &Device) -> Result<()> {
