@@ -10,7 +10,9 @@ use crate::safe::error::{Result, log_failure};
 
 /// The memory leaks unless it is freed on purpose, so no panic or error can free it early.
 #[derive(Default)]
-pub(super) struct Abandoned(Mutex<VecDeque<(Event, ManuallyDrop<Box<dyn Send>>)>>);
+pub(super) struct Abandoned(Mutex<VecDeque<(Event, KeptMemory)>>);
+
+type KeptMemory = ManuallyDrop<Box<dyn Send>>;
 
 impl Abandoned {
     pub(super) fn keep_until(&self, event: Event, memory: Box<dyn Send>) -> Result<()> {
