@@ -77,7 +77,8 @@ impl SubBuffers {
                 raw::CL_BUFFER_CREATE_TYPE_REGION,
                 ptr::from_ref(&region).cast(),
             );
-            let _between_commands = walks_list.then(|| tracker.lock()).transpose()?;
+            // NVIDIA and PoCL read the list of sub-buffers without a lock as they enqueue.
+            let _between_commands = tracker.lock()?;
             // SAFETY: the caller's promise, or the region is the whole buffer.
             unsafe { create!(context.gate(), clCreateSubBuffer(whole.0, 0, kind, region)) }
                 .map(Handle)
@@ -196,19 +197,21 @@ impl Kept {
         let Some((began, _)) = self.sweep.take_if(|(_, ends)| have_ended(ends)) else {
             return Ok(());
         };
-        let mut staying: Vec<Nested> = Vec::new();
+        let (mut staying, mut going): (Vec<Nested>, _) = (Vec::new(), Vec::new());
         while let Some(view) = self.nested.pop() {
             let overlaps = |newer: &Nested| ranges_overlap(&view.bytes, &newer.bytes);
             if view.dropped_at.is_some_and(|time| time <= began)
                 && !staying.iter().rev().any(overlaps)
             {
-                self.dropped -= 1;
-                self.free(tracker, view.handle);
+                going.push(view.handle);
             } else {
                 staying.push(view);
             }
         }
         staying.reverse();
+        self.dropped -= going.len();
+        let _between_commands = tracker.lock()?;
+        going.into_iter().for_each(|view| self.free(tracker, view));
         (self.nested, self.stayed) = (staying, self.dropped);
         Ok(())
     }

@@ -8,12 +8,16 @@ use std::sync::Mutex;
 
 use super::{Mode, Tracker, Use, size_of_elements};
 use crate::raw::{self, cl_svm_mem_flags};
-use crate::safe::driver::{Handle, call_driver, unique_id};
+use crate::safe::driver::{Handle, call_driver, lock, unique_id};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::{Context, ErrorKind};
 
 /// What every driver aligns to unasked, and the most that each can be asked for (§5.6.1).
 const SURE_ALIGNMENT: usize = 64;
+
+/// Held while allocating and freeing. NVIDIA refuses an allocation at an address that another thread
+/// is still freeing.
+static ALLOCATOR: Mutex<()> = Mutex::new(());
 
 /// Uninitialised room for elements.
 pub(crate) struct SvmAllocation {
@@ -127,6 +131,7 @@ impl SvmAllocation {
         }
         let (context, gate) = (self.context().as_raw(), self.context().gate());
         let free = (gate.core.clSVMFree).ok_or_else(|| gate.missing("clSVMFree"))?;
+        let _turn = lock(&ALLOCATOR)?;
         call_driver("clSVMFree", || {
             // SAFETY: the allocation is this context's, and no command or borrow uses it.
             unsafe { free(context, self.base.0) };
@@ -139,6 +144,7 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<H
     let gate = context.gate();
     let allocate = (gate.core.clSVMAlloc).ok_or_else(|| gate.missing("clSVMAlloc"))?;
     let mut base = Handle::NULL;
+    let _turn = lock(&ALLOCATOR)?;
     call_driver("clSVMAlloc", || {
         // SAFETY: the context is alive, and its devices have the level.
         base.0 = unsafe { allocate(context.as_raw(), raw::CL_MEM_READ_WRITE | flags, size, 0) };
