@@ -107,12 +107,10 @@ quirks! {
         "A sub-buffer is freed while a command on its parent uses it.";
     NestsSubBuffers, "free-sub-buffers-newest-first", (Nvidia),
         "Freeing a sub-buffer that a newer one overlaps can crash.";
-    CrashesMigratingSubBuffers, "no-sub-buffer-migration", (Nvidia),
-        "Migrating a buffer to the host crashes if it has sub-buffers.";
+    CrashesMigrating, "no-migration", (Nvidia | RemotePocl),
+        "A migration can crash the driver, or free the memory under a map.";
     MisplacesSubBufferArguments, "no-sub-buffer-arguments", (RemotePocl),
         "A kernel that is given a sub-buffer gets the start of the parent.";
-    FreesMigratingMemory, "no-migration-to-host", (RemotePocl),
-        "A map during a migration to the host points to freed memory.";
     IgnoresHostPitches, "packed-host-rows", (RemotePocl),
         "A rectangle or a mapped region is taken to have no gaps on the host.";
     IgnoresSpecialization, "no-specialization", (RemotePocl),

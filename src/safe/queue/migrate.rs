@@ -21,8 +21,9 @@ mod sealed {
 impl Queue {
     /// Enqueues moving `object` to this queue's device, ahead of its use there.
     ///
-    /// It is a hint, and does nothing before OpenCL 1.2, or 2.1 for shared virtual memory. The contents
-    /// stay, but it is ordered as a write is, since no other use may overlap it (§5.5.5).
+    /// It is a hint. It does nothing before OpenCL 1.2, or 2.1 for shared virtual memory, nor on
+    /// NVIDIA's driver, which it can crash. The contents stay,
+    /// but it is ordered as a write is, since no other use may overlap it (§5.5.5).
     #[doc(alias = "clEnqueueMigrateMemObjects")]
     pub fn migrate(&self, object: &mut impl MemoryObject) -> Result<()> {
         self.submit(&object.migration(false).0)

@@ -158,11 +158,6 @@ impl Memory {
         self.allocation.handle
     }
 
-    /// Whether it is a view, or its allocation has ever had a sub-buffer.
-    pub(crate) fn involves_views(&self) -> bool {
-        self.view.is_some() || self.allocation.sub_buffers.any_made()
-    }
-
     /// The context that the memory belongs to.
     #[inline]
     #[doc(alias = "CL_MEM_CONTEXT")]

@@ -109,10 +109,6 @@ impl SubBuffers {
         Ok((handle, number))
     }
 
-    pub(super) fn any_made(&self) -> bool {
-        lock(&self.0).is_ok_and(|kept| kept.clock > 0)
-    }
-
     /// Takes a dropped sub-buffer. Tells whether to have the context call [`SubBuffers::release_idle`].
     pub(super) fn give_up(&self, tracker: &Tracker, handle: Handle, number: u64) -> bool {
         let Ok(mut kept) = lock(&self.0) else {

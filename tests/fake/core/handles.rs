@@ -3,7 +3,7 @@
 use dyncl::raw::{
     CL_CONTEXT_INTEROP_USER_SYNC, CL_CONTEXT_PLATFORM, CL_DRIVER_VERSION, CL_OUT_OF_HOST_MEMORY,
 };
-use dyncl::{Context, ErrorKind, Kernel};
+use dyncl::{Context, ErrorKind, Kernel, SvmVec};
 use fake_driver::{Answer, Kind, Script};
 
 use crate::{add_kernel, named, open};
@@ -80,18 +80,25 @@ fn sub_buffers_that_are_kept_for_a_drivers_sake_stay_few_and_end_with_their_buff
 }
 
 #[test]
-fn nvidia_is_not_asked_to_migrate_sub_buffers_or_their_buffer_to_the_host() {
-    for (name, expected) in [("NVIDIA CUDA", 1), ("Another", 3)] {
-        let (fake, queue) =
-            open(Script::default().with(|script| script.platforms[0].name = name.into()));
-        let migrations = || fake.calls("clEnqueueMigrateMemObjects");
+fn nvidia_is_not_asked_to_migrate() {
+    for (name, expected) in [("NVIDIA CUDA", 0), ("Another", 2)] {
+        let (fake, queue) = open(named(name));
         let mut whole = queue.zeros::<u8>(256).unwrap();
+        let mut shared = SvmVec::<u8>::zeros(&queue, 4).unwrap();
         queue.migrate_to_host(&mut whole).unwrap();
-        let mut view = whole.sub_buffer(..128).unwrap();
-        queue.migrate_to_host(&mut view).unwrap();
-        queue.migrate_to_host(&mut whole).unwrap();
-        assert_eq!(migrations(), expected, "{name}");
-        queue.migrate(&mut view).unwrap();
-        assert_eq!(migrations(), expected + 1, "{name}");
+        queue
+            .enqueue()
+            .migrate(&mut whole.sub_buffer(..128).unwrap())
+            .unwrap()
+            .wait()
+            .unwrap();
+        queue.migrate(&mut shared).unwrap();
+        queue.migrate_to_host(&mut shared).unwrap();
+        let functions = ["clEnqueueMigrateMemObjects", "clEnqueueSVMMigrateMem"];
+        assert_eq!(
+            functions.map(|function| fake.calls(function)),
+            [expected; 2],
+            "{name}"
+        );
     }
 }

@@ -85,10 +85,9 @@ impl<'a> Plan<'a> {
 
     /// A migration is a hint, so it may be left out.
     pub(super) fn migrate(&mut self, memory: &Memory, to_host: bool) {
-        let would_crash = to_host
-            && (self.context.has(Quirk::FreesMigratingMemory)
-                || self.context.has(Quirk::CrashesMigratingSubBuffers) && memory.involves_views());
-        if !would_crash && has!(self.context.gate(), clEnqueueMigrateMemObjects) {
+        if has!(self.context.gate(), clEnqueueMigrateMemObjects)
+            && !self.context.has(Quirk::CrashesMigrating)
+        {
             self.push(Call::Migrate(memory.handle, migration_flags(to_host)));
         }
     }

@@ -3,7 +3,7 @@
 use super::buffer::{migration_flags, pattern_of, reach};
 use super::plan::Plan;
 use crate::safe::command::sink::Call;
-use crate::safe::driver::has;
+use crate::safe::driver::{Quirk, has};
 use crate::safe::resource::SvmSpan;
 
 impl<'a> Plan<'a> {
@@ -53,7 +53,10 @@ impl<'a> Plan<'a> {
 
     /// A migration is a hint, so it may be left out.
     pub(super) fn migrate_svm(&mut self, span: SvmSpan<'_>, to_host: bool) {
-        if span.size > 0 && has!(self.context.gate(), clEnqueueSVMMigrateMem) {
+        if span.size > 0
+            && has!(self.context.gate(), clEnqueueSVMMigrateMem)
+            && !self.context.has(Quirk::CrashesMigrating)
+        {
             self.push(Call::MigrateSvm(
                 span.start,
                 span.size,
