@@ -12,9 +12,9 @@ pub enum QueueKind {
     Second,
     OutOfOrder,
     Traced,
-    /// Stages every blocking transfer, in small chunks on two threads.
+    /// Stages every transfer, in small chunks on two threads.
     Staged,
-    /// Belongs to one thread, which drops it now and then.
+    /// Belongs to one thread, which drops it now and then. Its waits sleep.
     Private,
 }
 
@@ -22,7 +22,8 @@ impl QueueKind {
     pub fn build(self, context: &Context) -> Outcome<Queue> {
         let builder = Queue::builder(context);
         Ok(match self {
-            Self::First | Self::Second | Self::Private => builder.build()?,
+            Self::First | Self::Second => builder.build()?,
+            Self::Private => builder.sleep_while_waiting(true).build()?,
             Self::OutOfOrder => optional(builder.out_of_order(true).build())?,
             Self::Traced => builder.trace(64).build()?,
             Self::Staged => {

@@ -7,6 +7,7 @@ mod calls;
 mod chart;
 mod compile;
 mod instructions;
+mod jobs;
 mod measure;
 mod programs;
 mod staging;
@@ -17,7 +18,7 @@ use dyncl::{Device, Selector};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Compare dyncl with its peers. Without a command: transfers, calls and programs.
+/// Compare dyncl with its peers. Without a command: transfers, jobs, calls and programs.
 #[derive(FromArgs)]
 struct Arguments {
     #[argh(subcommand)]
@@ -28,6 +29,7 @@ struct Arguments {
 #[argh(subcommand)]
 enum Command {
     Transfers(transfers::Transfers),
+    Jobs(jobs::Jobs),
     Calls(calls::Calls),
     Programs(programs::Programs),
     Staging(staging::Sweep),
@@ -40,6 +42,7 @@ enum Command {
 fn main() -> Result {
     match argh::from_env::<Arguments>().command {
         Some(Command::Transfers(command)) => command.run(&announced_device()?),
+        Some(Command::Jobs(command)) => command.run(&announced_device()?),
         Some(Command::Calls(command)) => command.run(&announced_device()?),
         Some(Command::Programs(command)) => announced_device().and_then(|_| command.run()),
         Some(Command::Staging(command)) => command.run(&announced_device()?),
@@ -50,6 +53,7 @@ fn main() -> Result {
         None => {
             let device = announced_device()?;
             defaults::<transfers::Transfers>().run(&device)?;
+            defaults::<jobs::Jobs>().run(&device)?;
             defaults::<calls::Calls>().run(&device)?;
             defaults::<programs::Programs>().run()
         }

@@ -120,10 +120,6 @@ impl Transfers {
             binding.write(host)?;
             host.fill(0);
             binding.read(host)?;
-            if size == SMALLEST {
-                // dyncl pins a chunk for small reads only once it has seen this many.
-                (0..1000).try_for_each(|_| binding.read(host))?;
-            }
             if host != expected {
                 return Err(format!("{name} garbles {size} bytes").into());
             }

@@ -115,6 +115,7 @@ impl Command for Copy {
 
 #[derive(Debug)]
 struct CopyWithin {
+    form: Form,
     from: Part,
     to: Part,
 }
@@ -122,15 +123,24 @@ struct CopyWithin {
 pub fn copy_within(draw: &mut Draw<'_>) -> Drawn {
     let view = draw.view(Use::Write)?;
     let (from, to) = draw.parts_of(view, view)?;
-    drawn(CopyWithin { from, to })
+    drawn(CopyWithin {
+        from,
+        to,
+        form: draw.form(),
+    })
 }
 
 impl Command for CopyWithin {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { from, to } = self;
+        let Self { from, to, form } = self;
         with_element!(to.element, |T| {
             let mut buffer = worker.memory.buffer::<T>(queue, to.view)?;
-            queue.copy_within(&mut buffer, from.range(), to.range().start)?;
+            submit!(
+                worker,
+                queue,
+                *form,
+                copy_within(&mut buffer, from.range(), to.range().start)
+            )?;
         });
         worker.memory.expected.copy(from, to);
         Ok(())

@@ -76,24 +76,33 @@ impl Command for CopyImage {
 struct CopyImageWithin {
     from: Region,
     to: [usize; 3],
+    form: Form,
 }
 
 pub fn copy_within(draw: &mut Draw<'_>) -> Drawn {
     let from = draw.region(Use::Write)?;
     let to = draw.region_of(from.picture, from.extent).origin;
     (0..3).find(|&axis| from.origin[axis].abs_diff(to[axis]) >= from.extent[axis])?;
-    drawn(CopyImageWithin { from, to })
+    drawn(CopyImageWithin {
+        from,
+        to,
+        form: draw.form(),
+    })
 }
 
 impl Command for CopyImageWithin {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { from, to } = *self;
+        let Self { from, to, form } = *self;
         with_format!(from.picture.format, |F| {
-            worker
-                .memory
-                .image::<F>(queue, from.picture)?
-                .get_mut()
-                .copy_within(queue, from, to)?
+            let image = worker.memory.image::<F>(queue, from.picture)?;
+            match form {
+                Form::Plain => image.get_mut().copy_within(queue, from, to)?,
+                _ => worker.keep(image.get_mut().enqueue_copy_within(
+                    worker.enqueue(queue, form),
+                    from,
+                    to,
+                )?),
+            }
         });
         worker
             .memory

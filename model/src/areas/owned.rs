@@ -168,7 +168,7 @@ struct OwnedWriteImage {
     manner: Manner,
 }
 
-fn write_image(draw: &mut Draw<'_>) -> Drawn {
+pub fn write_image(draw: &mut Draw<'_>) -> Drawn {
     drawn(OwnedWriteImage {
         to: draw.region(Use::Write)?,
         data: draw.noise(),
@@ -198,7 +198,7 @@ struct OwnedReadImage {
     manner: Manner,
 }
 
-fn read_image(draw: &mut Draw<'_>) -> Drawn {
+pub fn read_image(draw: &mut Draw<'_>) -> Drawn {
     drawn(OwnedReadImage {
         from: draw.region(Use::Read)?,
         manner: Manner::draw(draw),

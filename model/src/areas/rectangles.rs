@@ -3,7 +3,7 @@
 use dyncl::{Placement, Queue};
 
 use super::Area;
-use crate::command::{Command, Drawn, Outcome, drawn};
+use crate::command::{Command, Drawn, Form, Outcome, drawn, submit};
 use crate::draw::{Draw, Ingredient};
 use crate::host::{Located, Name, Noise, Rows, bytes, compare};
 use crate::memory::element::with_element;
@@ -170,15 +170,17 @@ struct WriteRect {
     to: (View, Place),
     from: Place,
     data: Noise,
+    form: Form,
 }
 
-fn write(draw: &mut Draw<'_>) -> Drawn {
+pub fn write(draw: &mut Draw<'_>) -> Drawn {
     let (shape, to, from) = sides(draw, Use::Write)?;
     drawn(WriteRect {
         shape,
         to,
         from,
         data: draw.noise(),
+        form: draw.form(),
     })
 }
 
@@ -189,12 +191,25 @@ impl Command for WriteRect {
             to,
             from,
             data,
+            form,
         } = *self;
         with_element!(shape.element, |T| {
             let host = data.elements::<T>(shape.host_len(from));
             let mut buffer = worker.memory.buffer::<T>(queue, to.0)?;
             with_axes!(shape, |extent, at| {
-                queue.write_rect(&mut buffer, at(to.1), &host, at(from), extent)?
+                match form {
+                    Form::Plain => {
+                        queue.write_rect(&mut buffer, at(to.1), &host, at(from), extent)?
+                    }
+                    // The transfer is left in flight.
+                    _ => drop(worker.enqueue(queue, form).write_rect(
+                        &mut buffer,
+                        at(to.1),
+                        host.clone(),
+                        at(from),
+                        extent,
+                    )?),
+                }
             });
             worker
                 .memory
@@ -210,23 +225,44 @@ struct ReadRect {
     shape: Shape,
     from: (View, Place),
     to: Place,
+    form: Form,
 }
 
-fn read(draw: &mut Draw<'_>) -> Drawn {
+pub fn read(draw: &mut Draw<'_>) -> Drawn {
     let (shape, from, to) = sides(draw, Use::Read)?;
-    drawn(ReadRect { shape, from, to })
+    drawn(ReadRect {
+        shape,
+        from,
+        to,
+        form: draw.form(),
+    })
 }
 
 impl Command for ReadRect {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { shape, from, to } = *self;
+        let Self {
+            shape,
+            from,
+            to,
+            form,
+        } = *self;
         with_element!(shape.element, |T| {
             // One row more, which must stay as it is, like the gaps.
             let mut host = Noise(0).elements::<T>(shape.host_len(to) + to.row_pitch);
             let mut expected = bytes(&host).to_vec();
             let buffer = worker.memory.buffer::<T>(queue, from.0)?;
             with_axes!(shape, |extent, at| {
-                queue.read_rect(&buffer, at(from.1), &mut host, at(to), extent)?
+                match form {
+                    Form::Plain => {
+                        queue.read_rect(&buffer, at(from.1), &mut host, at(to), extent)?
+                    }
+                    _ => {
+                        host = worker
+                            .enqueue(queue, form)
+                            .read_rect(&buffer, at(from.1), host, at(to), extent)?
+                            .wait()?
+                    }
+                }
             });
             shape
                 .rows(to)
@@ -241,6 +277,7 @@ struct CopyRect {
     shape: Shape,
     from: (View, Place),
     to: (View, Place),
+    form: Form,
 }
 
 pub fn copy(draw: &mut Draw<'_>) -> Drawn {
@@ -249,16 +286,31 @@ pub fn copy(draw: &mut Draw<'_>) -> Drawn {
     let from = (source, shape.place(draw, pitch, source.size)?);
     let to = (target, shape.place(draw, pitch, target.size)?);
     (source != target && are_apart(&(shape, from), &(shape, to))).then_some(())?;
-    drawn(CopyRect { shape, from, to })
+    drawn(CopyRect {
+        shape,
+        from,
+        to,
+        form: draw.form(),
+    })
 }
 
 impl Command for CopyRect {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { shape, from, to } = *self;
+        let Self {
+            shape,
+            from,
+            to,
+            form,
+        } = *self;
         with_element!(shape.element, |T| {
             let [source, mut target] = worker.memory.buffers::<T>(queue, [from.0, to.0])?;
             with_axes!(shape, |extent, at| {
-                queue.copy_rect(&source, at(from.1), &mut target, at(to.1), extent)?
+                submit!(
+                    worker,
+                    queue,
+                    form,
+                    copy_rect(&source, at(from.1), &mut target, at(to.1), extent)
+                )?
             });
         });
         worker.memory.expected.copy(&(shape, from), &(shape, to));

@@ -73,7 +73,7 @@ struct ScopeOnImage {
     data: Noise,
 }
 
-fn on_image(draw: &mut Draw<'_>) -> Drawn {
+pub fn on_image(draw: &mut Draw<'_>) -> Drawn {
     let to = draw.region(Use::Write)?;
     drawn(ScopeOnImage {
         from: draw.region_of(to.picture, to.extent),

@@ -3,7 +3,7 @@
 use dyncl::Queue;
 
 use super::{Area, buffers, fills};
-use crate::command::{Command, Drawn, Outcome, drawn};
+use crate::command::{Command, Drawn, Form, Outcome, drawn, submit};
 use crate::draw::{Draw, Ingredient};
 use crate::memory::view::{Use, View};
 use crate::worker::Worker;
@@ -46,12 +46,14 @@ impl Command for DropSubBuffer {
 struct Migrate {
     view: View,
     to_host: bool,
+    form: Form,
 }
 
 fn migrate(draw: &mut Draw<'_>) -> Drawn {
     drawn(Migrate {
         view: draw.view(Use::Write)?,
         to_host: draw.rng.bool(),
+        form: draw.form(),
     })
 }
 
@@ -59,9 +61,9 @@ impl Command for Migrate {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
         let buffer = &mut *worker.memory.buffer::<u8>(queue, self.view)?;
         if self.to_host {
-            queue.migrate_to_host(buffer)?;
+            submit!(worker, queue, self.form, migrate_to_host(buffer))?;
         } else {
-            queue.migrate(buffer)?;
+            submit!(worker, queue, self.form, migrate(buffer))?;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use dyncl::grain::{Coarse, Fine};
 use dyncl::{Queue, bytemuck};
 
 use super::{Area, launches};
-use crate::command::{Command, Drawn, Outcome, drawn};
+use crate::command::{Command, Drawn, Form, Outcome, drawn, submit};
 use crate::draw::Draw;
 use crate::host::{Noise, Value, bytes};
 use crate::memory::svm::{Elements, Vector, with_grain, with_svm_element};
@@ -29,23 +29,31 @@ pub const AREA: Area = Area {
 struct FillSvm {
     to: Elements,
     value: Value,
+    form: Form,
 }
 
 fn fill(draw: &mut Draw<'_>) -> Drawn {
     drawn(FillSvm {
         to: draw.elements()?,
         value: draw.value(),
+        form: draw.form(),
     })
 }
 
 impl Command for FillSvm {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { to, value } = self;
+        let Self { to, value, form } = self;
         with_svm_element!(to.vector, |T| with_grain!(to.vector, |G| {
             let vector = worker.memory.vector::<T, G>(queue, to.vector)?;
-            vector
-                .borrow_mut()
-                .fill(queue, to.range.clone(), value.get())?;
+            let (vector, range) = (&mut *vector.borrow_mut(), to.range.clone());
+            match *form {
+                Form::Plain => vector.fill(queue, range, value.get())?,
+                form => worker.keep(worker.enqueue(queue, form).fill_svm(
+                    vector,
+                    range,
+                    value.get(),
+                )?),
+            }
             worker
                 .memory
                 .expected
@@ -59,6 +67,7 @@ impl Command for FillSvm {
 struct CopySvm {
     from: Elements,
     to: Elements,
+    form: Form,
 }
 
 fn copy(draw: &mut Draw<'_>) -> Drawn {
@@ -68,18 +77,28 @@ fn copy(draw: &mut Draw<'_>) -> Drawn {
     drawn(CopySvm {
         from: draw.elements_of(from, len),
         to: draw.elements_of(to, len),
+        form: draw.form(),
     })
 }
 
 impl Command for CopySvm {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { from, to } = self;
+        let Self { from, to, form } = self;
         with_svm_element!(to.vector, |T| with_grain!(from.vector, |S| {
             let source = worker.memory.vector::<T, S>(queue, from.vector)?;
             with_grain!(to.vector, |G| {
                 let target = worker.memory.vector::<T, G>(queue, to.vector)?;
                 let (source, mut target) = (source.borrow(), target.borrow_mut());
-                target.copy_from(queue, &source, from.range.clone(), to.range.start)?;
+                let (range, at) = (from.range.clone(), to.range.start);
+                match *form {
+                    Form::Plain => target.copy_from(queue, &source, range, at)?,
+                    form => worker.keep(worker.enqueue(queue, form).copy_svm(
+                        &source,
+                        range,
+                        &mut target,
+                        at,
+                    )?),
+                }
             })
         }));
         worker.memory.expected.copy(from, to);
@@ -161,12 +180,14 @@ impl Command for WriteSvm {
 struct MigrateSvm {
     vector: Vector,
     to_host: bool,
+    form: Form,
 }
 
 fn migrate(draw: &mut Draw<'_>) -> Drawn {
     drawn(MigrateSvm {
         vector: draw.vector(|_| true)?,
         to_host: draw.rng.bool(),
+        form: draw.form(),
     })
 }
 
@@ -175,9 +196,14 @@ impl Command for MigrateSvm {
         with_svm_element!(self.vector, |T| with_grain!(self.vector, |G| {
             let vector = worker.memory.vector::<T, G>(queue, self.vector)?;
             if self.to_host {
-                vector.borrow_mut().migrate_to_host(queue)?;
+                submit!(
+                    worker,
+                    queue,
+                    self.form,
+                    migrate_to_host(&mut *vector.borrow_mut())
+                )?;
             } else {
-                vector.borrow_mut().migrate(queue)?;
+                submit!(worker, queue, self.form, migrate(&mut *vector.borrow_mut()))?;
             }
         }));
         Ok(())

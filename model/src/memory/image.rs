@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use dyncl::geometry::{Geometry, Line, LineArray, LineBuffer, Plane, PlaneArray, Volume};
 use dyncl::pixel::Format;
-use dyncl::{Image, Image1dBuffer, Image2d, ImageRegion, ImageRegionMut, Queue, Result};
+use dyncl::{
+    Enqueue, Event, Image, Image1dBuffer, Image2d, ImageRegion, ImageRegionMut, Queue, Result,
+};
 
 use super::Memory;
 use super::element::with_type;
@@ -25,6 +27,12 @@ pub trait AnyImage<F>: Any + Send + Sync {
     fn part(&self, region: Region) -> Result<ImageRegion<'_, F>>;
     fn part_mut(&mut self, region: Region) -> Result<ImageRegionMut<'_, F>>;
     fn copy_within(&mut self, queue: &Queue, from: Region, to: [usize; 3]) -> Result<()>;
+    fn enqueue_copy_within(
+        &mut self,
+        enqueue: Enqueue<'_>,
+        from: Region,
+        to: [usize; 3],
+    ) -> Result<Event>;
     fn migrate(&mut self, queue: &Queue, to_host: bool) -> Result<()>;
     fn duplicate(&self, queue: &Queue) -> Result<Box<dyn AnyImage<F>>>;
 }
@@ -41,6 +49,16 @@ impl<F: Format, G: Geometry> AnyImage<F> for Image<F, G> {
     fn copy_within(&mut self, queue: &Queue, from: Region, to: [usize; 3]) -> Result<()> {
         let [from, to, extent] = [from.origin, to, from.extent].map(coords::<G>);
         queue.copy_image_within(self, from, to, extent)
+    }
+
+    fn enqueue_copy_within(
+        &mut self,
+        enqueue: Enqueue<'_>,
+        from: Region,
+        to: [usize; 3],
+    ) -> Result<Event> {
+        let [from, to, extent] = [from.origin, to, from.extent].map(coords::<G>);
+        enqueue.copy_image_within(self, from, to, extent)
     }
 
     fn migrate(&mut self, queue: &Queue, to_host: bool) -> Result<()> {

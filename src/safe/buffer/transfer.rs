@@ -6,7 +6,6 @@ use super::access::{Readable, Writable};
 use super::{BufferSlice, BufferSliceMut};
 use crate::safe::command::{Direction, TransferSide};
 use crate::safe::error::{ErrorWith, Result};
-use crate::safe::resource::zeroed_vec;
 use crate::safe::{Enqueue, Event, HostMemory, Pending, Queue, Scope};
 
 impl Queue {
@@ -28,7 +27,7 @@ impl Queue {
         from: impl Into<BufferSlice<'a, T, H>>,
     ) -> Result<Vec<T>> {
         let from = from.into();
-        let mut data = zeroed_vec(from.len())?;
+        let mut data = self.sink().room_for(from.len())?;
         self.read(from, &mut data)?;
         Ok(data)
     }

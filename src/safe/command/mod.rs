@@ -28,6 +28,9 @@ impl Sink {
     /// After an error, a transfer touches the host's memory no more.
     pub(crate) fn submit(&self, op: &Op<'_>, request: Request<'_>) -> Result<Option<Event>> {
         op.check()?;
+        if matches!(op, Op::Marker | Op::Barrier) && request.after.is_empty() {
+            self.wait_for_background()?;
+        }
         let uses = op.uses().into_iter();
         let submitted = lower::lower(op, request, &self.queue).and_then(|plan| {
             let request = Request {

@@ -9,7 +9,7 @@ use super::sink::{Call, Sink};
 use crate::safe::driver::HandleList;
 use crate::safe::error::{Code, Error, Result, error};
 use crate::safe::object::{EventArgs, NEW_QUEUE, RawQueue};
-use crate::safe::resource::{Mode, Use};
+use crate::safe::resource::{Locked, Mode, TrackedQueue, Use};
 use crate::safe::{ErrorKind, Event};
 
 /// Enqueues `calls`, one after the other. None is made unless all of `uses` are of the queue's context.
@@ -29,7 +29,7 @@ pub(super) unsafe fn submit<'u>(
     // The only fast path: invariant 3 of the tracker says why it needs no lock and no record.
     if let [call] = calls
         && request.after.is_empty()
-        && request.reply != Reply::Event
+        && (request.reply == Reply::Nothing || request.reply == Reply::Completion && !queue.sleeps)
         && !sink.is_tracing()
         && are_fast_on(queue.id, uses.clone())
     {
@@ -108,11 +108,16 @@ unsafe fn submit_tracked(
     let Some((first, last)) = calls.first().zip(calls.last()) else {
         return Ok(None);
     };
-    let mut events = request.after.to_vec();
-    for (tracker, mode) in &mut locked {
-        tracker.conflicts(tracked, *mode, &mut events)?;
+    // SAFETY: the caller's promise.
+    if let Some(event) = unsafe { start_in_background(sink, &mut locked, calls, request.after)? } {
+        return Ok(Some(event));
     }
+    let mut events = conflicts(&mut locked, tracked, request.after)?;
     let mut wait = wait_list(queue, &events)?;
+    if queue.sleeps && first.blocks() {
+        // Then the driver blocks only for the call's own work.
+        sleep_until_ended(&wait, queue)?;
+    }
     // With no list, a marker would wait for all of the queue's earlier commands.
     if wait.is_empty() && !queue.in_order && matches!(first, Call::Marker | Call::Barrier) {
         wait.extend(events.pop());
@@ -161,7 +166,67 @@ unsafe fn submit_tracked(
     }
 }
 
+/// `after`, and the ends of what conflicts with a command on `queue`.
+fn conflicts(
+    locked: &mut [(Locked<'_>, Mode)],
+    queue: &TrackedQueue,
+    after: &[Event],
+) -> Result<Vec<Event>> {
+    let mut events = after.to_vec();
+    for (tracker, mode) in locked {
+        tracker.conflicts(queue, *mode, &mut events)?;
+    }
+    Ok(events)
+}
+
+/// Hands a transfer to a thread of ours, if it is to be staged there.
+///
+/// # Safety
+///
+/// As for [`submit`].
+unsafe fn start_in_background(
+    sink: &Sink,
+    locked: &mut [(Locked<'_>, Mode)],
+    calls: &[Call<'_>],
+    after: &[Event],
+) -> Result<Option<Event>> {
+    let Some((background, copy)) = sink.for_background(calls) else {
+        return Ok(None);
+    };
+    let events = conflicts(locked, &background.tracked, after)?;
+    let (mut ours, drivers): (Vec<_>, Vec<_>) = events.into_iter().partition(Event::is_host_work);
+    for event in &ours {
+        sink.queue.context.check_owns("event", event.context())?;
+    }
+    ours.extend(wait_list(&sink.queue, &drivers)?);
+    // A later command may block for the transfer, so that must not wait for the app in turn.
+    if sink.queue.waits_for_user_event() {
+        return Ok(None);
+    }
+    // SAFETY: the caller's promise.
+    let started = unsafe { sink.start_in(background, copy, ours) };
+    let Ok(event) = started.inspect_err(|error| log::debug!("not staging a transfer: {error}"))
+    else {
+        return Ok(None);
+    };
+    for (tracker, mode) in locked {
+        tracker.record(&background.tracked, *mode, Some(&event));
+    }
+    Ok(Some(event))
+}
+
+fn sleep_until_ended(events: &[Event], queue: &Arc<RawQueue>) -> Result<()> {
+    let earlier = queue.in_order.then(|| queue.marker()).transpose()?;
+    queue.flush()?;
+    events
+        .iter()
+        .chain(&earlier)
+        .for_each(Event::sleep_until_ended);
+    Ok(())
+}
+
 /// Those of `events` that have not ended, ready to be waited for. rusticl keeps all of a wait list.
+/// No driver can wait for a transfer that a thread of ours makes, so this does.
 fn wait_list(queue: &Arc<RawQueue>, events: &[Event]) -> Result<Vec<Event>> {
     let mut running = Vec::new();
     for event in events {
@@ -175,7 +240,7 @@ fn wait_list(queue: &Arc<RawQueue>, events: &[Event]) -> Result<Vec<Event>> {
                 "what it waits for has failed with {}",
                 Code(code)
             ));
-        } else if status.has_ended() {
+        } else if status.has_ended() || event.is_host_work() {
             event.wait_flushed()?;
         } else {
             let event = shorten_chain(event)?;

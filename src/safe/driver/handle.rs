@@ -60,13 +60,16 @@ impl HandleList<'_> {
     }
 }
 
-/// Makes objects equal when their `as_raw` handles are.
+/// Makes objects equal when their handles are.
 macro_rules! identified_by_handle {
     ($object:ty) => {
+        identified_by_handle!($object, as_raw);
+    };
+    ($object:ty, $handle:ident) => {
         impl PartialEq for $object {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
-                self.as_raw() == other.as_raw()
+                self.$handle() == other.$handle()
             }
         }
 
@@ -74,7 +77,7 @@ macro_rules! identified_by_handle {
 
         impl std::hash::Hash for $object {
             fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-                self.as_raw().hash(state);
+                self.$handle().hash(state);
             }
         }
     };

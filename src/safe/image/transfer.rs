@@ -4,7 +4,6 @@ use super::pixel::Format;
 use super::{ImageRegion, ImageRegionMut};
 use crate::safe::command::{Direction, TransferSide};
 use crate::safe::error::{ErrorWith, Result};
-use crate::safe::resource::zeroed_vec;
 use crate::safe::{Enqueue, Event, HostMemory, Pending, Queue, Scope};
 
 impl Queue {
@@ -33,7 +32,7 @@ impl Queue {
         from: impl Into<ImageRegion<'a, F>>,
     ) -> Result<Vec<F::Pixel>> {
         let from = from.into();
-        let mut pixels = zeroed_vec(from.len())?;
+        let mut pixels = self.sink().room_for(from.len())?;
         self.read_image(from, &mut pixels)?;
         Ok(pixels)
     }

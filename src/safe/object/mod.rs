@@ -1,5 +1,7 @@
 //! The driver's objects that hold no memory. Each module imports only those before it.
 
+mod threads;
+
 mod event_thread;
 mod handle_kinds;
 mod library;
@@ -21,6 +23,7 @@ mod marker;
 pub use self::context::Context;
 pub(crate) use self::context::{DeferredRelease, KeptSampler};
 pub use self::device::*;
+pub(crate) use self::event::HostWork;
 pub use self::event::{CommandKind, CommandStatus, Event, EventFuture, Profile, UserEvent};
 pub(crate) use self::event::{NEW_QUEUE, has_ended};
 pub use self::handle_kinds::*;
@@ -32,3 +35,4 @@ pub(crate) use self::raw_queue::{EventArgs, RawQueue, enqueue};
 pub use self::select::Selector;
 #[cfg(feature = "probe")]
 pub(crate) use self::select::{RankCriteria, no_platform};
+pub(crate) use self::threads::{Task, spin_until, start_task};

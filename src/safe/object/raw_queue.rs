@@ -21,6 +21,10 @@ pub(crate) struct RawQueue {
     /// The context's count of failures when the queue was made, or last finished without one.
     pub(super) sound_as_of: AtomicU64,
     failure_reported: AtomicBool,
+    /// Whether waits poll and sleep, instead of blocking in the driver.
+    pub(crate) sleeps: bool,
+    /// Whether other code has the handle, and so counts on each command being in the driver's queue.
+    pub(crate) is_exposed: AtomicBool,
     /// The user events that its commands wait for, directly or through other queues.
     user_events: Mutex<Vec<IsOpen>>,
 }
@@ -87,6 +91,7 @@ impl RawQueue {
         };
         let mut queue = Self::adopt(context, device, Handle(handle), given);
         queue.properties = properties;
+        queue.is_exposed = AtomicBool::new(false);
         Ok(queue)
     }
 
@@ -106,6 +111,8 @@ impl RawQueue {
             properties,
             sound_as_of: AtomicU64::new(context.failures()),
             failure_reported: AtomicBool::new(false),
+            sleeps: false,
+            is_exposed: AtomicBool::new(true),
             user_events: Mutex::default(),
         }
     }

@@ -68,6 +68,7 @@ pub struct QueueBuilder {
     device: Device,
     properties: QueueProperties,
     staging: Staging,
+    sleeps: bool,
     trace_limit: Option<usize>,
 }
 
@@ -79,6 +80,7 @@ impl QueueBuilder {
             device,
             properties: QueueProperties::empty(),
             staging: Staging::new(),
+            sleeps: false,
             trace_limit: None,
         }
     }
@@ -111,7 +113,16 @@ impl QueueBuilder {
         self
     }
 
-    /// Tunes how large blocking transfers are sped up, or turns that off.
+    /// Makes waits for the queue's commands sleep, where a driver's own may keep a core busy, as
+    /// NVIDIA's does. That holds for [`Queue::finish`], events, and transfers and maps that block.
+    ///
+    /// A wait then ends late by up to an eighth of its length, and by 2 ms at most.
+    pub fn sleep_while_waiting(mut self, on: bool) -> Self {
+        self.sleeps = on;
+        self
+    }
+
+    /// Tunes how large transfers are sped up, or turns that off.
     pub fn staging(mut self, staging: Staging) -> Self {
         self.staging = staging;
         self
@@ -126,6 +137,7 @@ impl QueueBuilder {
             mut properties,
             trace_limit,
             staging,
+            sleeps,
         } = self;
         staging.check()?;
         if trace_limit.is_some() {
@@ -135,7 +147,9 @@ impl QueueBuilder {
         if properties.contains(QueueProperties::OUT_OF_ORDER) {
             device.require(Feature::OutOfOrderQueues)?;
         }
-        let sink = Sink::new(RawQueue::create(&context, &device, properties)?, staging);
+        let mut queue = RawQueue::create(&context, &device, properties)?;
+        queue.sleeps = sleeps;
+        let sink = Sink::new(queue, staging);
         #[cfg(feature = "trace")]
         let sink = sink.recording(trace_limit);
         Ok(Queue::new(sink))

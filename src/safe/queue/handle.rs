@@ -2,6 +2,7 @@
 
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 
@@ -81,8 +82,16 @@ impl Queue {
     ///
     /// This crate cannot order commands that are enqueued through it. They are safe on an in-order
     /// queue, with memory that no other queue uses.
-    #[inline]
+    ///
+    /// From the first call on, only transfers that block are [staged](Staging).
     pub fn as_raw(&self) -> cl_command_queue {
+        self.0.sink.queue.is_exposed.store(true, Ordering::SeqCst);
+        log_failure(self.0.sink.wait_for_background());
+        self.handle()
+    }
+
+    #[inline]
+    fn handle(&self) -> cl_command_queue {
         self.0.sink.queue.handle.0
     }
 
@@ -119,6 +128,7 @@ impl Queue {
     /// need not: the command's event and later reads do.
     #[doc(alias = "clFinish")]
     pub fn finish(&self) -> Result<()> {
+        self.0.sink.wait_for_background()?;
         let finished = self.0.sink.queue.finish();
         if finished.is_err() {
             self.0.sink.queue.report_failure();
@@ -182,16 +192,16 @@ impl Owner {
 impl Drop for Owner {
     fn drop(&mut self) {
         // Several drivers crash at exit with work in flight.
-        log_failure(self.sink.tracked.close());
+        log_failure(self.sink.close());
         self.free_what_has_ended();
     }
 }
 
-identified_by_handle!(Queue);
+identified_by_handle!(Queue, handle);
 info_source!(
     Queue,
     |this| this.gate(),
-    clGetCommandQueueInfo(this.as_raw())
+    clGetCommandQueueInfo(this.handle())
 );
 info_walk!(Queue: QUERIES);
 info_funcs! {

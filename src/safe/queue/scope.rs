@@ -106,6 +106,7 @@ impl Drop for Scope<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
             // The panic may have come from the logger, between an enqueue and its entry here.
+            let _ = self.queue.sink().wait_for_background();
             let _ = self.queue.sink().queue.wait_until_idle();
             let _ = self.wait_for_all();
         }

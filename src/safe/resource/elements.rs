@@ -69,6 +69,30 @@ pub(crate) fn check_lengths(name: &str, from: usize, to: usize) -> Result<()> {
 
 /// A vector of zeros, or an error where `vec!` would abort.
 pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| error!(OutOfMemory, "the host has no room for {len} elements"))
+    let mut zeros = bytemuck::try_zeroed_vec(len)
+        .map_err(|()| error!(OutOfMemory, "the host has no room for {len} elements"))?;
+    ask_for_huge_pages(bytemuck::try_cast_slice_mut(&mut zeros).unwrap_or_default());
+    Ok(zeros)
+}
+
+/// Filling a large new vector is mostly page faults, of which huge pages take 512 times fewer.
+fn ask_for_huge_pages(_bytes: &mut [u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 2 << 20;
+        let skipped = _bytes.as_ptr().addr().wrapping_neg() % PAGE;
+        if let Some(pages) = _bytes
+            .get_mut(skipped..)
+            .filter(|pages| pages.len() >= 4 * PAGE)
+        {
+            // SAFETY: the range is whole pages of the vector, and this advice changes no byte.
+            unsafe {
+                libc::madvise(
+                    pages.as_mut_ptr().cast(),
+                    pages.len() / PAGE * PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
+        }
+    }
 }

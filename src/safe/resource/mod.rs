@@ -26,4 +26,4 @@ pub(crate) use self::shelf::Shelf;
 pub(crate) use self::span::Span;
 pub(crate) use self::svm::{SvmAllocation, SvmSpan};
 pub(crate) use self::tracked_queue::TrackedQueue;
-pub(crate) use self::tracker::{Mode, Tracker, Use};
+pub(crate) use self::tracker::{Locked, Mode, Tracker, Use};

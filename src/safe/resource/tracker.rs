@@ -26,12 +26,12 @@
 //! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
 //! 2. An allocation's `SubBuffers`
 //! 3. [`Tracker`]s
-//! 4. A queue's staging chunks, then the progress of its transfer; a queue's recording
+//! 4. A queue's background transfers, then the progress of one; a context's rings; a recording
 //! 5. A [`TrackedQueue`], then a `KeptEvent`
 //! 6. A `RawQueue`'s user events
 //! 7. The lists of a context, of pinned blocks, of platforms and of devices; then an object's answers
 //! 8. A platform's extension tables, then the enumeration of `raw`, or the turn to call a driver
-//! 9. The event thread's inbox, which a driver's callback takes
+//! 9. The pool of threads; the event thread's inbox, which a driver's callback takes
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -259,7 +259,8 @@ impl Locked<'_> {
         } else if let Some(read) =
             (record.readers.iter_mut()).find(|read| read.queue.id == queue.id)
         {
-            read.event = None;
+            // On an in-order queue, the newer event stands for both.
+            read.event = entry().event.filter(|_| queue.in_order);
         } else {
             record.readers.retain(|read| !read.queue.is_closed());
             record.readers.push(entry());

@@ -9,6 +9,8 @@ use dyncl::Device;
 
 pub use self::bare::Bare;
 pub use self::with_dyncl::Dyncl;
+pub use self::with_ocl::Ocl;
+pub use self::with_opencl3::Opencl3;
 use crate::Result;
 
 pub const SOURCE: &str = "

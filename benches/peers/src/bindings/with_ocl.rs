@@ -11,7 +11,7 @@ use crate::Result;
 
 pub struct Ocl {
     device: Device,
-    queue: Queue,
+    pub queue: Queue,
     data: Buffer<u8>,
     mix_in: Kernel,
     through: Kernel,

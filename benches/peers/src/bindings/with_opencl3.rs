@@ -15,14 +15,14 @@ use crate::Result;
 
 pub struct Opencl3 {
     device: Device,
-    queue: CommandQueue,
+    pub queue: CommandQueue,
     data: Buffer<u8>,
     mix_in: Kernel,
     through: Kernel,
     x: Buffer<u32>,
     y: Buffer<u32>,
     b: u32,
-    context: Context,
+    pub context: Context,
 }
 
 fn buffer<T>(context: &Context, len: usize) -> Result<Buffer<T>> {

@@ -28,7 +28,11 @@ impl<'a> Plan<'a> {
         if let Some((rect, region)) = in_buffer(area) {
             self.transfer_rect(direction, rect, (host, Pitched::packed(0, region)), region)?;
         } else if !area.is_empty() {
-            self.push_transfer(direction, Target::Pixels(start_of(area), area.extent), host);
+            self.push_transfer(
+                direction,
+                Target::Pixels(start_of(area), area.extent, area.image.layout.pixel_size),
+                host,
+            );
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use super::place::{BufferAt, ImageAt, RectAt};
 use crate::raw::cl_bool;
 use crate::safe::command::op::Direction;
+use crate::safe::driver::Handle;
 use crate::safe::error::Result;
 use crate::safe::object::{EventArgs, RawQueue, enqueue};
 
@@ -21,8 +22,32 @@ pub(crate) enum Target {
     Bytes(BufferAt, usize),
     /// With the region, and the host's pitches.
     Rect(RectAt, [usize; 3], [usize; 2]),
-    /// With the extent. The host has no gaps.
-    Pixels(ImageAt, [usize; 3]),
+    /// With the extent, and the size of a pixel. The host has no gaps.
+    Pixels(ImageAt, [usize; 3], usize),
+}
+
+impl Target {
+    /// In bytes, rows and slices.
+    #[inline]
+    pub(super) fn region(self) -> [usize; 3] {
+        match self {
+            Self::Bytes(_, size) => [size, 1, 1],
+            Self::Rect(_, region, _) => region,
+            Self::Pixels(_, [width, rows, slices], pixel) => [width * pixel, rows, slices],
+        }
+    }
+
+    #[inline]
+    pub(super) fn size(self) -> usize {
+        self.region().iter().product()
+    }
+
+    pub(super) fn object(self) -> Handle {
+        let (Self::Bytes(BufferAt(object, _), _)
+        | Self::Rect(RectAt(object, ..), ..)
+        | Self::Pixels(ImageAt(object, _), ..)) = self;
+        object
+    }
 }
 
 impl HostCopy {
@@ -63,7 +88,7 @@ impl HostCopy {
                             host
                         )
                 ),
-                Target::Pixels(ImageAt(image, origin), extent) => either!(
+                Target::Pixels(ImageAt(image, origin), extent, _) => either!(
                     clEnqueueReadImage
                         | clEnqueueWriteImage(
                             image.0,

@@ -7,25 +7,32 @@ mod place;
 mod recording;
 mod staging;
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::Pod;
 
 pub(super) use self::call::{Call, MapWhat};
 pub(super) use self::copy::{HostCopy, Target};
 pub(super) use self::place::{BufferAt, ImageAt, RectAt};
 #[cfg(feature = "trace")]
 pub(crate) use self::recording::{Recorded, Recorder};
-use self::staging::Stager;
 pub use self::staging::Staging;
-use crate::safe::Event;
-use crate::safe::error::Result;
+use self::staging::{Background, Stager};
+use crate::safe::driver::Quirk;
+use crate::safe::error::{Result, log_failure};
 use crate::safe::object::{EventArgs, RawQueue};
-use crate::safe::resource::TrackedQueue;
+use crate::safe::resource::{TrackedQueue, zeroed_vec};
+use crate::safe::{Event, QueueProperties};
 
 /// The inside of a [`Queue`](crate::Queue).
 pub(crate) struct Sink {
     pub(crate) queue: Arc<RawQueue>,
     pub(crate) tracked: Arc<TrackedQueue>,
-    stager: Stager,
+    stager: Arc<Stager>,
+    /// Whether the queue has been given a command since the last background transfer began.
+    has_new_work: AtomicBool,
+    background: OnceLock<Option<Background>>,
     #[cfg(feature = "trace")]
     pub(crate) recorder: Option<Recorder>,
 }
@@ -35,8 +42,10 @@ impl Sink {
         let queue = Arc::new(queue);
         Self {
             tracked: TrackedQueue::new(&queue),
+            stager: Arc::new(Stager::new(staging, &queue.device)),
             queue,
-            stager: Stager::new(staging),
+            has_new_work: AtomicBool::new(true),
+            background: OnceLock::new(),
             #[cfg(feature = "trace")]
             recorder: None,
         }
@@ -55,6 +64,63 @@ impl Sink {
         return self.recorder.is_some();
         #[cfg(not(feature = "trace"))]
         false
+    }
+
+    #[inline]
+    fn stages(&self, copy: &HostCopy) -> bool {
+        // A trace would show only one piece of a staged transfer.
+        !self.is_tracing() && self.stager.takes(copy, &self.queue.context)
+    }
+
+    /// The transfer that `calls` are, if a thread of ours is to stage it.
+    pub(super) fn for_background(&self, calls: &[Call<'_>]) -> Option<(&Background, HostCopy)> {
+        let ([Call::Transfer(copy)], queue) = (calls, &self.queue) else {
+            return None;
+        };
+        let may = !copy.blocks
+            && self.stages(copy)
+            && !queue.properties.contains(QueueProperties::PROFILING)
+            && !queue.is_exposed.load(Ordering::SeqCst)
+            // That driver needs the tracker's lock around every call on a buffer.
+            && !queue.context.has(Quirk::FreesBusySubBuffers);
+        let background =
+            may.then(|| self.background.get_or_init(|| Background::new(queue).ok()))?;
+        Some((background.as_ref()?, *copy))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Background::start`].
+    pub(super) unsafe fn start_in(
+        &self,
+        background: &Background,
+        copy: HostCopy,
+        after: Vec<Event>,
+    ) -> Result<Event> {
+        let marker = background.marker_on(&self.queue, &self.has_new_work)?;
+        // SAFETY: the caller's promise.
+        unsafe { background.start((&self.queue, &self.stager), marker, copy, after) }
+    }
+
+    /// A new vector for a read to fill.
+    pub(crate) fn room_for<T: Pod>(&self, len: usize) -> Result<Vec<T>> {
+        let mut zeros = zeroed_vec(len)?;
+        self.stager.prepare(bytemuck::cast_slice_mut(&mut zeros));
+        Ok(zeros)
+    }
+
+    /// Blocks until the transfers that are staged in the background have ended.
+    pub(crate) fn wait_for_background(&self) -> Result<()> {
+        (self.background.get().and_then(Option::as_ref)).map_or(Ok(()), Background::wait)
+    }
+
+    /// Waits for all of the queue's work, and has trackers let go of it.
+    pub(crate) fn close(&self) -> Result<()> {
+        if let Some(Some(background)) = self.background.get() {
+            background.wait()?;
+            log_failure(background.tracked.close());
+        }
+        self.tracked.close()
     }
 
     /// Has `enqueue` make one call, and keeps its event if the queue traces.
@@ -76,15 +142,16 @@ impl Sink {
     #[inline(always)]
     pub(super) unsafe fn enqueue(&self, call: &Call<'_>, events: EventArgs<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe {
+        let enqueued = unsafe {
             match *call {
                 Call::Launch(kernel, items) => call::launch(&self.queue, kernel, items, events),
-                // A trace would show only one piece of a staged transfer.
-                Call::Transfer(copy) if !self.is_tracing() => {
-                    self.stager.enqueue(&self.queue, copy, events)
+                Call::Transfer(copy) if copy.blocks && self.stages(&copy) => {
+                    self.stager.transfer(&self.queue, copy, events)
                 }
                 _ => call.enqueue(&self.queue, events),
             }
-        }
+        };
+        self.has_new_work.store(true, Ordering::Release);
+        enqueued
     }
 }

@@ -1,23 +1,35 @@
 //! Events: the progress of one command.
 
+mod future;
+mod host_work;
 mod notify;
 mod profile;
 mod types;
 mod user;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
 
-pub use self::notify::EventFuture;
+pub use self::future::EventFuture;
+pub(crate) use self::host_work::HostWork;
 pub use self::profile::Profile;
 pub use self::types::{CommandKind, CommandStatus};
 pub use self::user::UserEvent;
+use super::event_thread::pause;
 use super::raw_queue::IsOpen;
+use super::threads::spin_until;
 use super::{Context, RawQueue};
-use crate::raw::cl_event;
+use crate::raw::{self, cl_event, cl_int};
 use crate::safe::ErrorKind;
 use crate::safe::driver::{Handle, Quirk, call, identified_by_handle};
 use crate::safe::error::{Code, Error, Result, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
+
+/// A small command ends within this time, for which it is cheaper to spin than to sleep.
+const BRIEF: Duration = Duration::from_micros(50);
+/// The most by which a wait that sleeps is late.
+const LONGEST_SLEEP: Duration = Duration::from_millis(2);
 
 /// What to do about a failed command.
 pub(crate) const NEW_QUEUE: &str =
@@ -43,6 +55,8 @@ struct Shared {
     origin: Origin,
     /// The longest chain of wait lists that leads to it.
     depth: u32,
+    /// The work that it stands for, if that is ours. Then the handle is a marker from before it.
+    host_work: Option<Arc<HostWork>>,
 }
 
 enum Origin {
@@ -54,11 +68,20 @@ enum Origin {
 impl Event {
     /// Takes over the reference that enqueueing a command on `queue` gave.
     pub(crate) fn of_command(queue: &Arc<RawQueue>, handle: Handle, depth: u32) -> Self {
-        let origin = Origin::Command(Arc::clone(queue));
+        Self::new(handle, Origin::Command(Arc::clone(queue)), depth, None)
+    }
+
+    /// As [`Event::of_command`] for a marker, behind which a thread of ours does `work`.
+    pub(crate) fn of_host_work(queue: &Arc<RawQueue>, marker: Handle, work: Arc<HostWork>) -> Self {
+        Self::new(marker, Origin::Command(Arc::clone(queue)), 0, Some(work))
+    }
+
+    fn new(handle: Handle, origin: Origin, depth: u32, host_work: Option<Arc<HostWork>>) -> Self {
         Self(Arc::new(Shared {
             handle,
             origin,
             depth,
+            host_work,
         }))
     }
 
@@ -69,18 +92,57 @@ impl Event {
     /// `raw` is NULL, which is an error, or a live event of `context`, and the caller owns the
     /// reference. If it is a user event, the rules of [`UserEvent::new`] apply.
     pub unsafe fn from_raw(context: &Context, raw: cl_event) -> Result<Self> {
-        let origin = Origin::Elsewhere(context.clone());
-        Ok(Self(Arc::new(Shared {
-            handle: Handle::given(raw)?,
-            origin,
-            depth: 0,
-        })))
+        Ok(Self::new(
+            Handle::given(raw)?,
+            Origin::Elsewhere(context.clone()),
+            0,
+            None,
+        ))
     }
 
     /// The handle, which is valid while this event lives. No reference is handed over.
+    ///
+    /// For a [staged](crate::Staging) transfer, it waits for the end and gives a marker's handle.
     #[inline]
     pub fn as_raw(&self) -> cl_event {
+        if let Some(work) = &self.0.host_work {
+            // Waiting for the event reports a failure.
+            let _ = work.wait();
+        }
         self.0.handle.0
+    }
+
+    /// How far the command has come. It is a hint: only waiting proves that it did its work.
+    #[doc(alias = "CL_EVENT_COMMAND_EXECUTION_STATUS")]
+    pub fn status(&self) -> Result<CommandStatus> {
+        let Some(work) = &self.0.host_work else {
+            // Without the allocations of a query, as waits ask it again and again.
+            let (mut status, size) = ([raw::CL_QUEUED; 4], size_of::<cl_int>());
+            let (event, query, place) = (
+                self.0.handle.0,
+                raw::CL_EVENT_COMMAND_EXECUTION_STATUS,
+                status.as_mut_ptr().cast(),
+            );
+            // SAFETY: the event is alive, and the answer has room to spare.
+            unsafe {
+                call!(
+                    self.context().gate(),
+                    clGetEventInfo(event, query, size, place, ptr::null_mut())
+                )?
+            };
+            return Ok(CommandStatus::from_raw(status[0]));
+        };
+        Ok(CommandStatus::from_raw(match work.outcome()? {
+            None => raw::CL_RUNNING,
+            Some(Ok(())) => raw::CL_COMPLETE,
+            Some(Err(error)) => error.code().unwrap_or(raw::CL_OUT_OF_RESOURCES).min(-1),
+        }))
+    }
+
+    /// What kind of command it is.
+    #[doc(alias = "CL_EVENT_COMMAND_TYPE")]
+    pub fn command_kind(&self) -> Result<CommandKind> {
+        (self.0.host_work.as_ref()).map_or_else(|| self.driver_kind(), |work| Ok(work.kind))
     }
 
     /// The context of the command.
@@ -112,9 +174,35 @@ impl Event {
     /// The only proof that a command has done its work: drivers report failed ones as complete,
     /// call back with success, and return from blocking reads that wrote nothing.
     pub(crate) fn wait_flushed(&self) -> Result<()> {
+        if let Some(work) = &self.0.host_work {
+            return work.wait();
+        }
+        if self.queue().is_some_and(|queue| queue.sleeps) {
+            self.sleep_until_ended();
+        }
         // SAFETY: the list is this one live event.
         let waited = unsafe { call!(self.context().gate(), clWaitForEvents(1, &self.0.handle.0)) };
         waited.map_err(|error| self.explain_failed_wait(error))
+    }
+
+    /// Polls a flushed command, without keeping a core busy as NVIDIA's own wait does.
+    pub(crate) fn sleep_until_ended(&self) {
+        let since = Instant::now();
+        let mut has_ended = || self.status().ok().is_none_or(CommandStatus::has_ended);
+        if !spin_until(BRIEF, &mut has_ended) {
+            while !has_ended() {
+                thread::sleep(pause(since, LONGEST_SLEEP));
+                if self.context().has(Quirk::FlushBlocks) {
+                    // The first one may have been left out.
+                    log_failure(self.flush());
+                }
+            }
+        }
+    }
+
+    /// Whether a thread of ours does the work, so that no driver can wait for it.
+    pub(crate) fn is_host_work(&self) -> bool {
+        self.0.host_work.is_some()
     }
 
     /// What [`Event::wait`] would return, if that would not block.
@@ -147,7 +235,7 @@ impl Event {
 
     /// Sends the command to the device. Until then a driver may hold it back for ever (§5.16).
     pub(crate) fn flush(&self) -> Result<()> {
-        self.queue().map_or(Ok(()), |queue| queue.flush())
+        (self.queue().filter(|_| !self.is_host_work())).map_or(Ok(()), |queue| queue.flush())
     }
 
     /// Notes that a command of `waiter` is about to wait for this event, which has not ended.
@@ -176,6 +264,11 @@ impl Event {
             Origin::Command(queue) => Some(queue),
             Origin::Elsewhere(_) => None,
         }
+    }
+
+    /// Staged transfers may share their marker.
+    fn identity(&self) -> (Handle, Option<*const HostWork>) {
+        (self.0.handle, self.0.host_work.as_ref().map(Arc::as_ptr))
     }
 
     pub(crate) fn depth(&self) -> u32 {
@@ -217,20 +310,18 @@ impl AsRef<Event> for Event {
     }
 }
 
-identified_by_handle!(Event);
+identified_by_handle!(Event, identity);
 info_source!(
     Event,
     |this| this.context().gate(),
-    clGetEventInfo(this.as_raw())
+    clGetEventInfo(this.handle().0)
 );
 info_walk!(Event: QUERIES);
 info_funcs! {
     impl Event as QUERIES;
 
-    /// How far the command has come. It is a hint: only waiting proves that it did its work.
-    pub fn status -> CommandStatus = CL_EVENT_COMMAND_EXECUTION_STATUS;
-    /// What kind of command it is.
-    pub fn command_kind -> CommandKind = CL_EVENT_COMMAND_TYPE;
+    fn driver_status -> CommandStatus = CL_EVENT_COMMAND_EXECUTION_STATUS;
+    fn driver_kind -> CommandKind = CL_EVENT_COMMAND_TYPE;
     /// The driver's count of references, which is good only for finding leaks.
     pub fn reference_count -> u32 = CL_EVENT_REFERENCE_COUNT;
     fn queue_handle -> Handle = CL_EVENT_COMMAND_QUEUE;

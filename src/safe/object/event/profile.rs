@@ -76,7 +76,7 @@ impl Queryable for Profile {
         value: *mut c_void,
         size_ret: *mut usize,
     ) -> Result<()> {
-        let event = self.0.as_raw();
+        let event = self.0.handle().0;
         // SAFETY: the event is alive, and the caller vouches for the rest.
         unsafe {
             call!(

@@ -1,4 +1,4 @@
-//! Copying a piece of a read that is too large for the cache.
+//! Copying a piece of a transfer that is too large for the cache.
 
 use std::ptr;
 
@@ -10,7 +10,9 @@ use std::ptr;
 /// As for [`ptr::copy_nonoverlapping`].
 #[cfg(target_arch = "x86_64")]
 pub(super) unsafe fn copy_past_cache(from: *const u8, to: *mut u8, size: usize) {
-    use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    use std::arch::x86_64::{
+        _MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si128,
+    };
     const LINE: usize = 64;
 
     let head = (to.addr().wrapping_neg() % LINE).min(size);
@@ -21,6 +23,8 @@ pub(super) unsafe fn copy_past_cache(from: *const u8, to: *mut u8, size: usize) 
         ptr::copy_nonoverlapping(from, to, head);
         ptr::copy_nonoverlapping(from.add(tail), to.add(tail), size - tail);
         for line in (head..tail).step_by(LINE) {
+            // The processor's own prefetching stops at the end of each page.
+            _mm_prefetch::<_MM_HINT_T1>(from.wrapping_add(line + 4096).cast());
             for at in [line, line + 16, line + 32, line + 48] {
                 _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
             }

@@ -3,24 +3,27 @@
 use std::num::NonZero;
 use std::thread;
 
-use super::lane::{HostBytes, SMALL_READ};
+use crate::safe::command::Direction;
 use crate::safe::driver::Quirk;
 use crate::safe::error::{Result, error};
 use crate::safe::{Device, DeviceKind};
 
-/// How a queue speeds up large blocking transfers, for [`QueueBuilder::staging`].
+/// How a queue speeds up transfers, for [`QueueBuilder::staging`].
 ///
 /// A device with its own memory reaches only pinned host memory at full speed, and drivers copy
-/// ordinary memory there on one thread. So [`read`](crate::Queue::read),
-/// [`write`](crate::Queue::write), [`upload`](crate::Queue::upload) and
-/// [`download`](crate::Queue::download) split a large transfer into chunks, which several threads
-/// copy through pinned memory while the device transfers others. Ordering and errors are those of
-/// a plain transfer.
+/// ordinary memory there on one thread. So a large read or write of a buffer, a rectangle or an image
+/// is split into chunks, which several threads copy through pinned memory while the device transfers
+/// others. Ordering and errors are those of a plain transfer.
 ///
-/// The threads, of which the caller's is one, last for one transfer. Each needs two pinned chunks,
-/// which the queue takes on first need and keeps: 24 MiB at most, by default. Without threads or
-/// pinned memory, or while another transfer has the chunks, the plain path runs, as it
-/// does on a queue that traces.
+/// The process shares the threads, which start on first need and sleep while idle. A context's queues
+/// share up to four rings of pinned memory, each of two chunks for each thread: 32 MiB each at most, by
+/// default. They are freed with the last queue that has used them. Without a ring the plain path runs,
+/// as it does on a queue that traces.
+///
+/// A transfer that does not block is staged in the background, and no driver can wait for that. So a
+/// later command that needs its memory or its event blocks until it has ended, unless that is such a
+/// transfer too, and so does a marker or a barrier on its queue. Await the transfer first. One that
+/// waits for a [`UserEvent`](crate::UserEvent), or whose queue profiles, is not staged.
 ///
 /// ```no_run
 /// use dyncl::{Queue, Staging};
@@ -40,11 +43,13 @@ pub struct Staging {
     chunk_size: Option<usize>,
 }
 
-const DEFAULT_THRESHOLD: usize = 16 << 20;
-const DEFAULT_THREADS: usize = 12;
+/// From these sizes on, waking threads pays.
+const LARGE_WRITE: usize = 2 << 20;
+const LARGE_READ: usize = 512 << 10;
+/// From this size on, a transfer that does not block is worth a turn through another thread.
+const LARGE_IN_BACKGROUND: usize = 4 << 20;
+const DEFAULT_THREADS: usize = 16;
 const DEFAULT_CHUNK_SIZE: usize = 1 << 20;
-/// Pinning a chunk takes as long as it saves in about this many small reads.
-pub(super) const SMALL_READS_BEFORE_PINNING: u32 = 1000;
 /// With fewer cores, the driver's own copy is as fast.
 const FEWEST_CORES: usize = 4;
 const MOST_THREADS: usize = 64;
@@ -54,9 +59,9 @@ impl Staging {
     /// No staging: the queue starts no thread and pins nothing.
     pub const OFF: Self = Self::new().threshold(usize::MAX);
 
-    /// The default, which acts only on an NVIDIA GPU with its own memory. It stages transfers of 16 MiB
-    /// or more, if the host has at least four cores. After a queue's first 1,000 reads of up to
-    /// 512 KiB, it also passes those through a chunk, on the caller's thread.
+    /// The default, which acts only on an NVIDIA GPU with its own memory. It stages reads of any size
+    /// and writes from 2 MiB, or from 4 MiB if they do not block. A host with fewer than four cores
+    /// stages only reads of up to 512 KiB.
     pub const fn new() -> Self {
         Self {
             threshold: None,
@@ -71,13 +76,14 @@ impl Staging {
         self
     }
 
-    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 12.
+    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 16.
     pub const fn threads(mut self, count: usize) -> Self {
         self.threads = Some(count);
         self
     }
 
-    /// Sets the size of a chunk, from 1 byte to 64 MiB. The default is 1 MiB.
+    /// Sets the size of a chunk, from 1 byte to 64 MiB. The default grows with the transfer,
+    /// up to 1 MiB.
     pub const fn chunk_size(mut self, bytes: usize) -> Self {
         self.chunk_size = Some(bytes);
         self
@@ -99,38 +105,90 @@ impl Staging {
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn smallest_transfer(self) -> usize {
-        self.threshold.unwrap_or(DEFAULT_THRESHOLD)
-    }
-
-    #[inline]
-    pub(super) fn is_small_read(self, host: &HostBytes<'_>) -> bool {
-        self.threshold.is_none()
-            && matches!(host, HostBytes::Destination(bytes) if bytes.len() <= SMALL_READ)
-    }
-
-    /// Fills in the defaults, unless staging would not pay on `device`.
-    pub(super) fn plan(self, device: &Device) -> Option<Plan> {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    /// Fills in what depends on the machine, unless staging would not pay on `device`.
+    pub(super) fn on(self, device: &Device) -> Option<Rules> {
         let pays = || {
             !device.has(Quirk::SlowPinnedMemory)
                 && matches!(device.host_unified_memory(), Ok(false))
                 && matches!(device.kind(), Ok(kind) if !kind.contains(DeviceKind::CPU))
         };
-        let is_forced = self.threshold.is_some();
-        (is_forced || pays()).then(|| Plan {
-            takes_large: is_forced || cores >= FEWEST_CORES,
-            threads: self.threads.unwrap_or(cores.min(DEFAULT_THREADS)),
-            chunk_size: self.chunk_size.unwrap_or(DEFAULT_CHUNK_SIZE),
-        })
+        self.threshold
+            .map_or_else(pays, |bytes| bytes < usize::MAX)
+            .then(|| Rules {
+                options: self,
+                cores: thread::available_parallelism().map_or(1, NonZero::get),
+            })
     }
 }
 
-/// The options in effect. No number is 0.
 #[derive(Clone, Copy)]
-pub(super) struct Plan {
-    pub(super) takes_large: bool,
+pub(super) struct Rules {
+    options: Staging,
+    cores: usize,
+}
+
+/// How one transfer is staged. No number is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
     pub(super) threads: usize,
     pub(super) chunk_size: usize,
+    /// What a thread copies at a time.
+    pub(super) grain_size: usize,
+    /// Whether the copies' stores bypass the cache, in which only a small read's result is of use.
+    pub(super) past_cache: bool,
+    /// The most chunks in its ring.
+    pub(super) chunks: usize,
+    /// What is pinned for it, if more than it needs, so that larger transfers do not each pin anew.
+    pub(super) pinned: usize,
+}
+
+impl Rules {
+    #[inline]
+    pub(super) fn takes(self, direction: Direction, size: usize, blocks: bool) -> bool {
+        let has_cores = self.cores >= FEWEST_CORES;
+        match (self.options.threshold, direction) {
+            (Some(threshold), _) => size >= threshold,
+            _ if !blocks => has_cores && size >= LARGE_IN_BACKGROUND,
+            (_, Direction::Read) => has_cores || size <= LARGE_READ,
+            (_, Direction::Write) => has_cores && size >= LARGE_WRITE,
+        }
+    }
+
+    pub(super) fn pace(self, size: usize) -> Pace {
+        let Staging {
+            threshold,
+            threads,
+            chunk_size,
+        } = self.options;
+        let most = threads.unwrap_or(self.cores.min(DEFAULT_THREADS));
+        let is_small = threshold.is_none() && size <= LARGE_READ;
+        let threads = match threshold {
+            Some(_) => most,
+            None if is_small => 1,
+            // Waking more takes longer than a transfer of a few MiB does.
+            None => most.min(6 + size / (4 << 20)),
+        };
+        let grown = (size / 8)
+            .next_power_of_two()
+            .clamp(256 << 10, DEFAULT_CHUNK_SIZE);
+        let chunk = chunk_size.unwrap_or(if is_small { LARGE_READ } else { grown });
+        Pace {
+            threads,
+            chunk_size: chunk,
+            grain_size: if is_small {
+                chunk
+            } else {
+                (chunk / 8).max(64 << 10)
+            },
+            past_cache: size > LARGE_READ,
+            chunks: 2 * most,
+            pinned: match chunk_size {
+                Some(_) => 0,
+                None => size
+                    .max(LARGE_READ)
+                    .next_power_of_two()
+                    .min(2 * most * DEFAULT_CHUNK_SIZE),
+            },
+        }
+    }
 }

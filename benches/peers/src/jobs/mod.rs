@@ -1,0 +1,55 @@
+//! The transfers and waits that apps really make, from and to ordinary memory.
+
+mod frames;
+mod sizes;
+mod waiting;
+
+use argh::FromArgs;
+use dyncl::Device;
+
+use crate::Result;
+use crate::measure::{heading, interleave, row, speedup};
+
+/// time frames, transfers that do not block, and waits
+#[derive(FromArgs)]
+#[argh(subcommand, name = "jobs")]
+pub struct Jobs {
+    /// samples of each contender; small transfers get five times as many (9)
+    #[argh(option, default = "9")]
+    rounds: usize,
+}
+
+impl Jobs {
+    pub fn run(&self, device: &Device) -> Result {
+        heading(["Job", "dyncl", "opencl3", "ocl", "Against the faster peer"]);
+        frames::run(device, self.rounds)?;
+        sizes::run(device, self.rounds)?;
+        waiting::run(device, self.rounds)
+    }
+}
+
+/// Prints a row for a job that moves `bytes`. `sample` times dyncl, opencl3 or ocl, by that index.
+fn compare(
+    job: &str,
+    bytes: usize,
+    rounds: usize,
+    sample: impl FnMut(usize) -> Result<f64>,
+) -> Result {
+    let samples = interleave(3, rounds, sample)?;
+    let rates = samples.iter().map(|samples| samples.as_rate(bytes));
+    row(job, rates.chain([speedup(&samples[0], &samples[1..])]));
+    Ok(())
+}
+
+fn noise(len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    fastrand::Rng::with_seed(1).fill(&mut bytes);
+    bytes
+}
+
+fn check(job: &str, is_right: bool) -> Result {
+    match is_right {
+        true => Ok(()),
+        false => Err(format!("{job} gives a wrong result").into()),
+    }
+}

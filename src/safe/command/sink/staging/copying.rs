@@ -1,0 +1,178 @@
+//! The host's half of a staged transfer, which threads of the pool help with. They only copy.
+//!
+//! Each piece is cut into grains, which are claimed in order. A grain may be claimed only while its
+//! piece is *open*: its chunk is free for a write, or filled in a read. The caller alone opens pieces.
+
+use std::sync::Arc;
+use std::sync::atomic::{
+    AtomicUsize,
+    Ordering::{AcqRel, Acquire, Relaxed, Release},
+};
+use std::thread;
+use std::time::Duration;
+
+use super::options::Pace;
+use super::pieces::Pieces;
+use crate::safe::object::{Task, spin_until, start_task};
+
+/// How long a helper spins for the next open piece before it leaves.
+const PATIENCE: Duration = Duration::from_micros(200);
+/// How long the caller spins for a helper before it yields, which on a busy host costs a time slice.
+const CALLERS_PATIENCE: Duration = Duration::from_millis(2);
+
+struct Shared {
+    pieces: Pieces,
+    ring: *mut u8,
+    pace: Pace,
+    /// The grains of a piece.
+    grains: usize,
+    /// How many grains have been claimed, and how many may be.
+    claimed: Counter,
+    open: Counter,
+    /// For each chunk of the ring, the grains that have ever been copied there.
+    copied: Vec<Counter>,
+    helpers: AtomicUsize,
+}
+
+/// In a cache line of its own.
+#[derive(Default)]
+#[repr(align(64))]
+struct Counter(AtomicUsize);
+
+// SAFETY: the pointers are followed only for a claimed grain, which no other thread has. `Copying`
+// borrows their memory, and its drop waits for every such grain.
+unsafe impl Send for Shared {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Shared {}
+
+pub(super) struct Copying(Arc<Shared>);
+
+impl Copying {
+    /// # Safety
+    ///
+    /// Until the result is dropped, which it must be, the whole's host memory is valid, and so is
+    /// `ring` for `chunks` of the pieces' chunks.
+    pub(super) unsafe fn new(pieces: Pieces, ring: *mut u8, chunks: usize, pace: Pace) -> Self {
+        Self(Arc::new(Shared {
+            pieces,
+            ring,
+            pace,
+            grains: pieces.chunk_size.div_ceil(pace.grain_size),
+            claimed: Counter::default(),
+            open: Counter::default(),
+            copied: (0..chunks).map(|_| Counter::default()).collect(),
+            helpers: AtomicUsize::new(0),
+        }))
+    }
+
+    pub(super) fn chunk(&self, piece: usize) -> *mut u8 {
+        self.0.chunk(piece)
+    }
+
+    /// Has helpers get ready, as they take a while to wake.
+    pub(super) fn call_helpers(&self) {
+        self.0.recruit(1);
+    }
+
+    /// Opens the first `count` pieces.
+    ///
+    /// # Safety
+    ///
+    /// The driver is done with their chunks, and the pieces that had those before are copied.
+    pub(super) unsafe fn open(&self, count: usize) {
+        let count = count.min(self.0.pieces.count);
+        self.0.open.0.store(count * self.0.grains, Release);
+        self.call_helpers();
+    }
+
+    pub(super) fn is_copied(&self, piece: usize) -> bool {
+        let (chunks, grains) = (&self.0.copied, self.0.grains);
+        chunks[piece % chunks.len()].0.load(Acquire) >= (piece / chunks.len() + 1) * grains
+    }
+
+    /// Helps until an open piece is copied.
+    pub(super) fn finish(&self, piece: usize) {
+        // A later grain would only keep the device waiting for this thread.
+        let limit = (piece + 1) * self.0.grains;
+        while !self.is_copied(piece) {
+            if !self.0.copy_grain(limit)
+                && !spin_until(CALLERS_PATIENCE, &mut || self.is_copied(piece))
+            {
+                thread::yield_now();
+            }
+        }
+    }
+}
+
+impl Drop for Copying {
+    fn drop(&mut self) {
+        let claimed = self.0.claimed.0.swap(usize::MAX, AcqRel);
+        let copied = || {
+            self.0
+                .copied
+                .iter()
+                .map(|count| count.0.load(Acquire))
+                .sum::<usize>()
+        };
+        while copied() < claimed {
+            thread::yield_now();
+        }
+    }
+}
+
+impl Shared {
+    fn chunk(&self, piece: usize) -> *mut u8 {
+        (self.ring).wrapping_add(piece % self.copied.len() * self.pieces.chunk_size)
+    }
+
+    fn is_all_claimed(&self) -> bool {
+        self.claimed.0.load(Relaxed) >= self.pieces.count * self.grains
+    }
+
+    /// Copies the next open grain below `limit`, and tells whether there was one.
+    fn copy_grain(&self, limit: usize) -> bool {
+        let open = self.open.0.load(Acquire).min(limit);
+        let Ok(grain) =
+            (self.claimed.0).fetch_update(AcqRel, Acquire, |next| (next < open).then(|| next + 1))
+        else {
+            return false;
+        };
+        let (piece, start) = (
+            grain / self.grains,
+            grain % self.grains * self.pace.grain_size,
+        );
+        let bytes = start..start + self.pace.grain_size;
+        // SAFETY: the piece is open and the grain is this thread's. `Copying` waits for its count.
+        unsafe {
+            self.pieces
+                .copy(piece, bytes, self.chunk(piece), self.pace.past_cache)
+        };
+        self.copied[piece % self.copied.len()]
+            .0
+            .fetch_add(1, Release);
+        true
+    }
+
+    /// Each helper calls two more, since one thread that woke them all would start late itself.
+    fn recruit(self: &Arc<Self>, count: usize) {
+        let more = |helpers| (helpers + 1 < self.pace.threads).then_some(helpers + 1);
+        for _ in 0..count {
+            if self.is_all_claimed() || self.helpers.fetch_update(Relaxed, Relaxed, more).is_err() {
+                return;
+            }
+            // A helper that cannot start stays counted, so that it is not tried again.
+            if let Err(error) = start_task(self.clone()) {
+                log::debug!("a staged transfer has a thread less: {error}");
+            }
+        }
+    }
+}
+
+impl Task for Shared {
+    fn run(self: Arc<Self>) {
+        self.recruit(2);
+        let mut step = || self.is_all_claimed() || self.copy_grain(usize::MAX);
+        while spin_until(PATIENCE, &mut step) && !self.is_all_claimed() {}
+        self.helpers.fetch_sub(1, Relaxed);
+    }
+}

@@ -1,0 +1,134 @@
+//! Cutting a transfer into pieces that each fill a chunk, and copying those to or from the host.
+
+use std::ops::Range;
+use std::ptr;
+
+use super::copy::copy_past_cache;
+use crate::safe::command::Direction;
+use crate::safe::command::sink::copy::{HostCopy, Target};
+use crate::safe::command::sink::place::{BufferAt, ImageAt, RectAt};
+
+/// A row is never cut, so a longer one than this and than a chunk is not staged.
+const LONGEST_ROW: usize = 1 << 20;
+
+/// A piece is a run of bytes, of rows within a slice, or of slices. It has no gaps in its chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Pieces {
+    pub(super) whole: HostCopy,
+    pub(super) count: usize,
+    /// The bytes of the largest.
+    pub(super) chunk_size: usize,
+    /// The axis that is cut, and how far each piece reaches on it.
+    axis: usize,
+    step: usize,
+}
+
+impl Pieces {
+    pub(super) fn of(whole: HostCopy, chunk_size: usize) -> Option<Self> {
+        let region @ [width, rows, slices] = whole.target.region();
+        let (axis, unit) = match whole.target {
+            Target::Bytes(..) => (0, 1),
+            _ if width > chunk_size.max(LONGEST_ROW) => return None,
+            _ if width * rows > chunk_size || slices == 1 => (1, width),
+            _ => (2, width * rows),
+        };
+        let step = (chunk_size / unit).clamp(1, region[axis]);
+        let count = region[axis].div_ceil(step) * if axis == 1 { slices } else { 1 };
+        Some(Self {
+            whole,
+            count,
+            chunk_size: step * unit,
+            axis,
+            step,
+        })
+    }
+
+    /// Where a piece begins in the whole, and its region.
+    fn locate(&self, index: usize) -> ([usize; 3], [usize; 3]) {
+        let (mut first, mut region) = ([0; 3], self.whole.target.region());
+        let steps = region[self.axis].div_ceil(self.step);
+        if self.axis == 1 {
+            (first[2], region[2]) = (index / steps, 1);
+        }
+        first[self.axis] = index % steps * self.step;
+        region[self.axis] = self.step.min(region[self.axis] - first[self.axis]);
+        (first, region)
+    }
+
+    /// The call that moves a piece between the device and `chunk`, without blocking.
+    pub(super) fn call(&self, index: usize, chunk: *mut u8) -> HostCopy {
+        let (first, region @ [width, rows, slices]) = self.locate(index);
+        let moved = |origin: [usize; 3]| [0, 1, 2].map(|axis| origin[axis] + first[axis]);
+        let target = match self.whole.target {
+            Target::Bytes(BufferAt(buffer, start), _) => {
+                Target::Bytes(BufferAt(buffer, start + first[0]), width)
+            }
+            Target::Pixels(ImageAt(image, origin), [pixels, ..], size) => {
+                Target::Pixels(ImageAt(image, moved(origin)), [pixels, rows, slices], size)
+            }
+            Target::Rect(RectAt(buffer, origin, pitches @ [row, slice]), ..) => {
+                let origin @ [x, y, z] = moved(origin);
+                match (rows == 1 || row == width) && (slices == 1 || slice == width * rows) {
+                    true => Target::Bytes(
+                        BufferAt(buffer, x + y * row + z * slice),
+                        width * rows * slices,
+                    ),
+                    false => Target::Rect(RectAt(buffer, origin, pitches), region, [width, 0]),
+                }
+            }
+        };
+        HostCopy {
+            target,
+            host: chunk,
+            blocks: false,
+            ..self.whole
+        }
+    }
+
+    /// Copies those of the `bytes` of a piece that it has, between the host and `chunk`.
+    ///
+    /// # Safety
+    ///
+    /// The whole's host memory is valid, `chunk` has `chunk_size` bytes, and nothing else uses these
+    /// bytes of it. In a read, the device has filled them.
+    pub(super) unsafe fn copy(
+        &self,
+        index: usize,
+        bytes: Range<usize>,
+        chunk: *mut u8,
+        past_cache: bool,
+    ) {
+        let ([x, y, z], [width, rows, slices]) = self.locate(index);
+        let (end, [whole_width, whole_rows, _]) = (
+            bytes.end.min(width * rows * slices),
+            self.whole.target.region(),
+        );
+        let (run, [row_pitch, slice_pitch]) = match self.whole.target {
+            Target::Rect(_, _, pitches) => (width, pitches),
+            _ => (
+                width * rows * slices,
+                [whole_width, whole_width * whole_rows],
+            ),
+        };
+        let copy = if past_cache {
+            copy_past_cache
+        } else {
+            ptr::copy_nonoverlapping
+        };
+        let mut at = bytes.start;
+        while at < end {
+            let (row, skipped) = (at / run, at % run);
+            let size = (run - skipped).min(end - at);
+            let offset =
+                x + skipped + (y + row % rows) * row_pitch + (z + row / rows) * slice_pitch;
+            // SAFETY: the run lies within the piece on both sides, and the rest is the caller's promise.
+            unsafe {
+                match self.whole.direction {
+                    Direction::Read => copy(chunk.add(at), self.whole.host.add(offset), size),
+                    Direction::Write => copy(self.whole.host.add(offset), chunk.add(at), size),
+                }
+            }
+            at += size;
+        }
+    }
+}

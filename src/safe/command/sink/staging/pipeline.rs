@@ -1,0 +1,103 @@
+//! The device's half of a staged transfer. The calling thread makes every call into the driver.
+//!
+//! The chunks form a ring, in which the device works on some pieces while the host copies others.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::copying::Copying;
+use super::pieces::Pieces;
+use crate::safe::Event;
+use crate::safe::command::Direction;
+use crate::safe::driver::HandleList;
+use crate::safe::error::Result;
+use crate::safe::object::{EventArgs, RawQueue};
+
+pub(super) struct Pipeline<'a> {
+    pub(super) queue: &'a Arc<RawQueue>,
+    /// The whole transfer's wait list, which each piece gets.
+    pub(super) wait: HandleList<'a>,
+    pub(super) pieces: Pieces,
+    pub(super) chunks: usize,
+    pub(super) copying: Copying,
+    /// The pieces that the driver has been given, and that have yet to be waited for.
+    pub(super) in_flight: VecDeque<Event>,
+}
+
+impl Pipeline<'_> {
+    /// Gives the last piece's event, once all are done. After an error, some may still be in flight.
+    ///
+    /// # Safety
+    ///
+    /// The whole is sound to enqueue, and the ring stays valid while any piece may be in flight.
+    pub(super) unsafe fn run(mut self) -> Result<Option<Event>> {
+        let (count, chunks, mut last) = (self.pieces.count, self.chunks, None);
+        // SAFETY: a piece is sent or opened only once the other side is done with its chunk.
+        unsafe {
+            if self.pieces.whole.direction == Direction::Write {
+                self.copying.open(chunks);
+                for piece in 0..count {
+                    self.copying.finish(piece);
+                    self.send(piece)?;
+                    // Half of the ring is left to the host.
+                    while self.in_flight.len() > chunks / 2
+                        && piece + 1 - self.in_flight.len() + chunks < count
+                    {
+                        self.wait_for_oldest()?;
+                        self.copying.open(piece + 1 - self.in_flight.len() + chunks);
+                    }
+                }
+                while !self.in_flight.is_empty() {
+                    last = self.wait_for_oldest()?;
+                }
+                return Ok(last);
+            }
+            let mut sent = 0;
+            for piece in 0..count {
+                // Half of the ring is kept with the device, and more if the host is ahead.
+                while sent < count.min(piece + chunks) {
+                    match sent.checked_sub(chunks) {
+                        Some(before) if sent < piece + chunks.div_ceil(2) => {
+                            self.copying.finish(before)
+                        }
+                        Some(before) if !self.copying.is_copied(before) => break,
+                        _ => {}
+                    }
+                    self.send(sent)?;
+                    if sent == 0 {
+                        self.copying.call_helpers();
+                    }
+                    sent += 1;
+                }
+                last = self.wait_for_oldest()?;
+                self.copying.open(piece + 1);
+            }
+        }
+        (count.saturating_sub(chunks)..count).for_each(|piece| self.copying.finish(piece));
+        Ok(last)
+    }
+
+    /// # Safety
+    ///
+    /// The piece's chunk is the driver's until it has been waited for.
+    unsafe fn send(&mut self, piece: usize) -> Result<()> {
+        let (call, wait) = (
+            self.pieces.call(piece, self.copying.chunk(piece)),
+            self.wait,
+        );
+        // SAFETY: the piece lies within the whole, and the rest is the caller's promise.
+        let event = (self.queue)
+            .take_event(|event| unsafe { call.enqueue(self.queue, EventArgs { wait, event }) })?;
+        self.in_flight
+            .push_back(Event::of_command(self.queue, event, 0));
+        self.queue.flush()
+    }
+
+    fn wait_for_oldest(&mut self) -> Result<Option<Event>> {
+        let oldest = self.in_flight.pop_front();
+        oldest
+            .as_ref()
+            .map_or(Ok(()), Event::wait_flushed)
+            .map(|()| oldest)
+    }
+}

@@ -1,0 +1,125 @@
+//! Staging a transfer that blocks.
+//!
+//! All of it happens where a plain one makes its single call, so the tracker takes it for one command.
+//! The driver sees only pinned chunks, never the caller's memory.
+
+use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, OnceLock};
+
+use super::copying::Copying;
+use super::first_touch::touch_pages;
+use super::options::{Rules, Staging};
+use super::pieces::Pieces;
+use super::pipeline::Pipeline;
+use super::rings::Rings;
+use crate::safe::command::Direction;
+use crate::safe::command::sink::copy::HostCopy;
+use crate::safe::driver::{HandleList, call};
+use crate::safe::error::Result;
+use crate::safe::object::{EventArgs, RawQueue};
+use crate::safe::resource::PinnedBlock;
+use crate::safe::{Context, Device, Event};
+
+/// A queue's means of staging.
+pub(in crate::safe::command) struct Stager {
+    rules: Option<Rules>,
+    rings: OnceLock<Option<Arc<Rings>>>,
+}
+
+impl Stager {
+    pub(in crate::safe::command) fn new(options: Staging, device: &Device) -> Self {
+        Self {
+            rules: options.on(device),
+            rings: OnceLock::new(),
+        }
+    }
+
+    /// Whether staging `copy` pays.
+    #[inline]
+    pub(in crate::safe::command) fn takes(&self, copy: &HostCopy, context: &Context) -> bool {
+        (self.rules)
+            .is_some_and(|rules| rules.takes(copy.direction, copy.target.size(), copy.blocks))
+            && !PinnedBlock::any_holds(context, copy.host.addr())
+    }
+
+    /// Gets a new vector ready for a read, if that will be staged.
+    #[inline]
+    pub(in crate::safe::command) fn prepare(&self, zeros: &mut [u8]) {
+        if let Some(rules) = self
+            .rules
+            .filter(|rules| rules.takes(Direction::Read, zeros.len(), false))
+        {
+            touch_pages(zeros, rules.pace(zeros.len()).threads);
+        }
+    }
+
+    /// Does a whole transfer in place of its blocking call, or else makes that call.
+    ///
+    /// # Safety
+    ///
+    /// As for [`HostCopy::enqueue`], and `events` has a place for the event.
+    pub(in crate::safe::command) unsafe fn transfer(
+        &self,
+        queue: &Arc<RawQueue>,
+        whole: HostCopy,
+        events: EventArgs<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. Every piece has ended, so any one's event can stand for all.
+        unsafe {
+            match self
+                .try_to_stage(queue, whole, events.wait)
+                .transpose()?
+                .flatten()
+            {
+                Some(event) => {
+                    call!(queue.gate(), clRetainEvent(event.handle().0))?;
+                    events.event.write(event.handle().0);
+                    Ok(())
+                }
+                None => whole.enqueue(queue, events),
+            }
+        }
+    }
+
+    /// `None` means that nothing has been done.
+    ///
+    /// # Safety
+    ///
+    /// As for [`HostCopy::enqueue`].
+    unsafe fn try_to_stage(
+        &self,
+        queue: &Arc<RawQueue>,
+        whole: HostCopy,
+        wait: HandleList<'_>,
+    ) -> Option<Result<Option<Event>>> {
+        let pace = self.rules?.pace(whole.target.size());
+        let pieces = Pieces::of(whole, pace.chunk_size)?;
+        let chunks = pieces.count.min(pace.chunks);
+        let rings = (self.rings.get_or_init(|| Rings::of(&queue.context).ok())).as_ref()?;
+        // It leaks in a panic, as the driver may be using it.
+        let ring = ManuallyDrop::new(rings.take(
+            queue,
+            chunks.checked_mul(pieces.chunk_size)?,
+            pace.pinned,
+        )?);
+        // SAFETY: the ring is this transfer's, and is reused or freed only once the queue is idle.
+        let done = unsafe {
+            let copying = Copying::new(pieces, ring.bytes().as_ptr().cast(), chunks, pace);
+            Pipeline {
+                queue,
+                wait,
+                pieces,
+                chunks,
+                copying,
+                in_flight: VecDeque::new(),
+            }
+            .run()
+        };
+        rings.give_back(
+            ManuallyDrop::into_inner(ring),
+            done.is_ok() || queue.wait_until_idle().is_ok(),
+        );
+        Some(done)
+    }
+}

@@ -1,0 +1,101 @@
+//! The threads that the whole process shares. They start on first need, and sleep while idle.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use crate::safe::driver::lock;
+use crate::safe::error::{Result, catch_panic, error, log_failure};
+
+/// The most threads in the pool.
+const MOST_THREADS: usize = 96;
+/// How long a thread looks for more work before it sleeps. Waking one takes about as long.
+const LINGER: Duration = Duration::from_micros(100);
+
+pub(crate) trait Task: Send + Sync {
+    fn run(self: Arc<Self>);
+}
+
+struct Pool {
+    /// Never more than there are idle threads, so none waits for another to end.
+    tasks: VecDeque<Arc<dyn Task>>,
+    threads: usize,
+    idle: usize,
+    /// Those of the idle ones that need a notification.
+    asleep: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    tasks: VecDeque::new(),
+    threads: 0,
+    idle: 0,
+    asleep: 0,
+});
+static POSTED: Condvar = Condvar::new();
+/// Whether the pool has tasks, for threads that linger.
+static ANY_TASK: AtomicBool = AtomicBool::new(false);
+
+/// Has a thread of the pool begin `task` at once.
+pub(crate) fn start_task(task: Arc<dyn Task>) -> Result<()> {
+    let mut pool = lock(&POOL)?;
+    if pool.idle == pool.tasks.len() {
+        if pool.threads == MOST_THREADS {
+            return Err(error!(
+                System,
+                "all {MOST_THREADS} staging threads are busy"
+            ));
+        }
+        spawn("dyncl-staging", serve)?;
+        (pool.threads, pool.idle) = (pool.threads + 1, pool.idle + 1);
+    }
+    pool.tasks.push_back(task);
+    ANY_TASK.store(true, Relaxed);
+    let wakes = pool.tasks.len() > pool.idle - pool.asleep;
+    drop(pool);
+    if wakes {
+        POSTED.notify_one();
+    }
+    Ok(())
+}
+
+pub(super) fn spawn(name: &str, body: fn() -> Result<()>) -> Result<()> {
+    let spawned = thread::Builder::new()
+        .name(name.to_owned())
+        .spawn(move || log_failure(body()));
+    spawned
+        .map(drop)
+        .map_err(|cause| error!(System, "cannot start the thread {name}: {cause}"))
+}
+
+/// Spins until `is_ready`, and tells whether that came within `patience`.
+pub(crate) fn spin_until(patience: Duration, is_ready: &mut dyn FnMut() -> bool) -> bool {
+    let mut start = None;
+    while !is_ready() {
+        if start.get_or_insert_with(Instant::now).elapsed() > patience {
+            return false;
+        }
+        hint::spin_loop();
+    }
+    true
+}
+
+fn serve() -> Result<()> {
+    loop {
+        spin_until(LINGER, &mut || ANY_TASK.load(Relaxed));
+        let mut pool = lock(&POOL)?;
+        let mut task = pool.tasks.pop_front();
+        while task.is_none() {
+            pool.asleep += 1;
+            pool = POSTED.wait(pool).unwrap_or_else(PoisonError::into_inner);
+            pool.asleep -= 1;
+            task = pool.tasks.pop_front();
+        }
+        pool.idle -= 1;
+        ANY_TASK.store(!pool.tasks.is_empty(), Relaxed);
+        drop(pool);
+        catch_panic(&mut || task.take().map_or((), Task::run));
+        lock(&POOL)?.idle += 1;
+    }
+}
