@@ -1,10 +1,12 @@
 //! The fast paths, on scripted drivers: what they ask of the driver, and how they fail.
 #![cfg(feature = "safe")]
 
+mod background;
 mod launch;
 mod pinned;
 mod pool;
 mod staging;
+mod waiting;
 
 use dyncl::{Queue, Selector};
 use fake_driver::{Execution, Fake, Script};

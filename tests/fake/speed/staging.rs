@@ -2,24 +2,25 @@
 
 use std::{mem, thread};
 
+use dyncl::pixel::R;
 use dyncl::raw::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
-use dyncl::{ErrorKind, Queue, QueueBuilder, Staging};
+use dyncl::{ErrorKind, Image3d, Placement, Queue, QueueBuilder, Staging};
 use fake_driver::{Device, Effect, Execution, Fault, Kind, Script};
 
 use crate::{lazy, open, random_bytes};
 
-const READ: &str = "clEnqueueReadBuffer";
-const WRITE: &str = "clEnqueueWriteBuffer";
+pub const READ: &str = "clEnqueueReadBuffer";
+pub const WRITE: &str = "clEnqueueWriteBuffer";
 /// Makes 11 pieces of `LEN` bytes.
 const FORCED: Staging = Staging::new().threshold(200).threads(3).chunk_size(100);
-const LEN: usize = 1001;
+pub const LEN: usize = 1001;
 
 /// Makes the platform the only one on which staging is known to pay.
 fn as_nvidia(script: Script) -> Script {
     script.with(|script| script.platforms[0].name = "NVIDIA CUDA".into())
 }
 
-fn staged(beside: &Queue) -> QueueBuilder {
+pub fn staged(beside: &Queue) -> QueueBuilder {
     Queue::builder(beside.context()).staging(FORCED)
 }
 
@@ -65,8 +66,8 @@ fn layers_over_other_apis_are_staged_only_on_request() -> dyncl::Result<()> {
     for name in ["OpenCLOn12", "clvk"] {
         let (fake, queue) = open(Script::default().with(|s| s.platforms[0].name = name.into()));
         let small = queue.upload(&[0_u8; 16])?;
-        // Enough small reads to be staged on any host, and then a large write.
-        (0..1100).try_for_each(|_| queue.download(&small).map(drop))?;
+        // A small read would be staged on any host.
+        queue.download(&small)?;
         queue.upload(&vec![0_u8; 16 << 20])?;
         assert_eq!(fake.calls("clEnqueueMapBuffer"), 0, "{name}");
         staged(&queue).build()?.upload(&[0_u8; LEN])?;
@@ -76,26 +77,57 @@ fn layers_over_other_apis_are_staged_only_on_request() -> dyncl::Result<()> {
 }
 
 #[test]
-fn frequent_small_reads_pin_one_lane_and_still_report_failures() -> dyncl::Result<()> {
+fn small_reads_pin_one_chunk_and_still_report_failures() -> dyncl::Result<()> {
     let (fake, queue) = open(as_nvidia(lazy()));
     let (mut buffer, maps) = (queue.zeros::<u32>(3)?, || fake.calls("clEnqueueMapBuffer"));
     fake.fail_next("clEnqueueMapBuffer", CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    for count in 0..2100 {
+    for count in 0..1100 {
         queue.fill(&mut buffer, count)?;
         assert_eq!(queue.download(&buffer)?, [count; 3]);
         assert_eq!(
             maps(),
-            usize::from(count >= 1000) + usize::from(count > 2000)
+            1 + usize::from(count > 1000),
+            "it tries again much later"
         );
     }
-    assert_eq!(fake.allocated_bytes(), 12 + (2 << 20));
-
+    assert_eq!(fake.allocated_bytes(), 12 + (512 << 10));
     fake.fail_next_command("clEnqueueFillBuffer", CL_OUT_OF_RESOURCES);
     queue.fill(&mut buffer, 0)?;
     let error = queue.download(&buffer).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::CommandFailed);
     drop((buffer, queue));
     fake.assert_clean();
+    Ok(())
+}
+
+#[test]
+fn a_contexts_queues_share_their_pinned_memory() -> dyncl::Result<()> {
+    let (fake, plain) = open(Script::default());
+    let queues = [(); 20].map(|()| staged(&plain).build().unwrap());
+    thread::scope(|scope| {
+        for queue in &queues {
+            scope.spawn(|| (0..10).for_each(|_| drop(queue.upload(&[1_u8; LEN]).unwrap())));
+        }
+    });
+    assert!((600..=4 * 600).contains(&fake.allocated_bytes()));
+    drop(queues);
+    assert_eq!(fake.allocated_bytes(), 0);
+    Ok(())
+}
+
+#[test]
+fn images_and_padded_rows_are_split_by_rows() -> dyncl::Result<()> {
+    let (fake, plain) = open(lazy());
+    let (queue, data) = (staged(&plain).build()?, random_bytes(30 * 7 * 3));
+    let image = Image3d::<R<u8>>::from_slice(&queue, [30, 7, 3], &data)?;
+    assert_eq!(fake.calls("clEnqueueWriteImage"), 3 * 3);
+    assert_eq!(plain.download_image(&image)?, data);
+    let (buffer, mut padded) = (plain.upload(&data)?, vec![9; 40 * 21]);
+    let [there, here] = [30, 40].map(|pitch| Placement::plane([0, 0], pitch));
+    queue.read_rect(&buffer, there, &mut padded, here, [30, 21])?;
+    assert_eq!(fake.calls(READ), 7);
+    let rows = data.chunks(30).map(|row| [row, &[9; 10]].concat());
+    assert_eq!(padded, rows.collect::<Vec<_>>().concat());
     Ok(())
 }
 

@@ -1,0 +1,97 @@
+//! What waits, futures and callbacks ask of the driver.
+
+use std::pin::Pin;
+use std::sync::mpsc;
+use std::task::{Context, Waker};
+use std::thread;
+use std::time::Duration;
+
+use dyncl::{Buffer, Queue};
+use fake_driver::{Callbacks, Execution, Kind, Script};
+
+use crate::open;
+
+#[test]
+fn a_queue_that_sleeps_blocks_in_the_driver_only_for_ended_work() -> dyncl::Result<()> {
+    let waits: [fn(&Queue, &Buffer<u8>) -> dyncl::Result<()>; 4] = [
+        |queue, _| queue.finish(),
+        |queue, _| queue.enqueue().marker()?.wait(),
+        |queue, buffer| queue.download(buffer).map(drop),
+        |queue, buffer| queue.map(buffer).map(drop),
+    ];
+    for wait in waits {
+        let (fake, first) = open(Script::default());
+        let queue = Queue::builder(first.context())
+            .sleep_while_waiting(true)
+            .build()?;
+        fake.change(|script| script.execution = Execution::OnRelease);
+        let buffer = queue.zeros(4)?;
+        fake.reset_calls();
+        thread::scope(|scope| {
+            let waiter = scope.spawn(|| wait(&queue, &buffer));
+            while fake.calls("clGetEventInfo") < 30 && fake.calls("clWaitForEvents") == 0 {
+                thread::yield_now();
+            }
+            let blocking = [
+                "clWaitForEvents",
+                "clFinish",
+                "clEnqueueReadBuffer",
+                "clEnqueueMapBuffer",
+            ];
+            let made = blocking.map(|function| fake.calls(function));
+            fake.change(|script| script.execution = Execution::Immediate);
+            fake.release_commands();
+            assert_eq!(made, [0; 4]);
+            waiter.join().unwrap()
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_dropped_future_is_forgotten_at_once() -> dyncl::Result<()> {
+    let (fake, queue) = open(Script::default().with(|script| script.callbacks = Callbacks::Never));
+    let mut buffer = queue.zeros::<u8>(4)?;
+    fake.change(|script| script.execution = Execution::OnRelease);
+    let event = queue.enqueue().fill(&mut buffer, 1)?;
+    let mut futures = Vec::from_iter((0..1000).map(|_| event.clone().into_future()));
+    while fake.calls("clSetEventCallback") < futures.len() {
+        let task = &mut Context::from_waker(Waker::noop());
+        assert!(
+            futures
+                .iter_mut()
+                .all(|future| Pin::new(future).poll(task).is_pending())
+        );
+    }
+    drop(futures);
+    fake.reset_calls();
+    thread::sleep(Duration::from_millis(100));
+    let polls = fake.calls("clGetEventInfo");
+    fake.release_commands();
+    assert!(polls <= 1, "only one can have been under way, not {polls}");
+    drop((event, buffer, queue));
+    assert_eq!(fake.live(Kind::Event), 0);
+    Ok(())
+}
+
+#[test]
+fn a_callback_may_wait_for_another_event_or_block_on_its_future() -> dyncl::Result<()> {
+    let (fake, queue) = open(Script::default());
+    let (mut buffer, ended) = (queue.zeros::<u8>(4)?, queue.enqueue().marker()?);
+    fake.change(|script| script.execution = Execution::OnRelease);
+    let [first, second] = [1, 2].map(|value| queue.enqueue().fill(&mut buffer, value).unwrap());
+    let (sender, steps) = mpsc::channel();
+    ended.on_complete(move |_| {
+        sender.send(Ok(())).unwrap();
+        sender
+            .send(pollster::block_on(first.into_future()))
+            .unwrap();
+        sender.send(second.wait()).unwrap();
+    })?;
+    let step = || steps.recv_timeout(Duration::from_secs(60)).unwrap();
+    step()?;
+    // Long enough for the future to give up on a quick end.
+    thread::sleep(Duration::from_millis(20));
+    fake.release_commands();
+    step().and(step())
+}
