@@ -138,7 +138,10 @@ impl Builtin {
         if self.lanes == 1 {
             return SCALARS[self.scalar].rust_name.to_owned();
         }
-        let mut name = self.to_string().replace("half", "ushort");
+        let mut name = match self.lane_name() {
+            "half" => format!("ushort{}", self.lanes),
+            _ => self.to_string(),
+        };
         let capitals = if name.starts_with('u') { 2 } else { 1 };
         name[..capitals].make_ascii_uppercase();
         name

@@ -17,7 +17,7 @@ pub(super) fn advise(options: &Options, error: Error) -> Error {
     let log = logs(&error);
     // A compiler that took the path got as far as a line of the source, and found the files.
     if let Some(path) = &options.quoted_path
-        && (lacks_file(&error) || !log.lines().any(has_line_number))
+        && (lacks_file(&error) || !log.split('\n').any(has_line_number))
     {
         return error.about(format_args!(
             "the build failed, perhaps as the driver cannot take a blank or an apostrophe in the \
@@ -54,17 +54,23 @@ fn has_line_number(line: &str) -> bool {
 
 /// The first name that a message quotes, and that OpenCL C 1.2 lacks.
 fn newer_name(log: &str) -> Option<&str> {
-    let messages = log
-        .lines()
-        .filter(|line| line.contains("error") || line.contains("fatal"));
-    let mut quoted = messages.flat_map(|line| line.split('\'').skip(1).step_by(2));
-    quoted.find(|name| {
-        SINCE_2_0
-            .split(' ')
-            .any(|known| match name.strip_prefix(known) {
+    for line in log.split('\n') {
+        let mut rest = if line.contains("error") || line.contains("fatal") {
+            line
+        } else {
+            ""
+        };
+        while let Some((_, start)) = rest.split_once('\'')
+            && let Some((name, after)) = start.split_once('\'')
+        {
+            for known in SINCE_2_0.split(' ') {
                 // Short names also begin those of users.
-                Some(rest) => rest.is_empty() || known.contains('_') && !rest.contains(' '),
-                None => false,
-            })
-    })
+                if name == known || known.contains('_') && name.starts_with(known) {
+                    return Some(name);
+                }
+            }
+            rest = after;
+        }
+    }
+    None
 }

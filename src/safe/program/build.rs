@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char};
 use std::ptr;
 
 use super::advice::{advise, lacks_file};
+use super::include::expand;
 use super::link::link;
 use super::{Program, ProgramBuilder};
 use crate::raw::ext::khr_il_program;
@@ -53,10 +54,15 @@ impl ProgramBuilder {
     }
 
     pub(super) fn build_once(&self, parameter_info: bool) -> Result<Program> {
-        let Some(with_headers) = self.with_headers else {
-            return self.build_created(self.create()?, parameter_info);
-        };
-        if let Some(text) = with_headers(self) {
+        match self.build_with_headers {
+            Some(build) => build(self, parameter_info),
+            None => self.build_created((self.create)(self)?, parameter_info),
+        }
+    }
+
+    #[inline]
+    pub(super) fn build_with_headers(&self, parameter_info: bool) -> Result<Program> {
+        if let Some(text) = expand(&self.source, &self.headers, self.options.has_folders()) {
             match self.build_created(from_source(&self.context, &text)?, parameter_info) {
                 // A macro or a file on disk may have asked for one of the headers.
                 Err(error)
@@ -88,9 +94,10 @@ impl ProgramBuilder {
         program.conclude(built)
     }
 
+    #[inline]
     pub(super) fn compile_once(&self, parameter_info: bool) -> Result<Program> {
         self.context.require(Feature::CompileAndLink)?;
-        let (program, options) = (self.create()?, self.options_text(parameter_info)?);
+        let (program, options) = ((self.create)(self)?, self.options_text(parameter_info)?);
         let (mut headers, mut names) = (Vec::new(), Vec::new());
         for (name, source) in &self.headers {
             headers.push(from_source(&self.context, &source.text())?);
@@ -130,15 +137,13 @@ impl ProgramBuilder {
         Ok(options)
     }
 
-    fn create(&self) -> Result<Program> {
-        match (&self.il, &self.binaries) {
-            (Some(module), _) => self.create_from_il(module),
-            (_, Some(binaries)) => self.create_from_binaries(binaries),
-            _ => from_source(&self.context, &self.source.text()),
-        }
+    pub(super) fn create_from_source(&self) -> Result<Program> {
+        from_source(&self.context, &self.source.text())
     }
 
-    fn create_from_il(&self, module: &[u8]) -> Result<Program> {
+    #[inline]
+    pub(super) fn create_from_il(&self) -> Result<Program> {
+        let module = self.il.as_deref().unwrap_or_default();
         let (context, gate) = (&self.context, self.context.gate());
         context.require(Feature::Il)?;
         if !self.constants.is_empty() {
@@ -173,7 +178,9 @@ impl ProgramBuilder {
         Ok(program)
     }
 
-    fn create_from_binaries(&self, binaries: &[Vec<u8>]) -> Result<Program> {
+    #[inline]
+    pub(super) fn create_from_binaries(&self) -> Result<Program> {
+        let binaries = self.binaries.as_deref().unwrap_or_default();
         let context = &self.context;
         let devices: Vec<_> = context.devices().iter().map(Device::handle).collect();
         if binaries.len() != devices.len() {

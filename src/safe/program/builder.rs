@@ -5,7 +5,6 @@ use std::path::Path;
 
 use bytemuck::Pod;
 
-use super::include::expand;
 use super::literal::literal;
 use super::options::Options;
 use super::source::{Source, check_header_name};
@@ -36,8 +35,9 @@ pub struct ProgramBuilder {
     pub(super) context: Context,
     pub(super) source: Source,
     pub(super) headers: Vec<(String, Source)>,
-    /// Set along with the first header, so that apps without one are spared the code.
-    pub(super) with_headers: Option<fn(&Self) -> Option<String>>,
+    // These two are set along with their inputs, so that an app compiles only the code that it uses.
+    pub(super) build_with_headers: Option<fn(&Self, bool) -> Result<Program>>,
+    pub(super) create: fn(&Self) -> Result<Program>,
     pub(super) il: Option<Vec<u8>>,
     pub(super) constants: Vec<(u32, Vec<u8>)>,
     pub(super) binaries: Option<Vec<Vec<u8>>>,
@@ -56,7 +56,8 @@ impl ProgramBuilder {
             context: context.clone(),
             source: Source::default(),
             headers: Vec::new(),
-            with_headers: None,
+            build_with_headers: None,
+            create: Self::create_from_source,
             il: None,
             constants: Vec::new(),
             binaries: None,
@@ -98,8 +99,7 @@ impl ProgramBuilder {
             let mut source = Source::default();
             source.push(None, text)?;
             this.headers.push((name.to_owned(), source));
-            this.with_headers =
-                Some(|this| expand(&this.source, &this.headers, this.options.has_folders()));
+            this.build_with_headers = Some(Self::build_with_headers);
             Ok(())
         })
     }
@@ -122,17 +122,20 @@ impl ProgramBuilder {
 
     /// Chooses the version of OpenCL C. Most drivers default to their latest 1.x, which lacks the
     /// built-ins of 2.0, but PoCL defaults to 3.0. So source that needs a version should ask for it.
+    #[inline]
     pub fn language(mut self, version: Version) -> Self {
         self.options.push_language(version);
         self
     }
 
     /// Sets a standard switch of the compiler.
+    #[inline]
     pub fn flag(self, flag: BuildFlag) -> Self {
         self.vendor_flag(flag.as_str())
     }
 
     /// Sets any other switch, such as `-cl-nv-verbose`. It must be one word.
+    #[inline]
     pub fn vendor_flag(self, flag: &str) -> Self {
         self.with(|this| this.options.push_word(flag))
     }
@@ -143,8 +146,10 @@ impl ProgramBuilder {
     ///
     /// `module` must be valid for the devices. Drivers do not check it, and crash.
     #[doc(alias("clCreateProgramWithIL", "spirv"))]
+    #[inline]
     pub unsafe fn il(mut self, module: &[u8]) -> Self {
         self.il = Some(module.to_vec());
+        self.create = Self::create_from_il;
         self
     }
 
@@ -164,8 +169,10 @@ impl ProgramBuilder {
     /// Each must be, unchanged, what [`Program::binaries`] gave for the same device and driver.
     /// Drivers crash on a damaged one, or run it.
     #[doc(alias = "clCreateProgramWithBinary")]
+    #[inline]
     pub unsafe fn binaries(mut self, binaries: Vec<Vec<u8>>) -> Self {
         self.binaries = Some(binaries);
+        self.create = Self::create_from_binaries;
         self
     }
 

@@ -45,6 +45,7 @@ impl ProgramBuilder {
 }
 
 impl CompiledProgram {
+    #[inline]
     fn compiled(object: Program, builder: ProgramBuilder) -> Self {
         Self {
             object,
@@ -69,6 +70,7 @@ impl CompiledProgram {
     ///
     /// `raw` is NULL, which is an error, or a live program that is compiled for all the devices of
     /// `context` and will not be compiled again, and the caller owns the reference.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_program) -> Result<Self> {
         Ok(Self {
             object: Program::adopt_foreign(context, Handle::given(raw)?),
@@ -77,6 +79,7 @@ impl CompiledProgram {
     }
 
     /// The compiler's warnings for each device.
+    #[inline]
     pub fn build_logs(&self) -> Vec<BuildLog> {
         self.object.build_logs()
     }
@@ -133,6 +136,7 @@ impl Program {
     /// The link keeps the flags for floating-point arithmetic that all the parts were compiled
     /// with, unless the driver refuses them there, as PoCL does.
     #[doc(alias = "clLinkProgram")]
+    #[inline]
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {
         let program = link_parts(context, parts, &shared_options(parts).join(" "))?;
         #[cfg(feature = "verify")]
@@ -153,6 +157,7 @@ fn shared_options(parts: &[&CompiledProgram]) -> Vec<&'static str> {
     shared
 }
 
+#[inline]
 fn link_parts(context: &Context, parts: &[&CompiledProgram], options: &str) -> Result<Program> {
     let objects: Vec<_> = parts.iter().map(|part| part.object.clone()).collect();
     match link(context, &objects, options) {
@@ -167,6 +172,7 @@ fn link_parts(context: &Context, parts: &[&CompiledProgram], options: &str) -> R
     }
 }
 
+#[inline]
 pub(super) fn link(context: &Context, objects: &[Program], options: &str) -> Result<Program> {
     match link_once(context, objects, options) {
         // PoCL takes flags only for a library.
@@ -180,6 +186,7 @@ pub(super) fn link(context: &Context, objects: &[Program], options: &str) -> Res
     }
 }
 
+#[inline]
 fn link_once(context: &Context, objects: &[Program], options: &str) -> Result<Program> {
     const FUNCTION: &str = "clLinkProgram";
     context.require(Feature::CompileAndLink)?;

@@ -94,6 +94,7 @@ impl Program {
     ///
     /// `raw` is NULL, which is an error, or a live program that is built for all the devices of
     /// `context` and will not be built again, and the caller owns the reference.
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_program) -> Result<Self> {
         Ok(Self::adopt_foreign(context, Handle::given(raw)?))
     }
@@ -112,6 +113,7 @@ impl Program {
     }
 
     /// Takes over one reference to a program that other code made.
+    #[inline]
     fn adopt_foreign(context: &Context, handle: Handle) -> Self {
         let mut program = Self::adopt(context, handle, false);
         let has_source = program.source().is_ok_and(|text| !text.is_empty());

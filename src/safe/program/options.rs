@@ -51,6 +51,7 @@ pub enum BuildFlag {
 }
 
 impl BuildFlag {
+    #[inline]
     pub(super) fn as_str(self) -> &'static str {
         match self {
             Self::FastRelaxedMath => "-cl-fast-relaxed-math",
@@ -102,6 +103,7 @@ impl Options {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn push_language(&mut self, version: Version) {
         self.words
             .push(format!("-cl-std=CL{}.{}", version.major(), version.minor()));
@@ -160,6 +162,7 @@ impl Options {
         self.words.iter().any(|word| word.starts_with("-cl-std="))
     }
 
+    #[inline]
     pub(super) fn for_link(&self) -> Vec<&'static str> {
         let is_set = |flag: &&str| self.words.iter().any(|word| word == flag);
         FOR_LINK
@@ -193,6 +196,7 @@ impl Options {
     }
 }
 
+#[inline]
 fn is_plain(c: char) -> bool {
     !(c.is_whitespace() || c.is_control() || matches!(c, '"' | '\'' | '\\'))
 }

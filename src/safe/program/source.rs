@@ -92,6 +92,7 @@ impl Source {
 }
 
 /// Whether `name` is an identifier, with or without a list of parameters.
+#[inline]
 fn is_macro_name(name: &str) -> bool {
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let (word, rest) = name.split_at(name.find(|c| !in_word(c)).unwrap_or(name.len()));
@@ -104,6 +105,7 @@ fn is_macro_name(name: &str) -> bool {
 }
 
 /// Whether a comment starts outside the string and character literals of one line of C.
+#[inline]
 fn has_comment(line: &str) -> bool {
     // The trigraph is a backslash, so it can hide a quote.
     let line = line.replace("??/", "\\").replace("??'", "^");
