@@ -21,6 +21,7 @@ mod kernel;
 mod lifetime;
 mod mistakes;
 mod model;
+mod option;
 mod pipe;
 mod placement;
 #[cfg(feature = "probe")]
@@ -62,6 +63,7 @@ fn main() -> std::process::ExitCode {
         mistakes::CASES,
         lifetime::CASES,
         model::CASES,
+        option::CASES,
         program::CASES,
         queue::CASES,
         queue_faults::CASES,

@@ -41,7 +41,9 @@ impl ProgramBuilder {
         &self,
         attempt: impl Fn(bool) -> Result<Program>,
     ) -> Result<Program> {
-        let can_ask = self.context.gate().version >= Version::V1_2 && !self.source.is_empty();
+        let can_ask = self.asks_for_parameters
+            && self.context.gate().version >= Version::V1_2
+            && !self.source.is_empty();
         let built = match attempt(can_ask) {
             Err(error) if can_ask && error.kind() == ErrorKind::Build => attempt(false)
                 .inspect(|_| log::debug!("built without parameter info, which broke the build")),

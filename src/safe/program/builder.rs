@@ -43,6 +43,7 @@ pub struct ProgramBuilder {
     pub(super) binaries: Option<Vec<Vec<u8>>>,
     /// Only a cache knows.
     pub(super) binaries_are_from_source: bool,
+    pub(super) asks_for_parameters: bool,
     pub(super) options: Options,
     #[cfg(feature = "cache")]
     pub(super) cache: Option<super::ProgramCache>,
@@ -62,6 +63,7 @@ impl ProgramBuilder {
             constants: Vec::new(),
             binaries: None,
             binaries_are_from_source: false,
+            asks_for_parameters: true,
             options: Options::default(),
             #[cfg(feature = "cache")]
             cache: None,

@@ -44,7 +44,9 @@ impl Program {
     pub(crate) fn rebuild(&self, part: usize, before: &str, after: &str) -> Result<Self> {
         let builder = self.sources().get(part).copied().flatten();
         let builder = builder.ok_or_else(|| error!(Unsupported, "the program has no source"))?;
-        let builder = builder.surrounded(before, after)?;
+        let mut builder = builder.surrounded(before, after)?;
+        // An appended kernel's parameters are known, and asking doubles each failed build.
+        builder.asks_for_parameters = after.is_empty();
         let Some(Recipe::Linked(parts)) = self.0.recipe.get() else {
             return builder.build();
         };
