@@ -28,6 +28,13 @@ pub struct Memory {
     pub(crate) start: usize,
 }
 
+/// A view is released before its allocation.
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.view = None;
+    }
+}
+
 impl Memory {
     /// Takes over one reference to an object of `context` that is not used in any other way.
     #[inline]
@@ -106,12 +113,11 @@ impl Memory {
     }
 
     fn with_view(&self, view: View, offset: usize) -> Self {
-        Self {
-            handle: view.handle,
-            view: Some(Arc::new(view)),
-            start: self.start + offset,
-            ..self.share()
-        }
+        let mut shared = self.share();
+        shared.handle = view.handle;
+        shared.view = Some(Arc::new(view));
+        shared.start += offset;
+        shared
     }
 
     /// Makes a second owner of this object. No command on it may be under way on another thread,

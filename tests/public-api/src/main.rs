@@ -33,7 +33,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(str::to_owned)
         .collect();
 
-    let broken: Vec<_> = released.difference(&current).collect();
+    let kept: BTreeSet<_> = current
+        .iter()
+        .map(|item| without_private_paths(item))
+        .collect();
+    let is_gone = |item: &&String| !kept.contains(&without_private_paths(item));
+    let broken: Vec<_> = released.iter().filter(is_gone).collect();
     if !broken.is_empty() {
         broken
             .iter()
@@ -49,6 +54,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         fs::write(RELEASED, Vec::from_iter(current).join("\n") + "\n")?;
     }
     Ok(())
+}
+
+/// A sealed trait is listed with its private module, which no program can name.
+fn without_private_paths(item: &str) -> String {
+    let mut parts = item.split("dyncl::safe::");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |line, part| {
+        line + part.trim_start_matches(|c: char| c.is_ascii_lowercase() || "_:".contains(c))
+    })
 }
 
 /// The lack of a trait is no promise: it may be added. The manual's modules exist only in rustdoc.
