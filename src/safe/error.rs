@@ -1,5 +1,6 @@
 //! The one error type.
 
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, mem};
 
@@ -22,7 +23,27 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// }
 /// ```
 #[derive(Clone)]
-pub struct Error(Box<Details>);
+pub struct Error(Boxed);
+
+/// A box that is dropped by one function, and not by a copy of that code wherever an error may end.
+struct Boxed {
+    details: ManuallyDrop<Box<Details>>,
+}
+
+impl Drop for Boxed {
+    #[inline(never)]
+    fn drop(&mut self) {
+        // SAFETY: the box is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.details) }
+    }
+}
+
+impl Clone for Boxed {
+    fn clone(&self) -> Self {
+        let details = self.details.clone();
+        Self { details }
+    }
+}
 
 #[derive(Clone)]
 struct Details {
@@ -81,38 +102,39 @@ pub struct BuildLog {
 impl Error {
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        self.0.details.kind
     }
 
     /// The OpenCL error code, if a driver gave one.
     pub fn code(&self) -> Option<cl_int> {
-        self.0.code
+        self.0.details.code
     }
 
     /// The name of [`Error::code`], such as `CL_INVALID_VALUE`, if the registry has one.
     pub fn code_name(&self) -> Option<&'static str> {
-        self.0.code.and_then(raw::error_name)
+        self.0.details.code.and_then(raw::error_name)
     }
 
     /// The OpenCL function that failed or is missing.
     pub fn function(&self) -> Option<&'static str> {
-        self.0.function
+        self.0.details.function
     }
 
     /// Each device's log, if this is a failed build. The message includes them too.
     pub fn build_logs(&self) -> &[BuildLog] {
-        &self.0.build_logs
+        &self.0.details.build_logs
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self(Box::new(Details {
+        let details = ManuallyDrop::new(Box::new(Details {
             kind,
             message: message.to_string(),
             function: None,
             code: None,
             build_logs: Vec::new(),
-        }))
+        }));
+        Self(Boxed { details })
     }
 
     /// The error for a `code` that `function` returned.
@@ -135,37 +157,37 @@ impl Error {
             _ => ErrorKind::Driver,
         };
         let mut error = error!(Driver, "{function} failed with {}", Code(code));
-        error.0.code = Some(code);
+        error.0.details.code = Some(code);
         error.with_kind(kind).in_function(function)
     }
 
     pub(crate) fn in_function(mut self, function: &'static str) -> Self {
-        self.0.function = Some(function);
+        self.0.details.function = Some(function);
         self
     }
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
-        self.0.kind = kind;
+        self.0.details.kind = kind;
         self
     }
 
     pub(crate) fn with_build_logs(mut self, logs: Vec<BuildLog>) -> Self {
-        self.0.build_logs = logs;
+        self.0.details.build_logs = logs;
         self
     }
 
     /// Puts what the error happened to in front of its message.
     #[cold]
     pub(crate) fn about(mut self, subject: fmt::Arguments<'_>) -> Self {
-        self.0.message = format!("{subject}: {}", self.0.message);
+        self.0.details.message = format!("{subject}: {}", self.0.details.message);
         self
     }
 
     /// Puts what to do behind the message.
     #[cold]
     pub(crate) fn advising(mut self, advice: &str) -> Self {
-        if !self.0.message.ends_with(advice) {
-            self.0.message = format!("{}; {advice}", self.0.message);
+        if !self.0.details.message.ends_with(advice) {
+            self.0.details.message = format!("{}; {advice}", self.0.details.message);
         }
         self
     }
@@ -173,7 +195,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)?;
+        f.write_str(&self.0.details.message)?;
         for log in self.build_logs().iter().filter(|log| !log.text.is_empty()) {
             write!(f, "\nlog of {:?}:\n{}", log.device, log.text)?;
         }

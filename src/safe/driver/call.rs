@@ -1,6 +1,7 @@
 //! The one place through which every call of the safe layer reaches a driver.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -15,53 +16,51 @@ pub(crate) fn take_turns() {
 }
 
 /// Makes one call, unless the process has forked. It takes turns and logs where it must.
+///
+/// `call` must not panic, or the turn is never given back.
 #[inline(always)]
+#[allow(clippy::question_mark)]
 pub(crate) fn call_driver(function: &'static str, call: impl FnOnce() -> cl_int) -> Result<()> {
+    // Every call site compiles this body, so it has no `?`, and nothing to drop on a panic.
+    let mut careful = None;
     if state::any_of(FORKED | LOG_CALLS | TAKE_TURNS) {
-        return CarefulCall::begin(function)?.end(call());
+        match begin(function) {
+            Ok(begun) => careful = Some(begun),
+            Err(error) => return Err(error),
+        }
     }
-    check(function, call())
+    match (careful, call()) {
+        (None, CL_SUCCESS) => Ok(()),
+        (careful, code) => end(function, careful, code),
+    }
 }
 
-/// A call that may have to take its turn, or be logged. One function that took the call as a closure
-/// would be simpler, but every call site would compile a closure and a vtable for it.
-struct CarefulCall {
-    function: &'static str,
-    turn: Option<MutexGuard<'static, ()>>,
-    start: Instant,
+/// What a call holds if it may have to take its turn, or be logged: that turn, and its start.
+type Careful = ManuallyDrop<Box<(Option<MutexGuard<'static, ()>>, Instant)>>;
+
+#[cold]
+fn begin(function: &'static str) -> Result<Careful> {
+    static TURN: Mutex<()> = Mutex::new(());
+    refuse_if_forked()?;
+    // Whoever has the turn may be waiting for that very user event.
+    let needs_turn = state::any_of(TAKE_TURNS) && function != "clSetUserEventStatus";
+    let turn = needs_turn.then(|| lock(&TURN)).transpose()?;
+    Ok(ManuallyDrop::new(Box::new((turn, Instant::now()))))
 }
 
-impl CarefulCall {
-    #[cold]
-    fn begin(function: &'static str) -> Result<Self> {
-        static TURN: Mutex<()> = Mutex::new(());
-        refuse_if_forked()?;
-        // Whoever has the turn may be waiting for that very user event.
-        let needs_turn = state::any_of(TAKE_TURNS) && function != "clSetUserEventStatus";
-        Ok(Self {
-            function,
-            turn: needs_turn.then(|| lock(&TURN)).transpose()?,
-            start: Instant::now(),
-        })
-    }
-
-    #[cold]
-    fn end(self, code: cl_int) -> Result<()> {
-        drop(self.turn);
-        let function = self.function;
+#[cold]
+fn end(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result<()> {
+    if let Some(careful) = careful {
+        let (turn, start) = *ManuallyDrop::into_inner(careful);
+        drop(turn);
         if state::any_of(LOG_CALLS) {
-            let (shown, time) = (Code(code), self.start.elapsed());
+            let (shown, time) = (Code(code), start.elapsed());
             // A panic here would leave a command running that nothing has recorded.
             catch_panic(
                 &mut || log::debug!(target: "dyncl::calls", "{function} -> {shown} in {time:?}"),
             );
         }
-        check(function, code)
     }
-}
-
-#[inline(always)]
-fn check(function: &'static str, code: cl_int) -> Result<()> {
     match code {
         CL_SUCCESS => Ok(()),
         _ => Err(Error::from_code(function, code)),
@@ -72,9 +71,14 @@ fn check(function: &'static str, code: cl_int) -> Result<()> {
 #[inline]
 pub(crate) fn non_null(function: &'static str, made: *mut c_void) -> Result<*mut c_void> {
     if made.is_null() {
-        return Err(error!(BadAnswer, "{function} succeeded, but gave NULL").in_function(function));
+        return Err(gave_null(function));
     }
     Ok(made)
+}
+
+#[cold]
+fn gave_null(function: &'static str) -> Error {
+    error!(BadAnswer, "{function} succeeded, but gave NULL").in_function(function)
 }
 
 /// Whether a core function may be called: `has!(gate, clEnqueueFillBuffer)`.

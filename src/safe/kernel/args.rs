@@ -47,7 +47,11 @@ macro_rules! tuples {
             #[inline(always)]
             fn with_args<R>(&mut self, launch: impl FnOnce(&[Arg<'_>]) -> Result<R>) -> Result<R> {
                 let ($($value,)*) = self;
-                launch(&[$($value.as_arg()?),*])
+                // Not `?`, whose 300 uses here would slow the crate's build.
+                launch(&[$(match $value.as_arg() {
+                    Ok(arg) => arg,
+                    Err(error) => return Err(error),
+                }),*])
             }
         }
 
