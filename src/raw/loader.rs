@@ -85,7 +85,7 @@ impl Loader {
     }
 
     /// The address of one of the library's exports, or null.
-    pub(super) fn export(&self, name: &CStr) -> *mut c_void {
+    pub(crate) fn export(&self, name: &CStr) -> *mut c_void {
         self.module
             .as_ref()
             .map_or(ptr::null_mut(), |module| module.symbol(name))

@@ -32,6 +32,8 @@ mod tensor;
 
 #[cfg(feature = "probe")]
 pub mod probe;
+#[cfg(feature = "sharing")]
+pub mod sharing;
 
 pub use bytemuck::{self, Pod, Zeroable};
 

@@ -31,6 +31,8 @@ mod queries;
 mod queue;
 mod queue_faults;
 mod raw;
+#[cfg(all(feature = "sharing", target_os = "linux"))]
+mod sharing;
 mod speed;
 mod staging;
 mod sub_buffer;
@@ -75,6 +77,8 @@ fn main() -> std::process::ExitCode {
         queries::CASES,
         raw::CASES,
         pipe::CASES,
+        #[cfg(all(feature = "sharing", target_os = "linux"))]
+        sharing::CASES,
         speed::CASES,
         staging::CASES,
         sub_buffer::CASES,

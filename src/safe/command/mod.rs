@@ -4,6 +4,8 @@
 mod lower;
 mod op;
 mod order;
+#[cfg(feature = "sharing")]
+mod sharing;
 mod sink;
 
 use std::slice;

@@ -13,27 +13,62 @@ use crate::safe::{Context, Device, Feature, Memory, MemoryKind, Version};
 
 /// What is asked of a new image.
 #[derive(Clone, Copy)]
-pub(super) struct NewImage {
-    pub(super) layout: ImageLayout,
+pub(crate) struct NewImage {
+    pub(crate) layout: ImageLayout,
     format: ImageFormat,
 }
 
 impl NewImage {
-    pub(super) fn of<F: Format, G: Geometry, D: DeviceAccess>(size: &[usize]) -> Result<Self> {
-        let pixel_size = size_of::<F::Pixel>();
+    pub(crate) fn of<F: Format, G: Geometry, D: DeviceAccess>(size: &[usize]) -> Result<Self> {
+        Self::with_pixels::<G, D>(F::FORMAT, size_of::<F::Pixel>(), size)
+    }
+
+    pub(crate) fn in_format<G: Geometry, D: DeviceAccess>(
+        format: ImageFormat,
+        size: &[usize],
+    ) -> Result<Self> {
+        let pixel_size = (format.pixel_size())
+            .ok_or_else(|| error!(Unsupported, "the size of a pixel of {format} is not known"))?;
+        Self::with_pixels::<G, D>(format, pixel_size, size)
+    }
+
+    /// Describes an image that other code made, unless it does not fit `G`, `D` and `wanted`.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is a live memory object of the context's library.
+    pub(crate) unsafe fn inspect<G: Geometry, D: DeviceAccess>(
+        context: &Context,
+        handle: Handle,
+        wanted: Option<ImageFormat>,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Memory::inspect(context, handle, G::KIND, D::DEVICE_FLAGS)? };
+        let info = ImageInfo { context, handle };
+        match (info.format()?, wanted) {
+            (format, Some(wanted)) if format != wanted => Err(error!(
+                InvalidInput,
+                "the image is in {format}, not in {wanted}; a `DynImage` takes any format"
+            )),
+            (format, _) => Self::in_format::<G, D>(format, &info.extent(G::KIND)?),
+        }
+    }
+
+    fn with_pixels<G: Geometry, D: DeviceAccess>(
+        format: ImageFormat,
+        pixel_size: usize,
+        size: &[usize],
+    ) -> Result<Self> {
         let layout = ImageLayout {
             kind: G::KIND,
-            format: F::FORMAT.as_raw(),
+            format: format.as_raw(),
             pixel_size,
             flags: D::DEVICE_FLAGS,
             extent: three_axes(size, 1),
             row_pitch: 0,
             size: size_in_bytes(size, pixel_size)?,
         };
-        Ok(Self {
-            layout,
-            format: F::FORMAT,
-        })
+        Ok(Self { layout, format })
     }
 
     /// Makes an image whose contents are unspecified.
@@ -109,10 +144,10 @@ impl NewImage {
         })
     }
 
-    /// Takes over one reference to the image of this layout that `info` asks, unless it fails.
+    /// Takes over one reference to a live image of this layout and of `context`, unless it fails.
     #[inline]
-    pub(super) fn adopt(self, info: ImageInfo<'_>) -> Result<ImageStorage> {
-        let ImageInfo { context, handle } = info;
+    pub(crate) fn adopt(self, context: &Context, handle: Handle) -> Result<ImageStorage> {
+        let info = ImageInfo { context, handle };
         context.require(Feature::Images)?;
         self.check_pixel_size(info)?;
         if self.layout.kind != MemoryKind::IMAGE_1D_BUFFER {
@@ -147,7 +182,7 @@ impl NewImage {
 
     /// Refuses a format or a size that a device lacks, which not every driver does.
     #[inline]
-    fn check_support(self, context: &Context) -> Result<()> {
+    pub(crate) fn check_support(self, context: &Context) -> Result<()> {
         let (format, ImageLayout { kind, extent, .. }) = (self.format, self.layout);
         if !format::supported(context, kind, self.layout.flags)?.contains(&format) {
             let name = &context.gate().name;

@@ -24,6 +24,39 @@ pub struct ImageFormat {
 }
 
 impl ImageFormat {
+    /// The format of these channels, for a [`DynImage`](crate::DynImage).
+    #[inline]
+    pub const fn new(order: ChannelOrder, channel_type: ChannelType) -> Self {
+        Self {
+            order,
+            channel_type,
+        }
+    }
+
+    /// The bytes of one pixel, for each format that [`pixel`](crate::pixel) has a type for.
+    #[inline]
+    pub fn pixel_size(self) -> Option<usize> {
+        use {ChannelOrder as O, ChannelType as T};
+        let channel = match (self.order, self.channel_type) {
+            (O::RGB | O::RGBX, T::UNORM_SHORT_565 | T::UNORM_SHORT_555) => return Some(2),
+            (O::RGB | O::RGBX, T::UNORM_INT_101010) | (O::RGBA, T::UNORM_INT_101010_2) => {
+                return Some(4);
+            }
+            (_, T::SNORM_INT8 | T::UNORM_INT8 | T::SIGNED_INT8 | T::UNSIGNED_INT8) => 1,
+            (_, T::SNORM_INT16 | T::UNORM_INT16 | T::SIGNED_INT16 | T::UNSIGNED_INT16) => 2,
+            (_, T::HALF_FLOAT) => 2,
+            (_, T::SIGNED_INT32 | T::UNSIGNED_INT32 | T::FLOAT) => 4,
+            _ => return None,
+        };
+        // Drivers disagree on whether an ignored channel, as in `RX`, takes room.
+        match self.order {
+            O::R | O::A | O::INTENSITY | O::LUMINANCE | O::DEPTH => Some(channel),
+            O::RG | O::RA => Some(2 * channel),
+            O::RGBA | O::BGRA | O::ARGB | O::ABGR | O::SRGBA | O::SBGRA => Some(4 * channel),
+            _ => None,
+        }
+    }
+
     pub(super) fn as_raw(self) -> cl_image_format {
         cl_image_format {
             image_channel_order: self.order.as_raw(),

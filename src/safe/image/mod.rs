@@ -2,6 +2,7 @@
 
 mod copy;
 mod create;
+mod dynamic;
 mod fill;
 mod format;
 pub mod geometry;
@@ -14,6 +15,9 @@ mod rows;
 mod sampler;
 mod transfer;
 
+#[cfg(feature = "sharing")]
+pub(crate) use self::create::NewImage;
+pub use self::dynamic::DynImage;
 pub use self::format::{ChannelOrder, ChannelType, ImageFormat};
 pub use self::info::ImageInfo;
 pub use self::map::{ImageMap, ImageMapMut};

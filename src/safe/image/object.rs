@@ -57,7 +57,7 @@ use crate::safe::{Buffer, Context, Memory, MemoryObject, Queue};
 /// # }
 /// ```
 pub struct Image<F, G, D = ReadWrite> {
-    storage: ImageStorage,
+    pub(super) storage: ImageStorage,
     types: PhantomData<fn(F, G) -> D>,
 }
 
@@ -132,7 +132,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
             ));
         }
         let new = NewImage::of::<F, G, D>(&info.extent(G::KIND)?)?;
-        new.adopt(info).map(Self::new)
+        new.adopt(context, info.handle).map(Self::new)
     }
 
     /// The number of pixels on each axis.
@@ -200,7 +200,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
             .map(Self::new)
     }
 
-    fn new(storage: ImageStorage) -> Self {
+    pub(crate) fn new(storage: ImageStorage) -> Self {
         Self {
             storage,
             types: PhantomData,

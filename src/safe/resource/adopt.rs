@@ -1,13 +1,60 @@
-//! Buffers that other code made.
+//! Memory objects that other code made.
 
-use super::Memory;
 use super::raw_memory::ask;
+use super::{Memory, MemoryKind};
 use crate::raw;
 use crate::safe::Context;
 use crate::safe::driver::{Handle, call};
 use crate::safe::error::{Result, error};
 
 impl Memory {
+    /// Refuses an object that is not of `context`, not of this kind, or which kernels may not use as
+    /// the flags `access` say. Gives its size in bytes.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is a live memory object of the context's library.
+    #[inline]
+    pub(crate) unsafe fn inspect(
+        context: &Context,
+        handle: Handle,
+        kind: MemoryKind,
+        access: raw::cl_mem_flags,
+    ) -> Result<usize> {
+        let gate = context.gate();
+        // SAFETY: the object is alive, and each query has that type.
+        let (owner, found, flags, size): (Handle, MemoryKind, u64, usize) = unsafe {
+            (
+                ask(gate, handle, raw::CL_MEM_CONTEXT)?,
+                ask(gate, handle, raw::CL_MEM_TYPE)?,
+                ask(gate, handle, raw::CL_MEM_FLAGS)?,
+                ask(gate, handle, raw::CL_MEM_SIZE)?,
+            )
+        };
+        if owner.0 != context.as_raw() {
+            return Err(error!(
+                InvalidInput,
+                "the object belongs to another context"
+            ));
+        }
+        if found != kind {
+            return Err(error!(
+                InvalidInput,
+                "the object is of the kind {found:?}, not {kind:?}"
+            ));
+        }
+        let (verb, marker) =
+            match flags & (raw::CL_MEM_READ_ONLY | raw::CL_MEM_WRITE_ONLY) & !access {
+                0 => return Ok(size),
+                raw::CL_MEM_READ_ONLY => ("read", "ReadOnly"),
+                _ => ("write", "WriteOnly"),
+            };
+        Err(error!(
+            InvalidInput,
+            "kernels may only {verb} the object, so its type needs `access::{marker}`"
+        ))
+    }
+
     /// Takes over one reference to a buffer of at least `size` bytes, unless it fails. A sub-buffer
     /// becomes a view of its parent, from which further sub-buffers must be made.
     ///

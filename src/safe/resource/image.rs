@@ -31,6 +31,30 @@ pub(crate) struct ImageLayout {
 }
 
 impl ImageLayout {
+    #[inline]
+    pub(crate) fn description(self, buffer: cl_mem) -> cl_image_desc {
+        let (kind, [width, rows, slices]) = (self.kind, self.extent);
+        let (image_height, image_depth, image_array_size) = match kind {
+            MemoryKind::IMAGE_1D_ARRAY => (0, 0, rows),
+            MemoryKind::IMAGE_2D => (rows, 0, 0),
+            MemoryKind::IMAGE_2D_ARRAY => (rows, 0, slices),
+            MemoryKind::IMAGE_3D => (rows, slices, 0),
+            _ => (0, 0, 0),
+        };
+        cl_image_desc {
+            image_type: kind.as_raw(),
+            image_width: width,
+            image_height,
+            image_depth,
+            image_array_size,
+            image_row_pitch: self.row_pitch,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer,
+        }
+    }
+
     /// Makes the image, whose format and size the devices support.
     ///
     /// # Safety
@@ -46,25 +70,7 @@ impl ImageLayout {
         } = self;
         let (gate, raw) = (context.gate(), context.as_raw());
         let (format, host) = (&self.format, ptr::null_mut());
-        let (image_height, image_depth, image_array_size) = match kind {
-            MemoryKind::IMAGE_1D_ARRAY => (0, 0, rows),
-            MemoryKind::IMAGE_2D => (rows, 0, 0),
-            MemoryKind::IMAGE_2D_ARRAY => (rows, 0, slices),
-            MemoryKind::IMAGE_3D => (rows, slices, 0),
-            _ => (0, 0, 0),
-        };
-        let description = &cl_image_desc {
-            image_type: kind.as_raw(),
-            image_width: width,
-            image_height,
-            image_depth,
-            image_array_size,
-            image_row_pitch: self.row_pitch,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer,
-        };
+        let description = &self.description(buffer);
         let is_old = !has!(gate, clCreateImage) && buffer.is_null();
         // SAFETY: the context is alive, there is no host pointer, and the caller vouches for the
         // buffer. `clCreateImage3D` takes no depth of 1.

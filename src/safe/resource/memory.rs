@@ -158,6 +158,20 @@ impl Memory {
         Ok(self.with_view(view, offset))
     }
 
+    /// Notes that another API has this memory, on which no command has been enqueued yet.
+    #[cfg(feature = "sharing")]
+    pub(crate) fn share_through(&self, handover: super::Handover) -> Result<()> {
+        self.tracker().lock()?.record.sharing = Some(super::sharing::Sharing::new(handover));
+        Ok(())
+    }
+
+    /// How the memory changes hands, if another API uses it too.
+    #[cfg(feature = "sharing")]
+    pub(crate) fn handover(&self) -> Result<Option<super::Handover>> {
+        let record = self.tracker().lock()?.record;
+        Ok(record.sharing.as_ref().map(|sharing| sharing.handover))
+    }
+
     /// The allocation's own handle.
     #[inline]
     pub(crate) fn whole(&self) -> Handle {

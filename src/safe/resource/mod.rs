@@ -9,6 +9,8 @@ mod memory;
 mod memory_info;
 mod pinned_block;
 mod raw_memory;
+#[cfg(feature = "sharing")]
+mod sharing;
 mod shelf;
 mod span;
 mod sub_buffers;
@@ -22,6 +24,9 @@ pub(crate) use self::image::{Area, ImageLayout, ImageStorage};
 pub use self::memory::Memory;
 pub use self::memory_info::{MemoryFlags, MemoryKind};
 pub(crate) use self::pinned_block::PinnedBlock;
+pub(crate) use self::raw_memory::release;
+#[cfg(feature = "sharing")]
+pub(crate) use self::sharing::Handover;
 pub(crate) use self::shelf::Shelf;
 pub(crate) use self::span::Span;
 pub(crate) use self::svm::{SvmAllocation, SvmSpan};

@@ -25,7 +25,7 @@ pub(super) unsafe fn ask<T: Decode>(gate: &Gate, object: Handle, param: u32) -> 
 }
 
 /// Gives up a reference that the caller owns.
-pub(super) fn release(gate: &Gate, handle: Handle) {
+pub(crate) fn release(gate: &Gate, handle: Handle) {
     // SAFETY: the caller owns one reference. The driver keeps the object until the commands that
     // use it have ended (§5.5.1).
     log_failure(unsafe { call!(gate, clReleaseMemObject(handle.0)) });

@@ -8,8 +8,8 @@
 //!    call is one step in the order, however many parts it has.
 //! 3. A *fast queue* is an in-order queue that may take a command with no lock and no record. Its
 //!    entry stands for the whole queue, and so covers those commands too. There is one only while the
-//!    allocation has a single owner and is not mapped, and one for writes only while no other queue is
-//!    on record.
+//!    allocation has a single owner and is neither mapped nor released to another API, and one for
+//!    writes only while no other queue is on record.
 //! 4. With a single owner, a write borrows it mutably and so meets no other use. Reads do meet:
 //!
 //!    ```text
@@ -51,12 +51,18 @@ pub(crate) enum Mode {
     MapWrite,
     UnmapRead,
     UnmapWrite,
+    /// Takes it from another API.
+    #[cfg(feature = "sharing")]
+    Acquire,
+    /// Gives it back to that API.
+    #[cfg(feature = "sharing")]
+    Release,
 }
 
 impl Mode {
     #[inline]
     pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::MapWrite | Self::UnmapWrite)
+        !matches!(self, Self::Read | Self::MapRead | Self::UnmapRead)
     }
 }
 
@@ -100,6 +106,9 @@ pub(super) struct Record {
     write_mapped: bool,
     /// It has more than one owner, so borrowing no longer keeps threads apart.
     aliased: bool,
+    /// Set if another API uses it too.
+    #[cfg(feature = "sharing")]
+    pub(super) sharing: Option<super::sharing::Sharing>,
     /// The other queues that the record has named. They matter once a command has failed.
     pub(super) former: Vec<Arc<TrackedQueue>>,
 }
@@ -208,6 +217,10 @@ pub(crate) struct Locked<'a> {
 impl Locked<'_> {
     /// Refuses a use that would change or race with what a map guard lends (§5.5.4).
     pub(crate) fn check(&self, mode: Mode) -> Result<()> {
+        #[cfg(feature = "sharing")]
+        if let Some(sharing) = &self.record.sharing {
+            sharing.check(mode == Mode::Acquire)?;
+        }
         let purpose = match mode {
             Mode::UnmapRead | Mode::UnmapWrite => return Ok(()),
             _ if self.record.write_mapped => "writing",
@@ -271,6 +284,15 @@ impl Locked<'_> {
             Mode::UnmapRead => record.read_maps -= 1,
             Mode::MapWrite => record.write_mapped = true,
             Mode::UnmapWrite => record.write_mapped = false,
+            #[cfg(feature = "sharing")]
+            Mode::Acquire | Mode::Release => {
+                if let Some(sharing) = &mut record.sharing {
+                    sharing.is_acquired = mode == Mode::Acquire;
+                }
+                if mode == Mode::Release {
+                    return self.set_fast_queues(NO_QUEUE, NO_QUEUE);
+                }
+            }
         }
 
         let is_shared = record.aliased || record.write_mapped || record.read_maps > 0;

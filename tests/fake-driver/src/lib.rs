@@ -57,6 +57,8 @@
 //! - A wait gives up after 30 seconds, fails all pending commands and records a violation.
 //! - Kernels are found by a plain search for `kernel void name(...)`, in IL too. A line that
 //!   starts with `#error` fails the build. There is no preprocessor.
+//! - An import closes its descriptor and gives fresh memory. The OpenGL object `n` is a buffer of `n`
+//!   bytes, or an image of `n` by `n` pixels. A platform's last device serves OpenGL.
 //! - Setting an argument and launching without an event allocate nothing, once warm.
 
 // Every `unsafe fn` here has one contract, the specification's, on the pointers that it is given.

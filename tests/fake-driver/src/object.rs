@@ -1,6 +1,7 @@
 //! Objects: validation, reference counts and destruction.
 
 use crate::Result;
+use crate::api::sharing::Semaphore;
 use crate::api::{context::Context, device::Device, event::Event, kernel::Kernel};
 use crate::api::{memory::Memory, program::Program, queue::Queue, sampler::Sampler};
 use crate::handle::{self, Handle};
@@ -39,6 +40,8 @@ pub enum Kind {
     Kernel,
     /// An event.
     Event,
+    /// A semaphore.
+    Semaphore,
     /// An allocation of shared virtual memory.
     Svm,
 }
@@ -55,6 +58,7 @@ impl Kind {
             Self::Program => CL_INVALID_PROGRAM,
             Self::Kernel => CL_INVALID_KERNEL,
             Self::Event => CL_INVALID_EVENT,
+            Self::Semaphore => CL_INVALID_SEMAPHORE_KHR,
             Self::Svm => CL_INVALID_VALUE,
         }
     }
@@ -95,7 +99,7 @@ macro_rules! bodies {
 bodies!(
     Device device device_mut, Context context context_mut, Queue queue queue_mut,
     Memory memory memory_mut, Sampler sampler sampler_mut, Program program program_mut,
-    Kernel kernel kernel_mut, Event event event_mut
+    Kernel kernel kernel_mut, Event event event_mut, Semaphore semaphore semaphore_mut
 );
 
 pub(crate) struct Object {

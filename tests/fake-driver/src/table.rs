@@ -1,5 +1,6 @@
 //! Every function of the driver. [`functions!`] explains the rows.
 
+use crate::api::sharing;
 use crate::api::{Bytes, Format, Notify, Reply, Sizes, Text, created, status};
 use crate::api::{buffer, build, context, device, device_info, event, image, image_transfer};
 use crate::api::{kernel, kernel_info, map, memory, pixel, platform, program, queue, sampler, svm};
@@ -339,6 +340,35 @@ functions! {
     "cl_khr_suggested_local_work_size" status clGetKernelSuggestedLocalWorkSizeKHR clGetKernelSuggestedLocalWorkSizeKHR_fn
         (queue: Handle, kernel: Handle, dimensions: cl_uint, offset: Sizes, global: Sizes,
         out: *mut usize) = kernel_info::suggest_local_size;
+    "cl_khr_external_memory" enqueue clEnqueueAcquireExternalMemObjectsKHR clEnqueueAcquireExternalMemObjectsKHR_fn
+        (objects: cl_uint, first: *const Handle) = sharing::hand_over[true];
+    "cl_khr_external_memory" enqueue clEnqueueReleaseExternalMemObjectsKHR clEnqueueReleaseExternalMemObjectsKHR_fn
+        (objects: cl_uint, first: *const Handle) = sharing::hand_over[false];
+    "cl_khr_gl_sharing" enqueue clEnqueueAcquireGLObjects clEnqueueAcquireGLObjects_fn
+        (objects: cl_uint, first: *const Handle) = sharing::hand_over[true];
+    "cl_khr_gl_sharing" enqueue clEnqueueReleaseGLObjects clEnqueueReleaseGLObjects_fn
+        (objects: cl_uint, first: *const Handle) = sharing::hand_over[false];
+    "cl_khr_semaphore" enqueue clEnqueueWaitSemaphoresKHR clEnqueueWaitSemaphoresKHR_fn
+        (semaphores: cl_uint, first: *const Handle, payloads: *const u64) = sharing::use_semaphores;
+    "cl_khr_semaphore" enqueue clEnqueueSignalSemaphoresKHR clEnqueueSignalSemaphoresKHR_fn
+        (semaphores: cl_uint, first: *const Handle, payloads: *const u64) = sharing::use_semaphores;
+    "cl_khr_semaphore" create clCreateSemaphoreWithPropertiesKHR clCreateSemaphoreWithPropertiesKHR_fn
+        (context: Handle, properties: *const u64) = sharing::create_semaphore;
+    "cl_khr_semaphore" status clReleaseSemaphoreKHR clReleaseSemaphoreKHR_fn
+        (semaphore: Handle) = Driver::release[Kind::Semaphore];
+    "cl_khr_gl_sharing" create clCreateFromGLBuffer clCreateFromGLBuffer_fn
+        (context: Handle, flags: u64, name: cl_uint) = sharing::gl_buffer;
+    "cl_khr_gl_sharing" create clCreateFromGLRenderbuffer clCreateFromGLRenderbuffer_fn
+        (context: Handle, flags: u64, name: cl_uint) = sharing::gl_renderbuffer;
+    "cl_khr_gl_sharing" create clCreateFromGLTexture clCreateFromGLTexture_fn
+        (context: Handle, flags: u64, target: cl_uint, level: cl_int, name: cl_uint)
+        = sharing::gl_texture;
+    "cl_khr_gl_sharing" create clCreateFromGLTexture2D clCreateFromGLTexture2D_fn
+        (context: Handle, flags: u64, target: cl_uint, level: cl_int, name: cl_uint)
+        = sharing::gl_texture;
+    "cl_khr_gl_sharing" custom clGetGLContextInfoKHR clGetGLContextInfoKHR_fn
+        (properties: *const isize, query: cl_uint, room: usize, value: Handle, size: *mut usize)
+        -> cl_int = sharing::gl_device;
     "cl_pocl_content_size" status clSetContentSizeBufferPoCL clSetContentSizeBufferPoCL_fn
         (buffer: Handle, size_buffer: Handle) = memory::set_content_size;
 }

@@ -78,8 +78,9 @@ impl<'a> Transfer<'a> {
     ///
     /// # Safety
     ///
-    /// `T` is the other side's element, and a box lies within `host`. From when the transfer is submitted until it has ended,
-    /// `host` is valid, nothing else writes there, and in a read nothing else reads there.
+    /// `T` is a byte or the other side's element, and a box lies within `host`. From when the transfer
+    /// is submitted until it has ended, `host` is valid, nothing else writes there, and in a read
+    /// nothing else reads there.
     #[inline]
     pub(crate) unsafe fn new<T>(
         direction: Direction,
@@ -93,7 +94,7 @@ impl<'a> Transfer<'a> {
         };
         let len = match side {
             TransferSide::Bytes(span) => span.size / size_of::<T>(),
-            TransferSide::Pixels(area) => area.len(),
+            TransferSide::Pixels(area) => area.size() / size_of::<T>(),
             // It has been placed within the host's elements.
             TransferSide::Rect(..) => host.len(),
         };

@@ -52,6 +52,8 @@ pub(crate) enum Call<'a> {
         result: &'a Cell<Mapped>,
     },
     Unmap(Mapped),
+    #[cfg(feature = "sharing")]
+    Sharing(super::SharingCall<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -216,6 +218,8 @@ impl Call<'_> {
                     writes,
                     result,
                 } => map(queue, what, writes, result, events),
+                #[cfg(feature = "sharing")]
+                Self::Sharing(call) => call.enqueue(queue, events),
                 Self::Unmap(Mapped {
                     object, address, ..
                 }) => match object {

@@ -5,6 +5,8 @@ mod copy;
 mod place;
 #[cfg(feature = "trace")]
 mod recording;
+#[cfg(feature = "sharing")]
+mod sharing;
 mod staging;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +19,8 @@ pub(super) use self::copy::{HostCopy, Target};
 pub(super) use self::place::{BufferAt, ImageAt, RectAt};
 #[cfg(feature = "trace")]
 pub(crate) use self::recording::{Recorded, Recorder};
+#[cfg(feature = "sharing")]
+pub(super) use self::sharing::SharingCall;
 pub use self::staging::Staging;
 use self::staging::{Background, Stager};
 use crate::safe::driver::Quirk;

@@ -220,7 +220,7 @@ pub unsafe fn create_with_properties(
     host: Handle,
 ) -> Result<Handle> {
     let image = create(d, context, flags, format, description, host)?;
-    d.memory_mut(image).properties = property_list(properties).into();
+    super::sharing::set_properties(d.memory_mut(image), property_list(properties));
     Ok(image)
 }
 

@@ -24,6 +24,8 @@ pub struct Memory {
     pub mappings: Vec<Mapping>,
     pub properties: Vec<u64>,
     pub packet_size: cl_uint,
+    /// Whether it is acquired, if it is shared with another API.
+    pub acquired: Option<bool>,
 }
 
 impl Memory {
@@ -130,7 +132,7 @@ pub unsafe fn create_buffer_with_properties(
     host: Handle,
 ) -> Result<Handle> {
     let buffer = create_buffer(d, context, flags, size, host)?;
-    d.memory_mut(buffer).properties = property_list(properties).into();
+    super::sharing::set_properties(d.memory_mut(buffer), property_list(properties));
     Ok(buffer)
 }
 

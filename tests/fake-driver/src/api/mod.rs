@@ -20,6 +20,7 @@ pub(crate) mod platform;
 pub(crate) mod program;
 pub(crate) mod queue;
 pub(crate) mod sampler;
+pub(crate) mod sharing;
 pub(crate) mod svm;
 
 use crate::script::{Answer, Version};

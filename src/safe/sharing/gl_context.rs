@@ -1,0 +1,115 @@
+//! Finding this thread's OpenGL context. Only libraries that the process has loaded are asked.
+
+use std::ffi::{CStr, c_void};
+
+#[cfg(unix)]
+use libloading::os::unix::Library;
+#[cfg(windows)]
+use libloading::os::windows::Library;
+
+use crate::raw::{self, cl_context_properties};
+use crate::safe::error::{Result, error};
+
+/// A library, its functions for the current context and display, and the key of the latter.
+type Binding = (
+    &'static str,
+    &'static CStr,
+    &'static CStr,
+    cl_context_properties,
+);
+
+const fn egl(library: &'static str) -> Binding {
+    (
+        library,
+        c"eglGetCurrentContext",
+        c"eglGetCurrentDisplay",
+        raw::CL_EGL_DISPLAY_KHR,
+    )
+}
+
+const fn glx(library: &'static str) -> Binding {
+    (
+        library,
+        c"glXGetCurrentContext",
+        c"glXGetCurrentDisplay",
+        raw::CL_GLX_DISPLAY_KHR,
+    )
+}
+
+const BINDINGS: &[Binding] = if cfg!(windows) {
+    &[
+        (
+            "opengl32.dll",
+            c"wglGetCurrentContext",
+            c"wglGetCurrentDC",
+            raw::CL_WGL_HDC_KHR,
+        ),
+        egl("libEGL.dll"),
+    ]
+} else {
+    &[
+        egl("libEGL.so.1"),
+        egl("libEGL.so"),
+        glx("libGLX.so.0"),
+        glx("libGL.so.1"),
+    ]
+};
+
+/// The keys and values that name the current context.
+pub(super) fn current() -> Result<Vec<(cl_context_properties, cl_context_properties)>> {
+    let of_binding = |&(name, context, display, key): &Binding| {
+        let library = loaded(name)?;
+        // SAFETY: each of these functions takes nothing, and returns a handle or NULL.
+        let (context, display) = unsafe { (ask(&library, context)?, ask(&library, display)?) };
+        Some(vec![(raw::CL_GL_CONTEXT_KHR, context), (key, display)])
+    };
+    let found = match cfg!(target_os = "macos") {
+        true => apple_share_group(),
+        false => BINDINGS.iter().find_map(of_binding),
+    };
+    found.ok_or_else(|| {
+        error!(
+            InvalidInput,
+            "this thread has no current OpenGL context; make one current first"
+        )
+    })
+}
+
+fn apple_share_group() -> Option<Vec<(cl_context_properties, cl_context_properties)>> {
+    const USE_CGL_SHAREGROUP: cl_context_properties = 0x1000_0000;
+    let library = loaded("/System/Library/Frameworks/OpenGL.framework/OpenGL")?;
+    // SAFETY: these are the two functions' signatures, and the context is the current one.
+    let group = unsafe {
+        let context = ask(&library, c"CGLGetCurrentContext")?;
+        let group_of = library.get::<unsafe extern "C" fn(isize) -> isize>(c"CGLGetShareGroup");
+        group_of.ok()?(context)
+    };
+    Some(vec![(USE_CGL_SHAREGROUP, group)])
+}
+
+/// # Safety
+///
+/// The function takes nothing, and returns a pointer.
+unsafe fn ask(library: &Library, function: &CStr) -> Option<cl_context_properties> {
+    // SAFETY: the caller's promise.
+    let handle = unsafe {
+        library
+            .get::<unsafe extern "system" fn() -> *mut c_void>(function)
+            .ok()?()
+    };
+    (!handle.is_null()).then(|| handle.expose_provenance() as cl_context_properties)
+}
+
+/// Makes the library's symbols global too. Rust's loaders keep them local, but drivers look for them
+/// in the whole process, and Intel's crashes without them.
+#[cfg(unix)]
+fn loaded(name: &str) -> Option<Library> {
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_GLOBAL;
+    // SAFETY: with `RTLD_NOLOAD` no initialiser runs.
+    unsafe { Library::open(Some(name), flags) }.ok()
+}
+
+#[cfg(windows)]
+fn loaded(name: &str) -> Option<Library> {
+    Library::open_already_loaded(name).ok()
+}
