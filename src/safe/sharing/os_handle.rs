@@ -36,6 +36,12 @@ impl OsHandle {
         return import([self.key.into(), self.value as u64]);
         #[cfg(unix)]
         {
+            if !may_be_of_a_driver(&self.fd) {
+                return Err(crate::safe::error::error!(
+                    InvalidInput,
+                    "the descriptor is a pipe, a socket, a folder or the like, which no API exports"
+                ));
+            }
             let imported = import([self.key.into(), self.fd.as_raw_fd() as u64]);
             // An object of NULL is reported as a success, after which the driver may close it.
             if !imported
@@ -47,4 +53,16 @@ impl OsHandle {
             imported
         }
     }
+}
+
+/// NVIDIA's driver imports any descriptor at all, so what is plainly wrong is refused here.
+#[cfg(unix)]
+fn may_be_of_a_driver(fd: &OwnedFd) -> bool {
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+    let Ok(file) = fd.try_clone().and_then(|fd| std::fs::File::from(fd).metadata()) else {
+        return true;
+    };
+    let kind = file.file_type();
+    let is_null = kind.is_char_device() && std::fs::metadata("/dev/null").is_ok_and(|null| null.rdev() == file.rdev());
+    !(kind.is_fifo() || kind.is_socket() || kind.is_dir() || is_null)
 }

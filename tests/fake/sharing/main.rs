@@ -9,9 +9,7 @@ mod handover;
 mod opengl;
 
 use std::fmt::Debug;
-use std::io::{ErrorKind::WouldBlock, Read};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::os::fd::{AsRawFd, OwnedFd};
 
 use dyncl::sharing::ExternalMemory;
 use dyncl::{Buffer, Context, Error, ErrorKind, Queue, Selector};
@@ -47,14 +45,13 @@ fn open(script: Script) -> (Fake, Queue) {
 
 /// A descriptor, and a way to ask whether it has been closed.
 fn descriptor() -> (OwnedFd, impl Fn() -> bool) {
-    let (ours, theirs) = UnixStream::pair().unwrap();
-    ours.set_nonblocking(true).unwrap();
-    let is_closed = move || {
-        !(&ours)
-            .read(&mut [0])
-            .is_err_and(|error| error.kind() == WouldBlock)
-    };
-    (theirs.into(), is_closed)
+    let (file, path) = tempfile::NamedTempFile::new().unwrap().into_parts();
+    let link = format!("/proc/self/fd/{}", file.as_raw_fd());
+    let target = std::fs::read_link(&link).unwrap();
+    (file.into(), move || {
+        let _keeps_the_name_taken = &path;
+        !std::fs::read_link(&link).is_ok_and(|now| now == target)
+    })
 }
 
 fn imported(queue: &Queue, len: usize) -> Buffer<u32> {

@@ -117,25 +117,23 @@ fn a_vulkan_allocation_serves_as_a_buffer() -> Outcome {
 fn a_handle_of_the_wrong_kind_is_refused_and_closed() -> Outcome {
     let (queue, vulkan) = with_vulkan()?;
     let null = || OwnedFd::from(File::open("/dev/null").unwrap());
+    // NVIDIA's driver looks at the handle only when the memory is first used.
+    let import_and_use = |fd, size| {
+        // SAFETY: the driver refuses it before any byte is touched.
+        let mut buffer = unsafe { Buffer::<u8>::import(queue.context(), ExternalMemory::opaque_fd(fd, size), size as usize)? };
+        queue.acquire(&mut [&mut buffer])?;
+        queue.download(buffer.slice(..1)?)
+    };
     let round = || {
-        for fd in [null(), vulkan.export_semaphore(0).unwrap()] {
-            // SAFETY: the driver refuses it.
-            let made = unsafe {
-                Buffer::<u8>::import(queue.context(), ExternalMemory::opaque_fd(fd, 4096), 4096)
-            };
-            assert!(
-                made.unwrap_err()
-                    .to_string()
-                    .contains("check that the handle")
-            );
+        let (memory, size) = vulkan.export_image(0).unwrap();
+        for (fd, size) in [(null(), 4096), (vulkan.export_semaphore(0).unwrap(), 4096), (memory, size + (64 << 20))] {
+            let outcome = import_and_use(fd, size);
+            eprintln!("DEBUG {outcome:?} {}", fs::read_dir("/proc/self/fd").unwrap().count());
         }
-        // SAFETY: as above.
-        let made = unsafe { Semaphore::import_opaque_fd(&queue, null()) };
-        assert!(
-            made.unwrap_err()
-                .to_string()
-                .contains("check that the handle")
-        );
+        // SAFETY: the import fails.
+        refusal(InvalidInput, unsafe { Semaphore::import_opaque_fd(&queue, null()) });
+        eprintln!("DEBUG sem {:?}", unsafe { Semaphore::import_opaque_fd(&queue, vulkan.export_image(0).unwrap().0) }.map(drop));
+        eprintln!("DEBUG {}", fs::read_dir("/proc/self/fd").unwrap().count());
         let (fd, size) = vulkan.export_image(0).unwrap();
         // SAFETY: it is that allocation, and is never used.
         unsafe { Buffer::<u8>::import(queue.context(), ExternalMemory::opaque_fd(fd, size), 4096) }

@@ -74,8 +74,6 @@ impl Gl {
     }
 
     pub fn glx() -> Result<Self, String> {
-        const WITH_PBUFFERS: [i32; 3] = [0x8010, 4, 0];
-        const ONE_PIXEL: [i32; 5] = [0x8041, 1, 0x8040, 1, 0];
         const RGBA_TYPE: i32 = 0x8014;
         let open: unsafe extern "C" fn(*const c_char) -> Pointer =
             function("libX11.so.6", c"XOpenDisplay")?;
@@ -83,12 +81,11 @@ impl Gl {
         // SAFETY: each call is as GLX specifies it.
         unsafe {
             let display = made("X display", open(null()))?;
-            let configs = call!(lookup, c"glXChooseFBConfig"(display => Pointer, 0 => i32, WITH_PBUFFERS.as_ptr() => *const i32, &mut 0 => *mut i32) -> Pointer);
+            let configs = call!(lookup, c"glXChooseFBConfig"(display => Pointer, 0 => i32, [0].as_ptr() => *const i32, &mut 0 => *mut i32) -> Pointer);
             let config = *made("GLX configuration", configs)?.cast::<Pointer>();
             let context = call!(lookup, c"glXCreateNewContext"(display => Pointer, config => Pointer, RGBA_TYPE => i32, null_mut() => Pointer, 1 => i32) -> Pointer);
             let context = made("GLX context", context)?;
-            let surface = call!(lookup, c"glXCreatePbuffer"(display => Pointer, config => Pointer, ONE_PIXEL.as_ptr() => *const i32) -> usize);
-            call!(lookup, c"glXMakeContextCurrent"(display => Pointer, surface => usize, surface => usize, context => Pointer) -> i32);
+            call!(lookup, c"glXMakeContextCurrent"(display => Pointer, 0 => usize, 0 => usize, context => Pointer) -> i32);
             Ok(Self {
                 context: context as isize,
                 display: display as isize,
