@@ -51,8 +51,19 @@ pub mod performance {}
 #[doc = concat!(links!(), include_str!("../docs/platforms.md"))]
 pub mod platforms {}
 
+#[doc = concat!(links!(), include_str!("../docs/plug-ins.md"))]
+pub mod plug_ins {}
+
 #[doc = concat!(links!(), include_str!("../docs/safety.md"))]
 pub mod safety {}
+
+#[cfg(any(not(doctest), feature = "sharing"))]
+#[doc = concat!(links!(), include_str!("../docs/sharing.md"))]
+pub mod sharing {}
+
+#[cfg(any(not(doctest), feature = "testing"))]
+#[doc = concat!(links!(), include_str!("../docs/testing-apps.md"))]
+pub mod testing_apps {}
 
 /// Has the code in these pages compiled as tests too.
 #[cfg(doctest)]

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use dyncl::{Context, Queue, Staging};
+use dyncl::{Context, Queue, QueueLevel, Staging};
 
 use crate::command::{Outcome, optional};
 
@@ -12,6 +12,8 @@ pub enum QueueKind {
     Second,
     OutOfOrder,
     Traced,
+    /// With the lowest priority and throttle.
+    Background,
     /// Stages every transfer, in small chunks on two threads.
     Staged,
     /// Belongs to one thread, which drops it now and then. Its waits sleep.
@@ -25,6 +27,10 @@ impl QueueKind {
             Self::First | Self::Second => builder.build()?,
             Self::Private => builder.sleep_while_waiting(true).build()?,
             Self::OutOfOrder => optional(builder.out_of_order(true).build())?,
+            Self::Background => builder
+                .priority(QueueLevel::Low)
+                .throttle(QueueLevel::Low)
+                .build()?,
             Self::Traced => builder.trace(64).build()?,
             Self::Staged => {
                 // Few elements divide the chunk, so that some straddle two.

@@ -91,6 +91,15 @@ impl Loader {
             .map_or(ptr::null_mut(), |module| module.symbol(name))
     }
 
+    /// The library that [`Loader::get`] would find in the process, if another process can open it.
+    #[cfg(feature = "probe")]
+    pub(crate) fn file_in_process() -> Option<PathBuf> {
+        let entry = Module::in_process().ok()?.symbol(c"clGetPlatformIDs");
+        let path = system::pin_file_at(ptr::NonNull::new(entry)?.as_ptr().cast())?;
+        let file = path.canonicalize().ok()?;
+        (file != std::env::current_exe().ok()?.canonicalize().ok()?).then_some(path)
+    }
+
     fn find() -> Result<&'static Self, LoadError> {
         check_switch()?;
         if let Some(name) = env::var("OPENCL_LIBRARY") {

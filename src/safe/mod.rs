@@ -34,6 +34,8 @@ mod tensor;
 pub mod probe;
 #[cfg(feature = "sharing")]
 pub mod sharing;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use bytemuck::{self, Pod, Zeroable};
 
@@ -53,7 +55,8 @@ pub use self::kernel::{
 pub use self::object::*;
 pub use self::program::*;
 pub use self::queue::{
-    Enqueue, HostMemory, MemoryObject, Pending, PendingFuture, Pinned, Queue, QueueBuilder, Scope,
+    Enqueue, HostMemory, MemoryObject, Pending, PendingFuture, Pinned, Queue, QueueBuilder,
+    QueueLevel, Scope,
 };
 pub use self::resource::{Memory, MemoryFlags, MemoryKind};
 pub use self::svm::{AtomicElement, SvmAtomics, SvmBox, SvmPtr, SvmVec, grain};

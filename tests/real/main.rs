@@ -2,6 +2,7 @@
 
 mod accepted;
 mod argument;
+mod borrow;
 mod buffer;
 #[cfg(feature = "cache")]
 mod cache;
@@ -12,6 +13,7 @@ mod event;
 mod examples;
 mod fixture;
 mod header;
+mod host_access;
 #[cfg(target_pointer_width = "64")]
 mod huge;
 mod image;
@@ -52,6 +54,7 @@ fn main() -> std::process::ExitCode {
         cache::CASES,
         device::CASES,
         argument::CASES,
+        borrow::CASES,
         buffer::CASES,
         cast::CASES,
         declared::CASES,
@@ -60,6 +63,7 @@ fn main() -> std::process::ExitCode {
         #[cfg(target_pointer_width = "64")]
         huge::CASES,
         header::CASES,
+        host_access::CASES,
         interop::CASES,
         kernel::CASES,
         mistakes::CASES,

@@ -31,7 +31,7 @@ impl Driver {
     }
 
     /// Why none of its platforms is in `whole`, short of a crash or a hang.
-    pub fn check(&self, whole: Option<&Report>) -> Option<Finding> {
+    pub fn check(&self, whole: Option<&Report>, all: &[Self], prober: &Prober) -> Option<Finding> {
         let source = &self.entry.source;
         let library = match &self.entry.library {
             Ok(library) => library,
@@ -61,6 +61,19 @@ impl Driver {
             .platforms
             .iter()
             .find(|platform| !is_listed(&platform.name))?;
+        let mut others =
+            (all.iter().flat_map(|other| &other.entry.library)).filter(|other| *other != library);
+        let clash = others.find_map(|other| Some((other, linking::clash(library, other, prober)?)));
+        if let Some((other, reason)) = clash {
+            return Some(Finding::problem(
+                "driver-clash",
+                format!(
+                    "{source} names {library:?}, which loads alone, but not after {other:?}: {reason}"
+                ),
+                "the two need different versions of one library, and a process has only one: name the \
+                 newer in LD_PRELOAD, or give each driver a folder of its own for OCL_ICD_VENDORS",
+            ));
+        }
         (whole.verdict == Verdict::Works).then(|| {
             Finding::problem(
                 "ignored-driver",

@@ -43,6 +43,14 @@ pub fn obstacle(library: &str, prober: &Prober) -> Option<Obstacle> {
     }
 }
 
+/// The dynamic linker's words, if it refuses `library` in a process that has loaded `other`.
+pub fn clash(library: &str, other: &str, prober: &Prober) -> Option<String> {
+    let error = prober.list_after(other, library).err()?;
+    let message = (error.kind() == ErrorKind::NoLibrary).then(|| error.to_string())?;
+    let reason = reason_in(&message, library);
+    classify(reason).map(|_| reason.to_owned())
+}
+
 /// Takes the reason out of `no OpenCL library: tried NAME (REASON); ADVICE`.
 fn reason_in<'a>(message: &'a str, library: &str) -> &'a str {
     let after = |start: &str| Some(message.split_once(start)?.1.rsplit_once("); ")?.0);

@@ -81,7 +81,11 @@ fn diagnose(options: &Options) -> io::Result<Diagnosis> {
             Some(registry) => findings.extend(drivers::check_registry(registry, &prober)),
             None => findings.extend(report.and_then(faults::without_platforms)),
         }
-        findings.extend(drivers.iter().filter_map(|driver| driver.check(report)));
+        findings.extend(
+            drivers
+                .iter()
+                .filter_map(|driver| driver.check(report, &drivers, &prober)),
+        );
         findings.extend(
             report
                 .into_iter()

@@ -69,6 +69,16 @@ impl Prober {
         })
     }
 
+    /// As [`Prober::list_directly`], in a process that has loaded `first`.
+    pub fn list_after(&self, first: &str, library: &str) -> dyncl::Result<Report> {
+        self.run(|child| {
+            child
+                .env("LD_PRELOAD", first)
+                .env("OPENCL_LIBRARY", library)
+                .env("DYNCL_DEVICE", NO_DEVICE);
+        })
+    }
+
     /// Whether the library is a loader that can be told which drivers to load.
     pub fn library_obeys_vendors(&self) -> bool {
         let report = TempDir::new_in(&self.scratch).ok().and_then(|empty| {

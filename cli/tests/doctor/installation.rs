@@ -20,6 +20,7 @@ cases![
     rusticl_not_enabled,
     single_icd_file_or_library_is_examined_too,
     driver_in_a_variable_that_the_loader_ignores,
+    two_drivers_that_need_two_versions_of_one_library,
 ];
 
 fn no_loader() -> Outcome {
@@ -221,6 +222,51 @@ fn driver_in_a_variable_that_the_loader_ignores() -> Outcome {
     said.finds(
         "ignored-driver",
         &["OCL_ICD_FILENAMES names", "Extra Platform"],
+    );
+    Ok(())
+}
+
+/// Each driver brings its own `libshared.so.1`, so whichever the loader takes second fails.
+fn two_drivers_that_need_two_versions_of_one_library() -> Outcome {
+    let (machine, drivers) = (
+        Machine::new([])?,
+        Machine::new([sound("Old"), sound("New")])?,
+    );
+    drivers.write("shared.c", "void shared(void) {}");
+    drivers.write(
+        "driver.c",
+        "void shared(void); void start(void) { shared(); }",
+    );
+    for (index, name) in ["OLD", "NEW"].into_iter().enumerate() {
+        let folder = drivers.path(name);
+        fs::create_dir(&folder)?;
+        fs::write(folder.join("versions"), format!("{name} {{ global: *; }};"))?;
+        let build = |arguments: &str, libraries: &[std::path::PathBuf]| {
+            let mut compiler = Command::new("cc");
+            compiler
+                .current_dir(&folder)
+                .args(["-shared", "-fPIC"])
+                .args(arguments.split(' '));
+            test_harness::run(compiler.args(libraries))
+                .map(|built| assert!(built.success(), "{built}"))
+        };
+        build(
+            "../shared.c -o libshared.so.1 -Wl,-soname,libshared.so.1,--version-script=versions",
+            &[],
+        )?;
+        build(
+            "../driver.c -o driver.so libshared.so.1 -Wl,-rpath,$ORIGIN,--no-as-needed",
+            &[drivers.0.library(index)],
+        )?;
+        machine.write(
+            &format!("{name}.icd"),
+            format!("{}\n", folder.join("driver.so").display()),
+        );
+    }
+    let said = consult(&mut machine.doctor(), true);
+    said.finds(
+        "driver-clash",
+        &["loads alone, but not after", "libshared.so.1: version"],
     );
     Ok(())
 }

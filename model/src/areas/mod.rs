@@ -1,9 +1,11 @@
 //! The areas: each file has some kinds of command, how they are drawn, and what they must do.
 
+mod borrowed;
 mod buffer_images;
 mod buffers;
 mod callbacks;
 mod fills;
+mod host_visible;
 mod image_copies;
 mod images;
 mod launches;
@@ -59,6 +61,8 @@ impl Area {
         &callbacks::AREA,
         &staging::AREA,
         &queues::AREA,
+        &host_visible::AREA,
+        &borrowed::AREA,
         &threads::AREA,
     ];
 

@@ -51,7 +51,7 @@ impl Command for ScopeOnBuffer {
         let mut buffer = worker.memory.buffer::<u8>(queue, to.view)?;
         let [mut before, data, mut after] =
             [Noise(0), *data, Noise(0)].map(|noise| noise.bytes(to.len()));
-        let written = queue.scope(|scope| {
+        let written = queue.try_scope(|scope| -> Outcome<_> {
             scope.read(buffer.slice(from.range())?, &mut before)?;
             let written = scope.write(buffer.slice_mut(to.range())?, &data)?;
             scope.read(buffer.slice(from.range())?, &mut after)?;

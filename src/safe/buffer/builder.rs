@@ -6,7 +6,9 @@ use bytemuck::Pod;
 
 use super::Buffer;
 use super::access::{self, DeviceAccess, HostAccess, ReadWrite};
-use crate::raw::{CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY};
+use crate::raw::{
+    CL_MEM_ALLOC_HOST_PTR, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, cl_mem_flags,
+};
 use crate::safe::command::TransferSide;
 use crate::safe::error::Result;
 use crate::safe::resource::size_of_elements;
@@ -29,10 +31,11 @@ impl Queue {
         self.buffer().filled(len, value)
     }
 
-    /// Begins a buffer with restricted access, or an uninitialised one.
+    /// Begins a buffer with restricted access, in host-visible memory, or an uninitialised one.
     pub fn buffer(&self) -> BufferBuilder<'_> {
         BufferBuilder {
             queue: self,
+            placement: 0,
             access: PhantomData,
         }
     }
@@ -51,6 +54,8 @@ impl Queue {
 #[must_use]
 pub struct BufferBuilder<'q, D = ReadWrite, H = ReadWrite> {
     queue: &'q Queue,
+    /// The flag that says where it lies, if any.
+    placement: cl_mem_flags,
     access: PhantomData<(D, H)>,
 }
 
@@ -59,6 +64,7 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
     pub fn device_access<A: DeviceAccess>(self, _access: A) -> BufferBuilder<'q, A, H> {
         BufferBuilder {
             queue: self.queue,
+            placement: self.placement,
             access: PhantomData,
         }
     }
@@ -67,15 +73,25 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
     pub fn host_access<A: HostAccess>(self, _access: A) -> BufferBuilder<'q, D, A> {
         BufferBuilder {
             queue: self.queue,
+            placement: self.placement,
             access: PhantomData,
         }
+    }
+
+    /// Puts the buffer in memory that the host can reach. On a device that
+    /// [shares memory](crate::Device::host_unified_memory) with the host, neither a map nor a launch then
+    /// copies it. On others, maps get faster and kernels may get slower.
+    #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
+    pub fn host_visible(mut self) -> Self {
+        self.placement = CL_MEM_ALLOC_HOST_PTR;
+        self
     }
 
     /// Makes a buffer that holds a copy of `data`.
     pub fn upload<T: Pod>(self, data: &[T]) -> Result<Buffer<T, D, H>> {
         size_of_elements::<T>(data.len())?;
         let (context, bytes) = (self.queue.context(), bytemuck::cast_slice::<T, u8>(data));
-        let flags = access::flags::<D, H>(context);
+        let flags = access::flags::<D, H>(context) | self.placement;
         if flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) != 0 {
             return Ok(Buffer::new(
                 Memory::copy_of(context, flags, bytes)?,
@@ -83,7 +99,7 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
             ));
         }
         // A write goes straight to the device, where a copy at creation may stop on the host.
-        let buffer = Buffer::allocate(context, data.len())?;
+        let buffer = self.allocate(data.len())?;
         self.queue
             .write_from(TransferSide::Bytes(buffer.span()), bytes)?;
         Ok(buffer)
@@ -96,7 +112,7 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
 
     /// Makes a buffer of `len` copies of `value`.
     pub fn filled<T: Pod>(self, len: usize, value: T) -> Result<Buffer<T, D, H>> {
-        let mut buffer = Buffer::allocate(self.queue.context(), len)?;
+        let mut buffer = self.allocate(len)?;
         self.queue.fill(&mut buffer, value)?;
         Ok(buffer)
     }
@@ -107,6 +123,12 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
     ///
     /// No element may be read or mapped, by the host or by a kernel, before it has been written.
     pub unsafe fn uninit<T: Pod>(self, len: usize) -> Result<Buffer<T, D, H>> {
-        Buffer::allocate(self.queue.context(), len)
+        self.allocate(len)
+    }
+
+    fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T, D, H>> {
+        let (context, size) = (self.queue.context(), size_of_elements::<T>(len)?);
+        let flags = access::flags::<D, H>(context) | self.placement;
+        Ok(Buffer::new(Memory::allocate(context, flags, size)?, len))
     }
 }

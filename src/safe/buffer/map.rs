@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use super::access::{ReadWrite, Readable};
 use super::{BufferSlice, BufferSliceMut};
 use crate::safe::Queue;
-use crate::safe::command::MapSource;
+use crate::safe::command::{MapKind, MapSource};
 use crate::safe::error::Result;
 use crate::safe::queue::Mapping;
 use crate::safe::resource::Span;
@@ -19,24 +19,40 @@ impl Queue {
     /// Waits for the commands that write a buffer, and lends its elements for reading.
     ///
     /// Until the guard is dropped, a command that would write any part of the allocation fails
-    /// with [`Mapped`](crate::ErrorKind::Mapped).
+    /// with [`Mapped`](crate::ErrorKind::Mapped). Only sub-buffers that do not overlap this one can
+    /// still be mapped for writing.
     #[doc(alias = "clEnqueueMapBuffer")]
     pub fn map<'a, T: Pod, H: Readable>(
         &self,
         from: impl Into<BufferSlice<'a, T, H>>,
     ) -> Result<Map<'a, T>> {
-        Map::new(self, from.into().span, false)
+        Map::new(self, from.into().span, MapKind::Read)
     }
 
     /// Waits for the commands that use a buffer, and lends its elements for reading and writing.
     ///
     /// Until the guard is dropped, a command that would use any part of the allocation fails with
-    /// [`Mapped`](crate::ErrorKind::Mapped).
+    /// [`Mapped`](crate::ErrorKind::Mapped). Only sub-buffers that do not overlap this one can still
+    /// be mapped, from any thread.
     pub fn map_mut<'a, T: Pod>(
         &self,
         to: impl Into<BufferSliceMut<'a, T, ReadWrite>>,
     ) -> Result<MapMut<'a, T>> {
-        Map::new(self, to.into().span, true).map(MapMut)
+        Map::new(self, to.into().span, MapKind::Write).map(MapMut)
+    }
+
+    /// As [`Queue::map_mut`], without the old contents, so that a device with memory of its own copies
+    /// nothing to the host.
+    ///
+    /// # Safety
+    ///
+    /// Each element is written before it is read, and before the guard is dropped.
+    #[doc(alias = "CL_MAP_WRITE_INVALIDATE_REGION")]
+    pub unsafe fn map_discarding<'a, T: Pod>(
+        &self,
+        to: impl Into<BufferSliceMut<'a, T, ReadWrite>>,
+    ) -> Result<MapMut<'a, T>> {
+        Map::new(self, to.into().span, MapKind::Discard).map(MapMut)
     }
 }
 
@@ -51,7 +67,7 @@ pub struct Map<'a, T> {
 
 /// Elements as a mutable slice, from [`Queue::map_mut`] or
 /// [`SvmVec::map_mut`](crate::SvmVec::map_mut). Dropping it unmaps them.
-pub struct MapMut<'a, T>(Map<'a, T>);
+pub struct MapMut<'a, T>(pub(super) Map<'a, T>);
 
 // SAFETY: it lends `&[T]` or `&mut [T]`, and any thread may unmap.
 unsafe impl<T: Send + Sync> Send for Map<'_, T> {}
@@ -59,14 +75,22 @@ unsafe impl<T: Send + Sync> Send for Map<'_, T> {}
 unsafe impl<T: Sync> Sync for Map<'_, T> {}
 
 impl<'a, T: Pod> Map<'a, T> {
-    fn new(queue: &Queue, span: Span<'a>, writes: bool) -> Result<Self> {
-        let mut mapping = Mapping::new(queue, MapSource::Bytes(span), writes)?;
+    fn new(queue: &Queue, span: Span<'a>, kind: MapKind) -> Result<Self> {
+        let mapping = Mapping::of_kind(queue, MapSource::Bytes(span), kind)?;
+        // SAFETY: the span is what was mapped, and the map has blocked.
+        unsafe { Self::lend(mapping, span.size) }
+    }
+
+    /// # Safety
+    ///
+    /// `mapping` is that of `size` bytes of a buffer, and has ended. It is `None` only if `size` is 0.
+    pub(super) unsafe fn lend(mut mapping: Option<Mapping<'a>>, size: usize) -> Result<Self> {
         let first = match &mut mapping {
-            // SAFETY: the span is what was mapped.
-            Some(mapping) => unsafe { mapping.lend(0, span.size, align_of::<T>())?.cast() },
+            // SAFETY: the caller's promise.
+            Some(mapping) => unsafe { mapping.lend(0, size, align_of::<T>())?.cast() },
             None => NonNull::dangling(),
         };
-        let elements = NonNull::slice_from_raw_parts(first, span.size / size_of::<T>());
+        let elements = NonNull::slice_from_raw_parts(first, size / size_of::<T>());
         // SAFETY: the elements are the mapped range, and a buffer is initialised.
         Ok(unsafe { Self::of(mapping, elements) })
     }

@@ -1,11 +1,13 @@
 //! Buffers and pipes: typed wrappers that check their arguments, and make commands.
 
 pub mod access;
+mod borrow;
 mod builder;
 mod cast;
 mod copy;
 mod fill;
 mod map;
+mod owned_map;
 mod pipe;
 mod placement;
 mod pool;
@@ -16,6 +18,7 @@ mod typed;
 
 pub use self::builder::BufferBuilder;
 pub use self::map::{Map, MapMut};
+pub use self::owned_map::{OwnedMap, PendingMap};
 pub use self::pipe::{Pipe, PipeInfo};
 pub use self::placement::Placement;
 pub use self::pool::BufferPool;

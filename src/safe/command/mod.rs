@@ -12,8 +12,8 @@ use std::slice;
 
 pub(crate) use self::lower::{check_view_argument, device_for_maps};
 pub(crate) use self::op::{
-    Direction, MapSource, Mapped, Op, Pitched, Rect, Reply, Request, Transfer, TransferSide,
-    WorkItems,
+    Direction, MapKind, MapSource, Mapped, Op, Pitched, Rect, Reply, Request, Transfer,
+    TransferSide, WorkItems,
 };
 pub(crate) use self::sink::Sink;
 pub use self::sink::Staging;

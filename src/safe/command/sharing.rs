@@ -38,7 +38,16 @@ impl Sink {
         let call = Call::Sharing(SharingCall::Objects(function, HandleList(&handles)));
         // SAFETY: the function is that of these objects, which the ordering checks to be of this
         // context and in the state that it changes.
-        unsafe { order::submit(self, name, uses.into_iter(), &[call], Request::PLAIN) }.map(drop)
+        unsafe {
+            order::submit(
+                self,
+                name,
+                uses.into_iter().map(Some),
+                &[call],
+                Request::PLAIN,
+            )
+        }
+        .map(drop)
     }
 
     /// Waits for a semaphore or signals it, after all earlier commands and before all later ones.

@@ -3,6 +3,8 @@
 mod call;
 mod debug;
 mod extensions;
+#[cfg(feature = "testing")]
+mod faults;
 mod fork;
 mod gate;
 mod handle;
@@ -12,6 +14,8 @@ mod state;
 pub(crate) use self::call::{call, call_driver, create, has, non_null, take_turns};
 pub(crate) use self::debug::{logs_programs, read_debug_flags};
 pub use self::extensions::Extensions;
+#[cfg(feature = "testing")]
+pub(crate) use self::faults::Faults;
 pub(crate) use self::fork::{lock, lock_enumeration, refuse_if_forked, watch_for_forks};
 pub(crate) use self::gate::{Gate, Need};
 pub(crate) use self::handle::{Handle, HandleList, identified_by_handle, unique_id};

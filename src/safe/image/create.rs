@@ -147,12 +147,22 @@ impl NewImage {
     /// Takes over one reference to a live image of this layout and of `context`, unless it fails.
     #[inline]
     pub(crate) fn adopt(self, context: &Context, handle: Handle) -> Result<ImageStorage> {
+        self.adopt_as(context, handle, |whole| Memory::adopt(context, whole))
+    }
+
+    /// As [`NewImage::adopt`], where `adopt` takes over one reference to the allocation.
+    pub(super) fn adopt_as(
+        self,
+        context: &Context,
+        handle: Handle,
+        adopt: impl FnOnce(Handle) -> Memory,
+    ) -> Result<ImageStorage> {
         let info = ImageInfo { context, handle };
         context.require(Feature::Images)?;
         self.check_pixel_size(info)?;
         if self.layout.kind != MemoryKind::IMAGE_1D_BUFFER {
             return Ok(ImageStorage {
-                memory: Memory::adopt(context, handle),
+                memory: adopt(handle),
                 buffer: None,
                 layout: self.layout,
             });
@@ -160,7 +170,7 @@ impl NewImage {
         let buffer = Handle(non_null("clGetImageInfo", info.buffer_handle()?.0)?);
         // SAFETY: the image keeps its buffer alive.
         unsafe { call!(context.gate(), clRetainMemObject(buffer.0))? };
-        let mut buffer = Memory::adopt(context, buffer);
+        let mut buffer = adopt(buffer);
         Ok(ImageStorage {
             memory: buffer.adopt_view(handle, 0),
             buffer: Some(buffer),

@@ -1,5 +1,6 @@
 //! Images, and the samplers that kernels read them through.
 
+mod borrow;
 mod copy;
 mod create;
 mod dynamic;

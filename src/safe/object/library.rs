@@ -51,6 +51,8 @@ struct Shared {
     baseline: Gate,
     max_version: Option<Version>,
     forced: Forced,
+    #[cfg(feature = "testing")]
+    faults: Option<&'static crate::safe::driver::Faults>,
 }
 
 impl Library {
@@ -91,18 +93,36 @@ impl Library {
     }
 
     fn new(loader: &'static Loader) -> Result<Self> {
+        Self::describe(loader).map(|shared| Self(Box::leak(Box::new(shared))))
+    }
+
+    /// Another opening of this library, whose commands fail as `faults` say.
+    #[cfg(feature = "testing")]
+    pub(crate) fn with_faults(&self, faults: &'static crate::safe::driver::Faults) -> Result<Self> {
+        let (faults, plain) = (Some(faults), Self::describe(self.0.loader)?);
+        Ok(Self(Box::leak(Box::new(Shared { faults, ..plain }))))
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn faults(&self) -> Option<&'static crate::safe::driver::Faults> {
+        self.0.faults
+    }
+
+    fn describe(loader: &'static Loader) -> Result<Shared> {
         let max_version = raw::env::var("DYNCL_MAX_VERSION")
             .map(|text| text.to_string_lossy().parse::<Version>())
             .transpose()
             .map_err(|error| error.about(format_args!("DYNCL_MAX_VERSION")))?;
         watch_for_forks();
         read_debug_flags();
-        Ok(Self(Box::leak(Box::new(Shared {
+        Ok(Shared {
+            #[cfg(feature = "testing")]
+            faults: None,
             loader,
             baseline: Gate::new(loader, Version::V1_0, "the OpenCL library".to_owned()),
             max_version,
             forced: Forced::from_env()?,
-        }))))
+        })
     }
 
     /// The file that was really loaded, where the system can tell.

@@ -72,13 +72,24 @@ impl RawQueue {
         device: &Device,
         properties: QueueProperties,
     ) -> Result<Self> {
+        Self::with_hints(context, device, properties, &[])
+    }
+
+    /// As [`RawQueue::create`], with up to two more keys and their values, which OpenCL 1.x goes without.
+    pub(crate) fn with_hints(
+        context: &Context,
+        device: &Device,
+        properties: QueueProperties,
+        hints: &[cl_queue_properties],
+    ) -> Result<Self> {
         let mut given = properties;
         if device.has(Quirk::StallsOutOfOrder) {
             given.remove(QueueProperties::OUT_OF_ORDER);
         }
         let (gate, bits) = (context.gate(), given.bits());
         let (owner, target) = (context.as_raw(), device.as_raw());
-        let list = [cl_queue_properties::from(raw::CL_QUEUE_PROPERTIES), bits, 0];
+        let mut list = [raw::CL_QUEUE_PROPERTIES.into(), bits, 0, 0, 0, 0, 0];
+        list[2..][..hints.len()].copy_from_slice(hints);
         // SAFETY: the context and the device are alive, and the list ends with 0.
         let handle = unsafe {
             match has!(gate, clCreateCommandQueueWithProperties) {

@@ -46,6 +46,7 @@ use self::task::Task;
 use crate::raw;
 use crate::safe::error::{Result, error};
 use crate::safe::object::load_error;
+use crate::safe::{Device, Library, Selector};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(12);
 
@@ -115,6 +116,18 @@ impl Probe {
     /// [`Unsupported`](crate::ErrorKind::Unsupported) in a set-uid process; and
     /// [`System`](crate::ErrorKind::System) if no child can be started.
     pub fn run(self) -> Result<Report> {
+        self.run_for(None)
+    }
+
+    /// Tries the devices, and opens the best that works and that `selector` accepts.
+    ///
+    /// The children use the selector's library, and obey `DYNCL_DEVICE` if it does. Its filters run in
+    /// this process, on devices that have passed. It fails as [`Probe::run`] and [`Report::select`] do.
+    pub fn select(self, selector: &Selector) -> Result<Device> {
+        self.run_for(Some(selector))?.select(selector)
+    }
+
+    fn run_for(self, selector: Option<&Selector>) -> Result<Report> {
         raw::check_switch().map_err(|error| load_error(&error))?;
         if raw::env::is_privileged() {
             // A child could end up with the privileges, and yet trust the caller's environment.
@@ -124,9 +137,36 @@ impl Probe {
             ));
         }
         Task::refuse_in_child()?;
-        let command = self.helper.map_or_else(this_executable, Ok)?;
+        let mut command = self.helper.map_or_else(this_executable, Ok)?;
+        let (library, choice) = selector.map(Selector::sources).unzip();
+        if let Some(choice) = choice {
+            command.env("DYNCL_DEVICE", choice.unwrap_or_default());
+        }
+        name_library(&mut command, library.flatten())?;
         survey::run(command, self.timeout)
     }
+}
+
+/// Has the children use the library that this process will, which a host may have linked.
+fn name_library(command: &mut Command, library: Option<Library>) -> Result<()> {
+    const VARIABLE: &str = "OPENCL_LIBRARY";
+    let path = match library.map(|library| library.path()) {
+        Some(None) => {
+            return Err(error!(
+                Unsupported,
+                "a library without a file cannot be probed"
+            ));
+        }
+        Some(path) => path.map(Into::into),
+        None if raw::env::var(VARIABLE).is_some()
+            || command.get_envs().any(|(name, _)| name == VARIABLE) =>
+        {
+            None
+        }
+        None => raw::Loader::file_in_process(),
+    };
+    command.envs(path.map(|path| (VARIABLE, path)));
+    Ok(())
 }
 
 fn this_executable() -> Result<Command> {

@@ -20,8 +20,7 @@ impl Report {
     /// another device. Then probe again.
     pub fn open(&self, device: &DeviceReport) -> Result<Device> {
         let (platform_index, device_index) = device.position;
-        let reported = self
-            .platforms
+        self.platforms
             .get(platform_index)
             .filter(|platform| platform.devices.get(device_index) == Some(device))
             .ok_or_else(|| error!(InvalidInput, "{device} is not a device of this report"))?;
@@ -36,11 +35,7 @@ impl Report {
             log::warn!("{hazard}");
         }
 
-        let platform = self.same_platforms()?[platform_index];
-        let live = same_devices(platform, reported)?.swap_remove(device_index);
-        if !device.is_same_as(&DeviceReport::of(&live, device.position, Verdict::Works)) {
-            return Err(out_of_date(&format!("{device} or its driver has changed")));
-        }
+        let live = self.find(Library::load()?, device)?;
         match selector.objection(&live, device.position) {
             Some(objection) => Err(out_of_date(&format!(
                 "for {device}, {}",
@@ -50,8 +45,53 @@ impl Report {
         }
     }
 
-    fn same_platforms(&self) -> Result<Vec<Platform>> {
-        let library = Library::load()?;
+    /// Opens the best device that passed and that `selector` accepts, as [`Report::open`] does.
+    ///
+    /// No driver is loaded unless a device of the right [kind](Selector::kind) has passed.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Report::working`] and [`Report::open`], and [`NoDevice`](crate::ErrorKind::NoDevice)
+    /// with each device's reason if none fits.
+    pub fn select(&self, selector: &Selector) -> Result<Device> {
+        let (mut reasons, mut hazard) = (Vec::new(), self.hazard());
+        for device in self.working()? {
+            let mut objection = selector.objection_to_kind(device.kind);
+            if objection.is_none() {
+                if let Some(hazard) = hazard.take() {
+                    log::warn!("{hazard}");
+                }
+                let live =
+                    self.find(selector.sources().0.map_or_else(Library::load, Ok)?, device)?;
+                objection = selector.objection(&live, device.position);
+                if objection.is_none() {
+                    return Ok(live);
+                }
+            }
+            reasons.extend(objection.map(|it| format!("for {device}, {}", selector.explain(&it))));
+        }
+        Err(error!(
+            NoDevice,
+            "no OpenCL device that works fits: {}",
+            reasons.join("; ")
+        ))
+    }
+
+    /// `device` is one of this report's.
+    fn find(&self, library: Library, device: &DeviceReport) -> Result<Device> {
+        let (platform, index) = device.position;
+        let changed = || out_of_date(&format!("{device} or its driver has changed"));
+        let platforms = self.same_platforms(library)?;
+        let (live, reported) =
+            (platforms.get(platform).zip(self.platforms.get(platform))).ok_or_else(changed)?;
+        (same_devices(*live, reported)?.into_iter().nth(index))
+            .filter(|live| {
+                device.is_same_as(&DeviceReport::of(live, device.position, Verdict::Works))
+            })
+            .ok_or_else(changed)
+    }
+
+    fn same_platforms(&self, library: Library) -> Result<Vec<Platform>> {
         let path = library
             .path()
             .map(|path| plain(&path.to_string_lossy()).into());

@@ -22,6 +22,11 @@ impl Abandoned {
         self.free_ended()
     }
 
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        lock(&self.0).is_ok_and(|transfers| transfers.is_empty())
+    }
+
     /// Stops at the first transfer that is still running, so that many cost no more each than one.
     pub(super) fn free_ended(&self) -> Result<()> {
         let mut transfers = lock(&self.0)?;

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, OnceLock};
 
 use super::Queue;
+use crate::raw;
 use crate::safe::command::Sink;
 use crate::safe::driver::lock;
 use crate::safe::error::Result;
@@ -70,6 +71,19 @@ pub struct QueueBuilder {
     staging: Staging,
     sleeps: bool,
     trace_limit: Option<usize>,
+    priority: Option<QueueLevel>,
+    throttle: Option<QueueLevel>,
+}
+
+/// A hint for [`QueueBuilder::priority`] and [`QueueBuilder::throttle`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum QueueLevel {
+    /// For work in the background.
+    Low = 4,
+    /// What a queue has without a hint.
+    Medium = 2,
+    /// For work that someone waits for.
+    High = 1,
 }
 
 impl QueueBuilder {
@@ -82,6 +96,8 @@ impl QueueBuilder {
             staging: Staging::new(),
             sleeps: false,
             trace_limit: None,
+            priority: None,
+            throttle: None,
         }
     }
 
@@ -128,6 +144,24 @@ impl QueueBuilder {
         self
     }
 
+    /// Says how this queue's work ranks against that of others, such as the desktop's. It is ignored
+    /// where the driver lacks `cl_khr_priority_hints`, or refuses the level.
+    #[inline]
+    #[doc(alias = "CL_QUEUE_PRIORITY_KHR")]
+    pub fn priority(mut self, level: QueueLevel) -> Self {
+        self.priority = Some(level);
+        self
+    }
+
+    /// Says how much power this queue's work may draw: [`High`](QueueLevel::High) is full throttle. It
+    /// is ignored where the driver lacks `cl_khr_throttle_hints`, or refuses the level.
+    #[inline]
+    #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
+    pub fn throttle(mut self, level: QueueLevel) -> Self {
+        self.throttle = Some(level);
+        self
+    }
+
     /// Makes the queue.
     #[doc(alias("clCreateCommandQueue", "clCreateCommandQueueWithProperties"))]
     pub fn build(self) -> Result<Queue> {
@@ -138,6 +172,8 @@ impl QueueBuilder {
             trace_limit,
             staging,
             sleeps,
+            priority,
+            throttle,
         } = self;
         staging.check()?;
         if trace_limit.is_some() {
@@ -147,7 +183,33 @@ impl QueueBuilder {
         if properties.contains(QueueProperties::OUT_OF_ORDER) {
             device.require(Feature::OutOfOrderQueues)?;
         }
-        let mut queue = RawQueue::create(&context, &device, properties)?;
+        // PoCL lists these extensions only for its platform.
+        let offers = |name| {
+            device.extensions().contains(name) || device.platform().extensions().contains(name)
+        };
+        let (mut hints, mut len) = ([0; 4], 0);
+        for (level, key, extension) in [
+            (
+                priority,
+                raw::CL_QUEUE_PRIORITY_KHR,
+                "cl_khr_priority_hints",
+            ),
+            (
+                throttle,
+                raw::CL_QUEUE_THROTTLE_KHR,
+                "cl_khr_throttle_hints",
+            ),
+        ] {
+            if let Some(level) = level
+                && offers(extension)
+            {
+                (hints[len], hints[len + 1], len) = (key, level as u64, len + 2);
+            }
+        }
+        let mut queue = match RawQueue::with_hints(&context, &device, properties, &hints[..len]) {
+            Err(_) if len > 0 => RawQueue::create(&context, &device, properties)?,
+            made => made?,
+        };
         queue.sleeps = sleeps;
         let sink = Sink::new(queue, staging);
         #[cfg(feature = "trace")]

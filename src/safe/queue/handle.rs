@@ -20,7 +20,8 @@ use crate::safe::{Context, Device, Event, QueueProperties, Staging};
 /// Commands that touch the same memory, where one of them writes, happen in the order of their
 /// calls, on whichever queues and threads those are made. No event is needed for that.
 ///
-/// Clones share the queue, and dropping the last one waits for its work.
+/// Clones share the queue, and dropping the last one waits for its work, unless it is
+/// [borrowed](Queue::borrow_raw).
 ///
 /// ```no_run
 /// let queue = dyncl::Queue::auto()?;
@@ -31,13 +32,15 @@ use crate::safe::{Context, Device, Event, QueueProperties, Staging};
 /// ```
 #[derive(Clone)]
 #[doc(alias("cl_command_queue", "clGetCommandQueueInfo"))]
-pub struct Queue(Arc<Owner>);
+pub struct Queue(pub(super) Arc<Owner>);
 
 /// What the app's handles share. Buffers and events do not hold it, so they do not delay the wait in
 /// `drop`.
-struct Owner {
-    sink: Sink,
-    abandoned: Abandoned,
+pub(super) struct Owner {
+    pub(super) sink: Sink,
+    pub(super) abandoned: Abandoned,
+    /// What a borrowed queue does when it is dropped, in place of waiting.
+    pub(super) give_back: Option<fn(&mut Owner)>,
 }
 
 impl Queue {
@@ -49,14 +52,17 @@ impl Queue {
     /// the reference.
     #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_command_queue) -> Result<Self> {
-        struct Foreign<'a>(&'a Context, Handle);
-        info_source!(
-            Foreign<'_>,
-            |this| this.0.gate(),
-            clGetCommandQueueInfo(this.1.0)
-        );
+        // SAFETY: the caller's promise.
+        let queue = unsafe { Self::adopt(context, Handle::given(raw)?)? };
+        Ok(Self::new(Sink::new(queue, Staging::new())))
+    }
 
-        let foreign = Foreign(context, Handle::given(raw)?);
+    /// # Safety
+    ///
+    /// As for [`Queue::from_raw`].
+    #[inline]
+    pub(super) unsafe fn adopt(context: &Context, handle: Handle) -> Result<RawQueue> {
+        let foreign = Foreign(context.gate(), handle);
         let target: Handle = info::get(&foreign, &queries::device_handle)?;
         let properties = info::get(&foreign, &queries::driver_properties)?;
         let device = (context
@@ -69,13 +75,38 @@ impl Queue {
                 "the queue's device is not one of the context's"
             )
         })?;
-        let queue = RawQueue::adopt(context, device, foreign.1, properties);
-        Ok(Self::new(Sink::new(queue, Staging::new())))
+        Ok(RawQueue::adopt(context, device, handle, properties))
+    }
+
+    /// The context and the device of a queue.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is a live queue of the gate's library.
+    #[inline]
+    pub(super) unsafe fn locate(gate: &Gate, handle: Handle) -> Result<(Handle, Handle)> {
+        let foreign = Foreign(gate, handle);
+        Ok((
+            info::get(&foreign, &queries::context_handle)?,
+            info::get(&foreign, &queries::device_handle)?,
+        ))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Queue::locate`].
+    #[inline]
+    pub(super) unsafe fn references(gate: &Gate, handle: Handle) -> Result<u32> {
+        info::get(&Foreign(gate, handle), &queries::reference_count)
     }
 
     pub(super) fn new(sink: Sink) -> Self {
         let abandoned = Abandoned::default();
-        Self(Arc::new(Owner { sink, abandoned }))
+        Self(Arc::new(Owner {
+            sink,
+            abandoned,
+            give_back: None,
+        }))
     }
 
     /// The handle, which is valid while this queue lives. No reference is handed over.
@@ -191,11 +222,18 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        if let Some(give_back) = self.give_back {
+            return give_back(self);
+        }
         // Several drivers crash at exit with work in flight.
         log_failure(self.sink.close());
         self.free_what_has_ended();
     }
 }
+
+/// A live queue that is not wrapped yet.
+struct Foreign<'a>(&'a Gate, Handle);
+info_source!(Foreign<'_>, |this| this.0, clGetCommandQueueInfo(this.1.0));
 
 identified_by_handle!(Queue, handle);
 info_source!(

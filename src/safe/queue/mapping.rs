@@ -6,10 +6,11 @@ use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
 use super::Queue;
-use crate::safe::command::{MapSource, Mapped, Op, device_for_maps};
+use crate::safe::Event;
+use crate::safe::command::{MapKind, MapSource, Mapped, Op, Request, device_for_maps};
 use crate::safe::driver::lock;
 use crate::safe::error::{Result, log_failure};
-use crate::safe::resource::{SvmSpan, Tracker, zeroed_vec};
+use crate::safe::resource::{Claim, SvmSpan, Tracker, zeroed_vec};
 
 /// A mapped region of an allocation. The tracker knows of it, so forgetting it is only an error.
 pub(crate) struct Mapping<'a> {
@@ -17,7 +18,7 @@ pub(crate) struct Mapping<'a> {
     tracker: &'a Tracker,
     /// Its address is NULL once it is unmapped.
     pub(crate) mapped: Mapped,
-    writes: bool,
+    claim: Claim,
     /// How many guards share the driver's one mapping, if they may. The last one unmaps.
     sharers: Option<&'a Mutex<usize>>,
     stand_in: Option<StandIn>,
@@ -34,27 +35,62 @@ impl<'a> Mapping<'a> {
     /// Maps `source` unless it is empty, on which drivers disagree, and waits for its contents.
     #[inline]
     pub(crate) fn new(queue: &Queue, source: MapSource<'a>, writes: bool) -> Result<Option<Self>> {
+        let kind = if writes {
+            MapKind::Write
+        } else {
+            MapKind::Read
+        };
+        Self::of_kind(queue, source, kind)
+    }
+
+    /// As [`Mapping::new`], for any kind that blocks.
+    pub(crate) fn of_kind(
+        queue: &Queue,
+        source: MapSource<'a>,
+        kind: MapKind,
+    ) -> Result<Option<Self>> {
+        let (mapping, _) = Self::start(queue, source, kind, Request::BLOCKING)?;
+        mapping.iter().try_for_each(Self::check_contents)?;
+        Ok(mapping)
+    }
+
+    /// Enqueues the map unless `source` is empty. Gives the event that `request` asks for too.
+    pub(crate) fn start(
+        queue: &Queue,
+        source: MapSource<'a>,
+        kind: MapKind,
+        request: Request<'_>,
+    ) -> Result<(Option<Self>, Option<Event>)> {
         let tracker = source.tracker();
         queue.context().check_owns("memory", &tracker.context)?;
         if source.is_empty() {
-            return Ok(None);
+            return Ok((None, queue.sink().submit(&Op::Nothing, request)?));
         }
-        // Before, as a map may be a copy, and after, as it may be what shows the failure.
+        // Before too, as a map may be a copy.
         tracker.finish_suspect_queues()?;
-        let (mut mapping, result) = (
-            Self::unmapped(queue, tracker, writes)?,
-            &Cell::new(Mapped::NONE),
+        let (bytes, writes) = (source.claimed_bytes()?, kind.writes());
+        let mut mapping = Self::unmapped(queue, tracker, Claim { bytes, writes })?;
+        tracker.claim(&mapping.claim)?;
+        let result = &Cell::new(Mapped::NONE);
+        let event = (mapping.queue.sink()).submit(
+            &Op::Map {
+                source,
+                kind,
+                result,
+            },
+            request,
         );
-        let mapped = mapping.queue.complete(&Op::Map {
-            source,
-            writes,
-            result,
-        });
         // A map that fails after the driver has taken it is unmapped as any other.
         mapping.mapped = result.get();
-        mapped?;
-        tracker.finish_suspect_queues()?;
-        Ok(Some(mapping))
+        if mapping.mapped.address.is_null() {
+            tracker.give_up(&mapping.claim)?;
+        }
+        Ok((Some(mapping), event?))
+    }
+
+    /// Follows the wait for a map, which may be what shows that a command has failed.
+    pub(crate) fn check_contents(&self) -> Result<()> {
+        self.tracker.finish_suspect_queues()
     }
 
     /// Maps shared virtual memory for reading, or joins its `sharers` if there are any: NVIDIA's
@@ -68,7 +104,14 @@ impl<'a> Mapping<'a> {
         let mut count = lock(sharers)?;
         let mut mapping = match *count {
             0 => Self::new(queue, MapSource::Svm(span), false)?,
-            _ => Some(Self::unmapped(queue, span.tracker, false)?),
+            _ => Some(Self::unmapped(
+                queue,
+                span.tracker,
+                Claim {
+                    bytes: Claim::ALL_BYTES,
+                    writes: false,
+                },
+            )?),
         };
         if let Some(mapping) = &mut mapping {
             // Forgotten guards must not bring it round to 0.
@@ -78,7 +121,7 @@ impl<'a> Mapping<'a> {
         Ok(mapping)
     }
 
-    fn unmapped(queue: &Queue, tracker: &'a Tracker, writes: bool) -> Result<Self> {
+    fn unmapped(queue: &Queue, tracker: &'a Tracker, claim: Claim) -> Result<Self> {
         let queue = match device_for_maps(queue.context()) {
             Some(device) if device != queue.device() => {
                 Queue::builder(queue.context()).device(device).build()?
@@ -89,7 +132,7 @@ impl<'a> Mapping<'a> {
             queue,
             tracker,
             mapped: Mapped::NONE,
-            writes,
+            claim,
             sharers: None,
             stand_in: None,
         })
@@ -134,7 +177,7 @@ impl<'a> Mapping<'a> {
     fn unmap_once(&mut self) -> Result<()> {
         let (tracker, writes, mapped) = (
             self.tracker,
-            self.writes,
+            self.claim.writes,
             mem::replace(&mut self.mapped, Mapped::NONE),
         );
         if mapped.address.is_null() {
@@ -151,11 +194,12 @@ impl<'a> Mapping<'a> {
             // SAFETY: the bytes are still mapped for writing, and nothing borrows the copy any more.
             unsafe { ptr::copy_nonoverlapping(copy.as_ptr().cast(), *original, copy.len()) };
         }
-        self.queue.submit(&Op::Unmap {
+        let unmapped = self.queue.submit(&Op::Unmap {
             tracker,
             writes,
             mapped,
-        })
+        });
+        tracker.give_up(&self.claim).and(unmapped)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Queues, and the ways to give them a command: plain, with an event, or with the host's memory.
 
 mod abandoned;
+mod borrow;
 mod builder;
 mod enqueue;
 mod handle;
@@ -10,7 +11,7 @@ mod pending;
 mod pinned;
 mod scope;
 
-pub use self::builder::QueueBuilder;
+pub use self::builder::{QueueBuilder, QueueLevel};
 pub use self::enqueue::Enqueue;
 pub use self::handle::Queue;
 pub(crate) use self::mapping::Mapping;

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use super::Queue;
 use crate::safe::Event;
 use crate::safe::command::{Direction, Op, Transfer, TransferSide};
-use crate::safe::error::Result;
+use crate::safe::error::{Error, Result};
 use crate::safe::object::has_ended;
 
 impl Queue {
@@ -32,6 +32,14 @@ impl Queue {
     ///
     /// That of `work`, or else that of the first transfer that failed.
     pub fn scope<'env, R>(&self, work: impl FnOnce(&Scope<'env>) -> Result<R>) -> Result<R> {
+        self.try_scope(work)
+    }
+
+    /// As [`Queue::scope`], for `work` with an error type of its own.
+    pub fn try_scope<'env, R, E: From<Error>>(
+        &self,
+        work: impl FnOnce(&Scope<'env>) -> Result<R, E>,
+    ) -> Result<R, E> {
         let scope = Scope {
             queue: self.clone(),
             events: RefCell::default(),
@@ -39,7 +47,7 @@ impl Queue {
         };
         let result = work(&scope);
         let waited = scope.wait_for_all();
-        result.and_then(|value| waited.map(|()| value))
+        result.and_then(|value| waited.map(|()| value).map_err(E::from))
     }
 }
 

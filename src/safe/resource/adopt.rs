@@ -67,26 +67,41 @@ impl Memory {
         handle: Handle,
         size: usize,
     ) -> Result<Self> {
-        let gate = context.gate();
-        // SAFETY: the buffer is alive, and each query has that type.
-        let (room, parent, offset): (usize, Handle, usize) = unsafe {
-            (
-                ask(gate, handle, raw::CL_MEM_SIZE)?,
-                ask(gate, handle, raw::CL_MEM_ASSOCIATED_MEMOBJECT)?,
-                ask(gate, handle, raw::CL_MEM_OFFSET)?,
-            )
-        };
+        // SAFETY: the buffer is alive, and its size is a `size_t`.
+        let room: usize = unsafe { ask(context.gate(), handle, raw::CL_MEM_SIZE)? };
         if room < size {
             return Err(error!(
                 InvalidInput,
                 "the buffer has {room} bytes, but the elements take {size}"
             ));
         }
+        // SAFETY: the caller's promise.
+        unsafe { Self::adopt_buffer_as(context, handle, |whole| Self::adopt(context, whole)) }
+    }
+
+    /// As [`Memory::adopt_buffer`], where `adopt` takes over one reference to the allocation.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is a live buffer of `context`.
+    pub(crate) unsafe fn adopt_buffer_as(
+        context: &Context,
+        handle: Handle,
+        adopt: impl FnOnce(Handle) -> Self,
+    ) -> Result<Self> {
+        let gate = context.gate();
+        // SAFETY: the buffer is alive, and each query has that type.
+        let (parent, offset): (Handle, usize) = unsafe {
+            (
+                ask(gate, handle, raw::CL_MEM_ASSOCIATED_MEMOBJECT)?,
+                ask(gate, handle, raw::CL_MEM_OFFSET)?,
+            )
+        };
         if parent == Handle::NULL {
-            return Ok(Self::adopt(context, handle));
+            return Ok(adopt(handle));
         }
         // SAFETY: a sub-buffer keeps its parent alive.
         unsafe { call!(gate, clRetainMemObject(parent.0))? };
-        Ok(Self::adopt(context, parent).adopt_view(handle, offset))
+        Ok(adopt(parent).adopt_view(handle, offset))
     }
 }

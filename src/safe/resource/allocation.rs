@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Weak};
 
 use super::raw_memory::release;
@@ -19,7 +20,11 @@ pub(crate) struct Allocation {
     pub(super) sub_buffers: SubBuffers,
     /// The pool that gets it when its last owner is dropped, and its size there.
     pub(super) pool: Option<(Weak<Shelf<Allocation>>, usize)>,
+    /// What must happen before a host gets its object back.
+    pub(super) lender: Option<Box<Lender>>,
 }
+
+pub(crate) type Lender = dyn Fn(&Tracker) + Send + Sync + UnwindSafe + RefUnwindSafe;
 
 impl Allocation {
     pub(super) fn new(context: &Context, handle: Handle) -> Self {
@@ -28,12 +33,16 @@ impl Allocation {
             tracker: Tracker::new(context),
             sub_buffers: SubBuffers::default(),
             pool: None,
+            lender: None,
         }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if let Some(lender) = &self.lender {
+            lender(&self.tracker);
+        }
         let sub_buffers = mem::take(&mut self.sub_buffers);
         if let Some((shelf, size)) = self.pool.take()
             && let Some(shelf) = shelf.upgrade()
@@ -49,6 +58,7 @@ impl Drop for Allocation {
                     tracker,
                     sub_buffers,
                     pool,
+                    lender: None,
                 },
             );
         }

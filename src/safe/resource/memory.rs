@@ -178,6 +178,15 @@ impl Memory {
         self.allocation.handle
     }
 
+    /// The bytes of the allocation that a buffer covers, of which it is known to have `least`.
+    #[inline]
+    pub(crate) fn bytes(&self, least: usize) -> Result<std::ops::Range<usize>> {
+        Ok(match self.view {
+            Some(_) => self.start..self.start.saturating_add(self.size()?.max(least)),
+            None => super::Claim::ALL_BYTES,
+        })
+    }
+
     /// The context that the memory belongs to.
     #[inline]
     #[doc(alias = "CL_MEM_CONTEXT")]

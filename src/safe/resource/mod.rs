@@ -2,6 +2,8 @@
 
 mod adopt;
 mod allocation;
+mod borrow;
+mod claim;
 mod elements;
 mod host_wait;
 mod image;
@@ -19,6 +21,7 @@ mod tracked_queue;
 mod tracker;
 
 pub(crate) use self::allocation::Allocation;
+pub(crate) use self::claim::Claim;
 pub(crate) use self::elements::{check_lengths, resolve, size_of_elements, zeroed_vec};
 pub(crate) use self::image::{Area, ImageLayout, ImageStorage};
 pub use self::memory::Memory;

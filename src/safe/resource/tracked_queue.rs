@@ -48,7 +48,7 @@ impl TrackedQueue {
     }
 
     /// The queue, unless it is closed.
-    pub(super) fn raw(&self) -> Result<Option<Arc<RawQueue>>> {
+    pub(crate) fn raw(&self) -> Result<Option<Arc<RawQueue>>> {
         Ok(lock(&self.open)?
             .as_ref()
             .map(|open| Arc::clone(&open.queue)))

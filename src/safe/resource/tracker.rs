@@ -23,6 +23,7 @@
 //!
 //! A thread takes them from the top down, and several trackers by address.
 //!
+//! 0. The list of borrowed queues, then that of borrowed contexts
 //! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
 //! 2. An allocation's `SubBuffers`
 //! 3. [`Tracker`]s
@@ -36,9 +37,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::claim::{Claim, still_mapped};
 use super::tracked_queue::{KeptEvent, TrackedQueue};
 use crate::safe::driver::lock;
-use crate::safe::error::{Result, error};
+use crate::safe::error::Result;
 use crate::safe::object::has_ended;
 use crate::safe::{Context, Event};
 
@@ -103,7 +105,9 @@ pub(super) struct Record {
     /// The reads since the last write, one entry for each queue.
     pub(super) readers: Vec<Entry>,
     read_maps: usize,
-    write_mapped: bool,
+    write_maps: usize,
+    /// What the guards lend, which keeps maps apart. The counts keep other commands away.
+    claims: Vec<Claim>,
     /// It has more than one owner, so borrowing no longer keeps threads apart.
     aliased: bool,
     /// Set if another API uses it too.
@@ -200,6 +204,18 @@ impl Tracker {
         Some(std::mem::replace(self, blank))
     }
 
+    /// Comes before a map, and lasts until [`Tracker::give_up`] after its unmap.
+    pub(crate) fn claim(&self, claim: &Claim) -> Result<()> {
+        claim.add_to(&mut self.lock()?.record.claims)
+    }
+
+    pub(crate) fn give_up(&self, claim: &Claim) -> Result<()> {
+        let claims = &mut self.lock()?.record.claims;
+        let place = claims.iter().position(|other| other == claim);
+        place.map(|place| claims.swap_remove(place));
+        Ok(())
+    }
+
     pub(crate) fn lock(&self) -> Result<Locked<'_>> {
         Ok(Locked {
             tracker: self,
@@ -222,16 +238,12 @@ impl Locked<'_> {
             sharing.check(mode == Mode::Acquire)?;
         }
         let purpose = match mode {
-            Mode::UnmapRead | Mode::UnmapWrite => return Ok(()),
-            _ if self.record.write_mapped => "writing",
+            Mode::MapRead | Mode::MapWrite | Mode::UnmapRead | Mode::UnmapWrite => return Ok(()),
+            _ if self.record.write_maps > 0 => "writing",
             _ if self.record.read_maps > 0 && mode.writes() => "reading",
             _ => return Ok(()),
         };
-        Err(error!(
-            Mapped,
-            "the memory, or a part of its allocation, is still mapped for {purpose}; \
-             drop the map guard first"
-        ))
+        Err(still_mapped(purpose))
     }
 
     /// Adds the events that a command on `queue` must wait for.
@@ -282,8 +294,8 @@ impl Locked<'_> {
             Mode::Read | Mode::Write => {}
             Mode::MapRead => record.read_maps += 1,
             Mode::UnmapRead => record.read_maps -= 1,
-            Mode::MapWrite => record.write_mapped = true,
-            Mode::UnmapWrite => record.write_mapped = false,
+            Mode::MapWrite => record.write_maps += 1,
+            Mode::UnmapWrite => record.write_maps -= 1,
             #[cfg(feature = "sharing")]
             Mode::Acquire | Mode::Release => {
                 if let Some(sharing) = &mut record.sharing {
@@ -295,7 +307,7 @@ impl Locked<'_> {
             }
         }
 
-        let is_shared = record.aliased || record.write_mapped || record.read_maps > 0;
+        let is_shared = record.aliased || record.write_maps > 0 || record.read_maps > 0;
         let reads = match event.is_none() && queue.in_order && !is_shared {
             true => queue.id,
             false => NO_QUEUE,

@@ -131,7 +131,13 @@ impl ExternalMemory<'_> {
             release: named!(table.clEnqueueReleaseExternalMemObjectsKHR)?,
         };
         let made = (self.handle).import(|[key, value]| make([key, value, 0].as_ptr()));
-        let made = made.map_err(|error| if error.code().is_some() { error.advising(ADVICE) } else { error })?;
+        let made = made.map_err(|error| {
+            if error.code().is_some() {
+                error.advising(ADVICE)
+            } else {
+                error
+            }
+        })?;
         Ok((Handle(made), handover))
     }
 

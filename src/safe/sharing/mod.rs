@@ -1,4 +1,5 @@
-#![doc = include_str!("../../../docs/sharing.md")]
+//! The memory and semaphores of Vulkan, OpenGL and other APIs. [The manual](crate::manual::sharing) shows
+//! how they are used.
 
 mod external;
 mod gl;

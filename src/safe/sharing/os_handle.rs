@@ -22,6 +22,11 @@ pub(super) struct OsHandle {
 impl OsHandle {
     /// Refuses a kind of handle that `device` does not take, which it might mistake for another.
     pub(super) fn check_support(&self, device: &Device) -> Result<()> {
+        // Intel's driver lists dma-bufs here, without the extension for them.
+        let listed = device.external_memory_import_handle_types_khr();
+        if listed.is_ok_and(|kinds| kinds.iter().any(|kind| kind.as_raw() == self.key)) {
+            return Ok(());
+        }
         let need = Need {
             version: None,
             extension: Some(self.extension),
@@ -59,10 +64,14 @@ impl OsHandle {
 #[cfg(unix)]
 fn may_be_of_a_driver(fd: &OwnedFd) -> bool {
     use std::os::unix::fs::{FileTypeExt, MetadataExt};
-    let Ok(file) = fd.try_clone().and_then(|fd| std::fs::File::from(fd).metadata()) else {
+    let Ok(file) = fd
+        .try_clone()
+        .and_then(|fd| std::fs::File::from(fd).metadata())
+    else {
         return true;
     };
     let kind = file.file_type();
-    let is_null = kind.is_char_device() && std::fs::metadata("/dev/null").is_ok_and(|null| null.rdev() == file.rdev());
+    let is_null = kind.is_char_device()
+        && std::fs::metadata("/dev/null").is_ok_and(|null| null.rdev() == file.rdev());
     !(kind.is_fifo() || kind.is_socket() || kind.is_dir() || is_null)
 }

@@ -2,10 +2,12 @@
 #![cfg(feature = "safe")]
 
 mod arguments;
+mod borrow;
 mod build_inputs;
 mod events;
 mod failures;
 mod handles;
+mod host_access;
 mod old_drivers;
 mod ordering;
 #[cfg(target_os = "linux")]

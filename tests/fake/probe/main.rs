@@ -12,6 +12,7 @@ mod rig;
 #[cfg(target_os = "linux")]
 mod saxpy;
 #[cfg(target_os = "linux")]
+mod selecting;
 mod service;
 mod stored;
 #[cfg(target_os = "linux")]
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         example::CASES,
         #[cfg(target_os = "linux")]
         opening::CASES,
+        selecting::CASES,
         #[cfg(target_os = "linux")]
         processes::CASES,
         #[cfg(target_os = "linux")]

@@ -171,11 +171,19 @@ fn an_imported_image_is_like_any_other_while_it_is_acquired() {
 fn a_descriptor_that_no_api_exports_reaches_no_driver() {
     let (fake, queue) = open(sharing());
     let file = |path| OwnedFd::from(File::open(path).unwrap());
-    for fd in [file("/dev/null"), file("/"), std::io::pipe().unwrap().0.into()] {
+    for fd in [
+        file("/dev/null"),
+        file("/"),
+        std::io::pipe().unwrap().0.into(),
+    ] {
         // SAFETY: the import fails.
         let semaphore = unsafe { Semaphore::import_opaque_fd(&queue, fd.try_clone().unwrap()) };
         assert_refused(semaphore, InvalidInput, "no API exports");
-        assert_refused(buffer::<1>(&queue, ExternalMemory::opaque_fd(fd, 4)), InvalidInput, "no API exports");
+        assert_refused(
+            buffer::<1>(&queue, ExternalMemory::opaque_fd(fd, 4)),
+            InvalidInput,
+            "no API exports",
+        );
     }
     assert_eq!(fake.calls("clCreateBufferWithProperties"), 0);
 }

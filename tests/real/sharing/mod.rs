@@ -120,19 +120,38 @@ fn a_handle_of_the_wrong_kind_is_refused_and_closed() -> Outcome {
     // NVIDIA's driver looks at the handle only when the memory is first used.
     let import_and_use = |fd, size| {
         // SAFETY: the driver refuses it before any byte is touched.
-        let mut buffer = unsafe { Buffer::<u8>::import(queue.context(), ExternalMemory::opaque_fd(fd, size), size as usize)? };
+        let mut buffer = unsafe {
+            Buffer::<u8>::import(
+                queue.context(),
+                ExternalMemory::opaque_fd(fd, size),
+                size as usize,
+            )?
+        };
         queue.acquire(&mut [&mut buffer])?;
         queue.download(buffer.slice(..1)?)
     };
     let round = || {
         let (memory, size) = vulkan.export_image(0).unwrap();
-        for (fd, size) in [(null(), 4096), (vulkan.export_semaphore(0).unwrap(), 4096), (memory, size + (64 << 20))] {
+        for (fd, size) in [
+            (null(), 4096),
+            (vulkan.export_semaphore(0).unwrap(), 4096),
+            (memory, size + (64 << 20)),
+        ] {
             let outcome = import_and_use(fd, size);
-            eprintln!("DEBUG {outcome:?} {}", fs::read_dir("/proc/self/fd").unwrap().count());
+            eprintln!(
+                "DEBUG {outcome:?} {}",
+                fs::read_dir("/proc/self/fd").unwrap().count()
+            );
         }
         // SAFETY: the import fails.
-        refusal(InvalidInput, unsafe { Semaphore::import_opaque_fd(&queue, null()) });
-        eprintln!("DEBUG sem {:?}", unsafe { Semaphore::import_opaque_fd(&queue, vulkan.export_image(0).unwrap().0) }.map(drop));
+        refusal(InvalidInput, unsafe {
+            Semaphore::import_opaque_fd(&queue, null())
+        });
+        eprintln!(
+            "DEBUG sem {:?}",
+            unsafe { Semaphore::import_opaque_fd(&queue, vulkan.export_image(0).unwrap().0) }
+                .map(drop)
+        );
         eprintln!("DEBUG {}", fs::read_dir("/proc/self/fd").unwrap().count());
         let (fd, size) = vulkan.export_image(0).unwrap();
         // SAFETY: it is that allocation, and is never used.

@@ -4,11 +4,11 @@ use std::cell::Cell;
 
 use super::image::in_buffer;
 use super::plan::Plan;
-use crate::safe::command::op::{MapSource, Mapped, Reply};
+use crate::safe::command::op::{MapKind, MapSource, Mapped, Reply};
 use crate::safe::command::sink::{Call, ImageAt, MapWhat};
 use crate::safe::driver::Quirk;
 use crate::safe::resource::Area;
-use crate::safe::{Context, Device};
+use crate::safe::{Context, Device, Version};
 
 /// The device whose queue must make a context's maps, if not any may.
 pub(crate) fn device_for_maps(context: &Context) -> Option<&Device> {
@@ -16,7 +16,12 @@ pub(crate) fn device_for_maps(context: &Context) -> Option<&Device> {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn map(&mut self, source: MapSource<'_>, writes: bool, result: &'a Cell<Mapped>) {
+    pub(super) fn map(&mut self, source: MapSource<'_>, kind: MapKind, result: &'a Cell<Mapped>) {
+        let kind = match kind {
+            MapKind::Discard if self.context.gate().version < Version::V1_2 => MapKind::Write,
+            MapKind::WriteLater if self.context.has(Quirk::MixesUpMaps) => MapKind::Write,
+            kind => kind,
+        };
         let mut mapped = Mapped::NONE;
         let what = match source {
             MapSource::Bytes(span) => MapWhat::Bytes(self.start_of(span), span.size),
@@ -24,11 +29,7 @@ impl<'a> Plan<'a> {
             MapSource::Svm(span) => MapWhat::Svm(span.start, span.size),
         };
         result.set(mapped);
-        self.push(Call::Map {
-            what,
-            writes,
-            result,
-        });
+        self.push(Call::Map { what, kind, result });
     }
 
     fn pixels_to_map(&self, mut area: Area<'_>, mapped: &mut Mapped) -> MapWhat {

@@ -31,6 +31,7 @@ pub(super) fn lower<'a>(
         Op::Nothing => {}
         Op::Marker => plan.wait(Call::Marker, has_list)?,
         Op::Barrier => plan.wait(Call::Barrier, has_list)?,
+        Op::Join(_) => plan.wait(Call::Barrier, true)?,
         Op::Transfer(Transfer {
             side,
             direction,
@@ -55,9 +56,9 @@ pub(super) fn lower<'a>(
         Op::MigrateSvm { span, to_host } => plan.migrate_svm(span, to_host),
         Op::Map {
             source,
-            writes,
+            kind,
             result,
-        } => plan.map(source, writes, result),
+        } => plan.map(source, kind, result),
         Op::Unmap { mapped, .. } => plan.unmap(mapped),
     }
     // Drivers disagree on commands with nothing to do, so a marker gives their event.

@@ -1,10 +1,12 @@
 //! What a map is asked for, and what it gives.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::ptr;
 
 use crate::safe::driver::Handle;
-use crate::safe::resource::{Area, Span, SvmSpan, Tracker};
+use crate::safe::error::Result;
+use crate::safe::resource::{Area, Claim, Span, SvmSpan, Tracker};
 
 #[derive(Clone, Copy)]
 pub(crate) enum MapSource<'a> {
@@ -21,12 +23,38 @@ impl<'a> MapSource<'a> {
         }
     }
 
+    /// All of its object, since objects that overlap must not be mapped side by side (§5.2.1).
+    pub(crate) fn claimed_bytes(self) -> Result<Range<usize>> {
+        match self {
+            Self::Bytes(span) => span.memory.bytes(span.offset + span.size),
+            _ => Ok(Claim::ALL_BYTES),
+        }
+    }
+
     pub(crate) fn tracker(self) -> &'a Tracker {
         match self {
             Self::Bytes(span) => span.memory.tracker(),
             Self::Pixels(area) => area.image.memory.tracker(),
             Self::Svm(span) => span.tracker,
         }
+    }
+}
+
+/// What a map is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MapKind {
+    Read,
+    Write,
+    /// For writing, without the old contents.
+    Discard,
+    /// For writing, once its event has ended.
+    WriteLater,
+}
+
+impl MapKind {
+    #[inline]
+    pub(crate) fn writes(self) -> bool {
+        self != Self::Read
     }
 }
 

@@ -6,7 +6,7 @@ mod work_items;
 
 use std::cell::Cell;
 
-pub(crate) use self::map::{MapSource, Mapped};
+pub(crate) use self::map::{MapKind, MapSource, Mapped};
 pub(crate) use self::transfer::{Direction, Pitched, Rect, Transfer, TransferSide};
 pub(crate) use self::work_items::WorkItems;
 use crate::safe::error::{Result, error};
@@ -20,6 +20,8 @@ pub(crate) enum Op<'a> {
     Nothing,
     Marker,
     Barrier,
+    /// A barrier behind every command that uses the allocation, on any queue.
+    Join(&'a Tracker),
     Transfer(Transfer<'a>),
     /// The span starts and ends at multiples of the value's size, which is not 0.
     Fill(Span<'a>, &'a [u8]),
@@ -46,7 +48,7 @@ pub(crate) enum Op<'a> {
     /// The source is not empty.
     Map {
         source: MapSource<'a>,
-        writes: bool,
+        kind: MapKind,
         result: &'a Cell<Mapped>,
     },
     /// It ends what a `Map` gave, from which nothing borrows any more.
@@ -90,7 +92,7 @@ impl<'a> Op<'a> {
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Nothing | Self::Marker => "marker",
-            Self::Barrier => "barrier",
+            Self::Barrier | Self::Join(_) => "barrier",
             Self::Transfer(transfer) => transfer.name(),
             Self::Fill(..) => "fill",
             Self::Copy(..) => "copy",
@@ -117,6 +119,7 @@ impl<'a> Op<'a> {
         };
         match *self {
             Self::Nothing | Self::Marker | Self::Barrier => [None; 2],
+            Self::Join(tracker) => [using(tracker, Mode::Write), None],
             Self::Transfer(transfer) => [Some(transfer.used()), None],
             Self::Fill(to, _) => write(to.memory),
             Self::Copy(from, to) => copy(from.memory, to.memory),
@@ -133,10 +136,10 @@ impl<'a> Op<'a> {
             Self::CopySvm(from, mode, to) => {
                 [using(from.tracker, mode), using(to.tracker, Mode::Write)]
             }
-            Self::Map { source, writes, .. } => [
+            Self::Map { source, kind, .. } => [
                 using(
                     source.tracker(),
-                    if writes {
+                    if kind.writes() {
                         Mode::MapWrite
                     } else {
                         Mode::MapRead

@@ -7,7 +7,7 @@ use std::ptr;
 use super::copy::HostCopy;
 use super::place::{BufferAt, ImageAt, RectAt};
 use crate::raw::{self, cl_mem_migration_flags};
-use crate::safe::command::op::{Mapped, WorkItems};
+use crate::safe::command::op::{MapKind, Mapped, WorkItems};
 use crate::safe::driver::{Handle, call, create, has};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::{EventArgs, RawQueue, enqueue};
@@ -48,7 +48,7 @@ pub(crate) enum Call<'a> {
     MigrateSvm(*mut c_void, usize, cl_mem_migration_flags),
     Map {
         what: MapWhat,
-        writes: bool,
+        kind: MapKind,
         result: &'a Cell<Mapped>,
     },
     Unmap(Mapped),
@@ -67,10 +67,11 @@ impl Call<'_> {
     /// Whether the driver returns from it only once it has ended.
     #[inline]
     pub(crate) fn blocks(&self) -> bool {
-        matches!(
-            self,
-            Self::Transfer(HostCopy { blocks: true, .. }) | Self::Map { .. }
-        )
+        match self {
+            Self::Transfer(copy) => copy.blocks,
+            Self::Map { kind, .. } => *kind != MapKind::WriteLater,
+            _ => false,
+        }
     }
 
     /// Whether it goes on using the host's memory after it has returned.
@@ -213,11 +214,7 @@ impl Call<'_> {
                         clEnqueueSVMMigrateMem(1, &raw mut start, &size, flags)
                     )
                 }
-                Self::Map {
-                    what,
-                    writes,
-                    result,
-                } => map(queue, what, writes, result, events),
+                Self::Map { what, kind, result } => map(queue, what, kind, result, events),
                 #[cfg(feature = "sharing")]
                 Self::Sharing(call) => call.enqueue(queue, events),
                 Self::Unmap(Mapped {
@@ -262,12 +259,17 @@ pub(super) unsafe fn launch(
 unsafe fn map(
     queue: &RawQueue,
     what: MapWhat,
-    writes: bool,
+    kind: MapKind,
     result: &Cell<Mapped>,
     events: EventArgs<'_>,
 ) -> Result<()> {
-    let flags = raw::CL_MAP_READ | if writes { raw::CL_MAP_WRITE } else { 0 };
-    let (gate, on, blocks, mut mapped) = (queue.gate(), queue.handle.0, raw::CL_TRUE, result.get());
+    let flags = match kind {
+        MapKind::Read => raw::CL_MAP_READ,
+        MapKind::Write | MapKind::WriteLater => raw::CL_MAP_READ | raw::CL_MAP_WRITE,
+        MapKind::Discard => raw::CL_MAP_WRITE_INVALIDATE_REGION,
+    };
+    let blocks = raw::cl_bool::from(kind != MapKind::WriteLater);
+    let (gate, on, mut mapped) = (queue.gate(), queue.handle.0, result.get());
     let (count, list, event) = (events.wait.count(), events.wait.as_ptr(), events.event);
     let [rows, slices] = &mut mapped.pitches;
     // SAFETY: the caller's promise.

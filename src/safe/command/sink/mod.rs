@@ -37,6 +37,8 @@ pub(crate) struct Sink {
     /// Whether the queue has been given a command since the last background transfer began.
     has_new_work: AtomicBool,
     background: OnceLock<Option<Background>>,
+    #[cfg(feature = "testing")]
+    faults: Option<&'static crate::safe::driver::Faults>,
     #[cfg(feature = "trace")]
     pub(crate) recorder: Option<Recorder>,
 }
@@ -44,9 +46,20 @@ pub(crate) struct Sink {
 impl Sink {
     pub(crate) fn new(queue: RawQueue, staging: Staging) -> Self {
         let queue = Arc::new(queue);
+        Self::resume(TrackedQueue::new(&queue), queue, staging)
+    }
+
+    /// A sink for a queue that trackers may know already.
+    pub(crate) fn resume(
+        tracked: Arc<TrackedQueue>,
+        queue: Arc<RawQueue>,
+        staging: Staging,
+    ) -> Self {
         Self {
-            tracked: TrackedQueue::new(&queue),
             stager: Arc::new(Stager::new(staging, &queue.device)),
+            #[cfg(feature = "testing")]
+            faults: queue.context.platform().library().faults(),
+            tracked,
             queue,
             has_new_work: AtomicBool::new(true),
             background: OnceLock::new(),
@@ -81,6 +94,10 @@ impl Sink {
         let ([Call::Transfer(copy)], queue) = (calls, &self.queue) else {
             return None;
         };
+        #[cfg(feature = "testing")]
+        if self.faults.is_some() {
+            return None;
+        }
         let may = !copy.blocks
             && self.stages(copy)
             && !queue.properties.contains(QueueProperties::PROFILING)
@@ -145,6 +162,13 @@ impl Sink {
     /// As for [`Call::enqueue`]. A call that blocks is given a place for its event.
     #[inline(always)]
     pub(super) unsafe fn enqueue(&self, call: &Call<'_>, events: EventArgs<'_>) -> Result<()> {
+        // Cleaning up goes on working, as a driver may abort on freeing a mapped buffer.
+        #[cfg(feature = "testing")]
+        if let Some(faults) = self.faults
+            && !matches!(call, Call::Unmap(_) | Call::Marker | Call::Barrier)
+        {
+            faults.count_command()?;
+        }
         // SAFETY: the caller's promise.
         let enqueued = unsafe {
             match *call {

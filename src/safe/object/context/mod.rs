@@ -1,5 +1,6 @@
 //! Contexts: devices that share memory objects, programs and events.
 
+mod borrow;
 mod create;
 mod kept;
 

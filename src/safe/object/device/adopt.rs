@@ -22,19 +22,25 @@ impl Device {
     #[inline]
     pub unsafe fn from_raw(library: &Library, raw: cl_device_id) -> Result<Self> {
         let handle = Handle::given(raw)?;
-        let platform = Stranger {
-            gate: library.baseline(),
-            handle,
-        }
-        .ask(raw::CL_DEVICE_PLATFORM)?;
-        let platform = platform.ok_or_else(|| error!(BadAnswer, "the device names no platform"))?;
+        // SAFETY: the caller's promise.
+        let platform = unsafe { Self::platform_of(library, handle)? };
         // SAFETY: the caller vouches for the device, and the device for its platform.
-        let device = unsafe { Self::adopt(library.platform(platform)?, handle)? };
+        let device = unsafe { Self::adopt(platform, handle)? };
         if device.parent().is_some() {
             // SAFETY: this is the caller's reference, and `device` has taken one of its own.
             log_failure(unsafe { call!(device.platform().gate(), clReleaseDevice(raw)) });
         }
         Ok(device)
+    }
+
+    /// # Safety
+    ///
+    /// `handle` is a live device of `library`.
+    #[inline]
+    pub(crate) unsafe fn platform_of(library: &Library, handle: Handle) -> Result<Platform> {
+        let gate = library.baseline();
+        let platform = Stranger { gate, handle }.ask(raw::CL_DEVICE_PLATFORM)?;
+        library.platform(platform.ok_or_else(|| error!(BadAnswer, "the device names no platform"))?)
     }
 
     /// Wraps a device, and takes a reference of its own to it and to each counted ancestor.

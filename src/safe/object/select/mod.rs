@@ -1,11 +1,13 @@
 //! Choosing a device.
 
+mod filter;
 mod rank;
 mod requirement;
 
 use std::path::Path;
 use std::str::FromStr;
 
+use self::filter::Filter;
 use self::rank::Rank;
 pub(crate) use self::rank::RankCriteria;
 use self::requirement::{Position, Requirement};
@@ -36,6 +38,7 @@ use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
 pub struct Selector {
     library: Option<Library>,
     requirements: Vec<Requirement>,
+    filters: Vec<Filter>,
     /// The value of `DYNCL_DEVICE`, if that was read, so that errors can point to it.
     variable: Option<String>,
 }
@@ -69,6 +72,19 @@ impl Selector {
         Ok(Self {
             variable: Some(value),
             ..selector
+        })
+    }
+
+    /// Accepts what `DYNCL_DEVICE` names, or else what `default` names in the same syntax.
+    ///
+    /// `from_env_or("gpu")` finds a GPU, unless a user or a test machine asks for something else.
+    #[inline]
+    pub fn from_env_or(default: &str) -> Result<Self> {
+        let (default, chosen) = (Self::from_str(default)?, Self::from_env()?);
+        Ok(if chosen.requirements.is_empty() {
+            default
+        } else {
+            chosen
         })
     }
 
@@ -113,6 +129,12 @@ impl Selector {
     /// Requires this [`Device::uuid`].
     pub fn uuid(self, uuid: Uuid) -> Self {
         self.with(Requirement::Uuid(uuid))
+    }
+
+    /// Requires that `accepts` holds. It is asked only about devices that meet the other requirements.
+    pub fn filter(mut self, accepts: impl Fn(&Device) -> bool + Send + Sync + 'static) -> Self {
+        self.filters.push(Filter::new(accepts));
+        self
     }
 
     fn with(mut self, requirement: Requirement) -> Self {
@@ -201,10 +223,26 @@ impl Selector {
         if let Ok(false) = device.available() {
             return Some("is not available".to_owned());
         }
-        self.requirements.iter().find_map(|requirement| {
+        let objection = self.requirements.iter().find_map(|requirement| {
             let objection = requirement.objection(device, position);
             objection.unwrap_or_else(|error| Some(format!("is ruled out: {error}")))
-        })
+        });
+        if objection.is_none() && self.filters.iter().any(|filter| !filter.accepts(device)) {
+            return Some("is ruled out by the app's filter".to_owned());
+        }
+        objection
+    }
+
+    /// The library, if one was named, and the value of `DYNCL_DEVICE`, if that was read.
+    #[cfg(feature = "probe")]
+    pub(crate) fn sources(&self) -> (Option<Library>, Option<&str>) {
+        (self.library, self.variable.as_deref())
+    }
+
+    /// An [`objection`](Self::objection) that needs no driver.
+    #[cfg(feature = "probe")]
+    pub(crate) fn objection_to_kind(&self, kind: DeviceKind) -> Option<String> {
+        (self.requirements.iter()).find_map(|requirement| requirement.objection_to_kind(kind))
     }
 
     /// An [`objection`](Self::objection) as a sentence, with the variable that may be behind it.

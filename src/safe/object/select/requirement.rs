@@ -54,14 +54,21 @@ impl Requirement {
         }))
     }
 
+    pub(super) fn objection_to_kind(&self, found: DeviceKind) -> Option<String> {
+        match *self {
+            Self::Kind(kinds) if !found.intersects(kinds) => Some(format!(
+                "is {}, not {}",
+                kind_names(found),
+                kind_names(kinds)
+            )),
+            _ => None,
+        }
+    }
+
     /// Why the device does not fit, if it does not.
     pub(super) fn objection(&self, device: &Device, position: Position) -> Result<Option<String>> {
         Ok(match self {
-            Self::Kind(kinds) => {
-                let found = device.kind()?;
-                (!found.intersects(*kinds))
-                    .then(|| format!("is {}, not {}", kind_names(found), kind_names(*kinds)))
-            }
+            Self::Kind(_) => self.objection_to_kind(device.kind()?),
             Self::Feature(feature) => device.require(*feature).map(|()| None)?,
             Self::Extension(name) => {
                 (!device.extensions().contains(name)).then(|| format!("lacks {name:?}"))

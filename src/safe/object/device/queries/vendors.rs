@@ -66,3 +66,42 @@ info_funcs! {
     /// The sizes of sub-group that a kernel can ask for.
     pub fn sub_group_sizes_intel -> Vec<usize> = CL_DEVICE_SUB_GROUP_SIZES_INTEL, with "cl_intel_required_subgroup_size";
 }
+
+impl Device {
+    /// Where the device sits on the PCI bus, by Khronos's query, or else by NVIDIA's or AMD's.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if it has none of them.
+    #[inline]
+    #[doc(alias(
+        "CL_DEVICE_PCI_BUS_ID_NV",
+        "CL_DEVICE_PCI_SLOT_ID_NV",
+        "CL_DEVICE_PCI_DOMAIN_ID_NV"
+    ))]
+    pub fn pci_address(&self) -> crate::Result<PciAddress> {
+        let of_amd = || self.topology_amd().ok().flatten();
+        (self.pci_bus_info_khr())
+            .or_else(|error| self.pci_address_nv().or_else(of_amd).ok_or(error))
+    }
+
+    /// The registry lacks these three queries, and old drivers lack the last.
+    #[inline]
+    fn pci_address_nv(&self) -> Option<PciAddress> {
+        const BUS_SLOT_AND_DOMAIN: [u32; 3] = [0x4008, 0x4009, 0x400A];
+        if !self.extensions().contains("cl_nv_device_attribute_query") {
+            return None;
+        }
+        let [bus, slot, domain] = BUS_SLOT_AND_DOMAIN.map(|query| {
+            // SAFETY: each of them only writes a `cl_uint`.
+            let answer = unsafe { self.raw_query(query) }.ok()?;
+            Some(u32::from_ne_bytes(answer.try_into().ok()?))
+        });
+        Some(PciAddress {
+            domain: domain.unwrap_or(0),
+            bus: bus?,
+            device: slot? >> 3,
+            function: slot? & 7,
+        })
+    }
+}

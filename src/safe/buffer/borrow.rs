@@ -1,0 +1,46 @@
+//! Buffers that a host has lent.
+
+use bytemuck::Pod;
+
+use super::Buffer;
+use super::access::DeviceAccess;
+use crate::raw::cl_mem;
+use crate::safe::driver::Handle;
+use crate::safe::error::Result;
+use crate::safe::resource::size_of_elements;
+use crate::safe::{Memory, MemoryKind, Queue};
+
+impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
+    /// Borrows a host's buffer or sub-buffer, as all the whole elements that it holds.
+    ///
+    /// Its commands, on any queue, follow all that `queue` has been given so far. Once it is dropped,
+    /// with its views, all that `queue` is given follows them. Neither step waits on the host. It takes
+    /// and gives back its own reference.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for an object of another kind or context, or
+    /// one that kernels may not use as `D` says.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is NULL, which is an error, or a live memory object that is not mapped. The host's work on
+    /// it has ended or is on `queue`, and no element is read before it has been written. Until the result
+    /// and its views are dropped, nothing else touches its bytes, not even another borrow, unless both
+    /// only read. Storage of the host's own lasts until its commands have ended.
+    pub unsafe fn borrow_raw(queue: &Queue, raw: cl_mem) -> Result<Self> {
+        let (context, handle, each) = (
+            queue.context(),
+            Handle::given(raw)?,
+            size_of_elements::<T>(1)?,
+        );
+        // SAFETY: the object is alive, and is checked to be a buffer of this context.
+        unsafe {
+            let size = Memory::inspect(context, handle, MemoryKind::BUFFER, D::DEVICE_FLAGS)?;
+            size_of_elements::<T>(size / each)?;
+            let memory =
+                queue.borrow_memory(raw, |lend| Memory::adopt_buffer_as(context, handle, lend))?;
+            Ok(Self::new(memory, size / each))
+        }
+    }
+}

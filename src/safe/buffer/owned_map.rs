@@ -1,0 +1,142 @@
+//! Maps that own their buffer, and do not block.
+
+use std::ops::{Deref, DerefMut};
+use std::{fmt, mem};
+
+use bytemuck::Pod;
+
+use super::access::{DeviceAccess, ReadWrite};
+use super::{Buffer, Map, MapMut};
+use crate::safe::command::{MapKind, MapSource};
+use crate::safe::error::{ErrorWith, Result};
+use crate::safe::queue::Mapping;
+use crate::safe::{Enqueue, Event};
+
+impl Enqueue<'_> {
+    /// Begins to map a buffer for reading and writing. The result owns the buffer, so it can be stored,
+    /// or sent to another thread. An error gives the buffer back.
+    ///
+    /// ```no_run
+    /// # fn run(queue: &dyncl::Queue) -> dyncl::Result<()> {
+    /// let frame = queue.buffer().host_visible().zeros::<u8>(1920 * 1080)?;
+    /// let pending = queue.enqueue().map(frame)?;
+    /// let decoder = std::thread::spawn(move || -> dyncl::Result<_> {
+    ///     let mut pixels = pending.wait()?;
+    ///     pixels.fill(128);
+    ///     Ok(pixels.unmap()?)
+    /// });
+    /// let frame = decoder.join().unwrap()?;
+    /// # Ok(()) }
+    /// ```
+    pub fn map<T: Pod, D: DeviceAccess>(
+        self,
+        buffer: Buffer<T, D>,
+    ) -> Result<PendingMap<T, D>, ErrorWith<Buffer<T, D>>> {
+        let mut mapping = None;
+        let event = self.run(|request| {
+            let source = MapSource::Bytes(buffer.span());
+            let (started, event) =
+                Mapping::start(self.queue, source, MapKind::WriteLater, request)?;
+            // SAFETY: it borrows only the tracker, which is on the heap for as long as the buffer lives.
+            // Whatever holds both drops the mapping first.
+            mapping = started
+                .map(|it| Box::new(unsafe { mem::transmute::<Mapping<'_>, Mapping<'static>>(it) }));
+            Ok(event)
+        });
+        match event {
+            Ok(event) => Ok(PendingMap {
+                mapping,
+                buffer,
+                event,
+            }),
+            Err(error) => {
+                drop(mapping);
+                Err(ErrorWith::new(error, Some(buffer)))
+            }
+        }
+    }
+}
+
+/// A map in flight, from [`Enqueue::map`]. Dropping it enqueues the unmap.
+#[must_use = "wait for the map to get the elements"]
+pub struct PendingMap<T, D = ReadWrite> {
+    /// Dropped before the buffer. It is boxed, so that its borrow does not outlast a call that does both.
+    mapping: Option<Box<Mapping<'static>>>,
+    buffer: Buffer<T, D>,
+    event: Event,
+}
+
+// SAFETY: it lends nothing yet, and any thread may unmap.
+unsafe impl<T: Send, D> Send for PendingMap<T, D> {}
+// SAFETY: a shared one gives only its event.
+unsafe impl<T: Sync, D> Sync for PendingMap<T, D> {}
+
+impl<T: Pod, D: DeviceAccess> PendingMap<T, D> {
+    /// The map's event. Once that has been awaited, [`wait`](Self::wait) does not block.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Blocks until the elements are there. An error gives the buffer back.
+    pub fn wait(mut self) -> Result<OwnedMap<T, D>, ErrorWith<Buffer<T, D>>> {
+        let (mapping, size) = (self.mapping.take().map(|it| *it), self.buffer.span().size);
+        let lent = self.event.wait().and_then(|()| {
+            mapping.iter().try_for_each(Mapping::check_contents)?;
+            // SAFETY: it is the mapping of the whole buffer, and has ended.
+            unsafe { Map::lend(mapping, size) }
+        });
+        match lent {
+            Ok(map) => Ok(OwnedMap {
+                map: Box::new(MapMut(map)),
+                buffer: self.buffer,
+            }),
+            Err(error) => Err(ErrorWith::new(error, Some(self.buffer))),
+        }
+    }
+}
+
+/// A buffer's elements as a mutable slice, from [`PendingMap::wait`]. Dropping it drops the buffer.
+pub struct OwnedMap<T: 'static, D = ReadWrite> {
+    /// As in [`PendingMap`].
+    map: Box<MapMut<'static, T>>,
+    buffer: Buffer<T, D>,
+}
+
+impl<T: Pod, D: DeviceAccess> OwnedMap<T, D> {
+    /// Enqueues the unmap, and gives the buffer back, as an error does too.
+    pub fn unmap(self) -> Result<Buffer<T, D>, ErrorWith<Buffer<T, D>>> {
+        match self.map.unmap() {
+            Ok(()) => Ok(self.buffer),
+            Err(error) => Err(ErrorWith::new(error, Some(self.buffer))),
+        }
+    }
+}
+
+impl<T, D> Deref for OwnedMap<T, D> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.map
+    }
+}
+
+impl<T, D> DerefMut for OwnedMap<T, D> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.map
+    }
+}
+
+impl<T: fmt::Debug, D> fmt::Debug for OwnedMap<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.map.fmt(f)
+    }
+}
+
+impl<T, D> fmt::Debug for PendingMap<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PendingMap")
+            .field("buffer", &self.buffer)
+            .field("event", &self.event)
+            .finish()
+    }
+}
