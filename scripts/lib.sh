@@ -33,7 +33,7 @@ install_test_packages() {
         ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind # the loader and the drivers
         clinfo opencl-c-headers gcc libc6-dev                       # independent answers to compare with
         libclblast1                                                 # interoperation
-        libegl1 libegl-mesa0 libgl1-mesa-dri                        # an OpenGL context to share with
+        libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri             # an OpenGL context to share with
         clang-15 llvm-spirv-15                                      # making SPIR-V
     )
 

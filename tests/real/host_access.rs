@@ -134,7 +134,9 @@ fn hints_are_given_or_ignored() -> Outcome {
         .build()?;
     assert_eq!(queue.download(&queue.filled(2, 3_u8)?)?, [3, 3]);
     let (device, name) = (queue.device(), "cl_khr_priority_hints");
-    if device.version() >= Version::V3_0 {
+    // PoCL 7 lists the extension and refuses the hint, so there the queue was made without it.
+    let refuses = driver().is(Implementation::Pocl) && driver().release >= (7, 0);
+    if device.version() >= Version::V3_0 && !refuses {
         let offers =
             device.extensions().contains(name) || device.platform().extensions().contains(name);
         let hint = [

@@ -1,4 +1,4 @@
-//! Finding this thread's OpenGL context. Only libraries that the process has loaded are asked.
+//! Finding this thread's OpenGL context. Only libraries that the process has loaded can have one.
 
 use std::ffi::{CStr, c_void};
 
@@ -67,10 +67,31 @@ pub(super) fn current() -> Result<Vec<(cl_context_properties, cl_context_propert
         true => apple_share_group(),
         false => BINDINGS.iter().find_map(of_binding),
     };
+    #[cfg(target_os = "linux")]
+    if found.is_some() {
+        publish_gl()?;
+    }
     found.ok_or_else(|| {
         error!(
             InvalidInput,
             "this thread has no current OpenGL context; make one current first"
+        )
+    })
+}
+
+/// Intel's driver calls whatever `glGetString` the process has, even NULL. An app that asks EGL for its
+/// functions has none.
+#[cfg(target_os = "linux")]
+fn publish_gl() -> Result<()> {
+    // SAFETY: these are the system's OpenGL libraries, which only pass calls on to the current context.
+    let open =
+        |name| unsafe { Library::open(Some(name), libc::RTLD_LAZY | libc::RTLD_GLOBAL) }.ok();
+    let names = ["libOpenGL.so.0", "libGL.so.1", "libGLESv2.so.2"];
+    let library = names.into_iter().find_map(open);
+    library.map(std::mem::forget).ok_or_else(|| {
+        error!(
+            Unsupported,
+            "sharing with OpenGL needs one of {names:?}, and none can be loaded"
         )
     })
 }

@@ -16,6 +16,8 @@ const INTEL_DRY_RUN: &[(&str, &str)] = &[
     ("AUBDumpCaptureFileName", "/dev/null"),
     ("ProductFamilyOverride", "tgllp"),
     ("HardwareInfoOverride", "1x6x16"),
+    // It shares only with an OpenGL of this vendor, which Mesa's software renderer can claim to be.
+    ("force_gl_vendor", "Intel"),
 ];
 
 /// Fails as [`missing`] does, unless the system has an ICD loader. That loads no driver.

@@ -28,14 +28,16 @@ int main(int count, char **arguments) {
 
     void *plugin = start(queue);
     assert(plugin);
+    cl_event reads[FRAMES];
     for (int frame = 0; frame < FRAMES; frame++) {
         memset(frames[frame], frame, BYTES);
         assert(!clEnqueueWriteBuffer(queue, input, CL_FALSE, 0, BYTES, frames[frame], 0, NULL, NULL));
         assert(render(plugin, queue, input, output));
-        assert(!clEnqueueReadBuffer(queue, output, CL_FALSE, 0, BYTES, frames[frame], 0, NULL, NULL));
+        assert(!clEnqueueReadBuffer(queue, output, CL_FALSE, 0, BYTES, frames[frame], 0, NULL, &reads[frame]));
     }
     end(plugin);
-    assert(!dlclose(library) && !clFinish(queue));
+    /* Not clFinish, which on rusticl 22 ignores what a release of the queue has flushed. */
+    assert(!dlclose(library) && !clWaitForEvents(FRAMES, reads));
     for (int frame = 0; frame < FRAMES; frame++)
         for (int i = 0; i < BYTES; i++) assert(frames[frame][i] == frame + 40);
 

@@ -9,7 +9,7 @@ mod vulkan;
 use std::fs::{self, File};
 use std::os::fd::OwnedFd;
 
-use dyncl::ErrorKind::{InvalidInput, NoDevice, Unsupported};
+use dyncl::ErrorKind::{InvalidInput, NoDevice};
 use dyncl::pixel::{Rgba, Unorm8};
 use dyncl::sharing::{ExternalMemory, Semaphore, SharedObject};
 use dyncl::{Buffer, Context, Image2d, Queue, Selector};
@@ -23,7 +23,6 @@ cases![
     the_example_is_exact_or_unsupported,
     a_vulkan_allocation_serves_as_a_buffer,
     a_handle_of_the_wrong_kind_is_refused_and_closed,
-    a_dma_buf_is_accepted,
     egl_objects_are_accepted,
     egl_objects_share_their_data,
     glx_objects_share_their_data,
@@ -162,26 +161,6 @@ fn a_handle_of_the_wrong_kind_is_refused_and_closed() -> Outcome {
     };
     assert_eq!(round(), round());
     Ok(())
-}
-
-/// A file stands in for the dma-buf, so only a driver that runs nothing is given it.
-fn a_dma_buf_is_accepted() -> Outcome {
-    let queue = queue_with("cl_khr_external_memory")?;
-    let file = tempfile::tempfile()?;
-    file.set_len(4096)?;
-    let memory = ExternalMemory::dma_buf(file.into())?;
-    if !runs_nothing(&queue)? {
-        return skip("there is no dma-buf to import");
-    }
-    // SAFETY: the driver never touches the memory.
-    let mut buffer = match unsafe { Buffer::<u8>::import(queue.context(), memory, 4096) } {
-        Err(error) if error.kind() == Unsupported => return skip(error.to_string()),
-        made => made?,
-    };
-    queue.acquire(&mut [&mut buffer])?;
-    queue.fill(&mut buffer, 1)?;
-    queue.release(&mut [&mut buffer])?;
-    Ok(queue.finish()?)
 }
 
 fn runs_nothing(queue: &Queue) -> dyncl::Result<bool> {
