@@ -134,9 +134,7 @@ fn hints_are_given_or_ignored() -> Outcome {
         .build()?;
     assert_eq!(queue.download(&queue.filled(2, 3_u8)?)?, [3, 3]);
     let (device, name) = (queue.device(), "cl_khr_priority_hints");
-    // PoCL 7 lists the extension and refuses the hint, so there the queue was made without it.
-    let refuses = driver().is(Implementation::Pocl) && driver().release >= (7, 0);
-    if device.version() >= Version::V3_0 && !refuses {
+    if device.version() >= Version::V3_0 {
         let offers =
             device.extensions().contains(name) || device.platform().extensions().contains(name);
         let hint = [
@@ -162,11 +160,7 @@ fn nvidia_gives_one_pci_address_in_two_ways() -> Outcome {
     };
     // SAFETY: each of these queries only writes a `cl_uint`.
     let own = [0x400A, 0x4008, 0x4009].map(|query| unsafe { device.raw_query(query) }.unwrap());
-    let parts = [
-        address.domain,
-        address.bus,
-        address.device << 3 | address.function,
-    ];
+    let parts = [address.domain, address.bus, address.device];
     assert_eq!(own, parts.map(|part| part.to_ne_bytes().to_vec()));
     Ok(())
 }

@@ -148,7 +148,7 @@ fn share(queue: &Queue, frame: &Buffer<u8>) -> Outcome<Buffer<u8>> {
 }
 
 fn through_image(writer: &Queue, reader: &Queue, data: &[u8]) -> Outcome {
-    let format = if data.len() % 2 == 0 {
+    let format = if data.len().is_multiple_of(2) {
         Rgba::<u8>::FORMAT
     } else {
         Rgba::<u32>::FORMAT

@@ -8,13 +8,14 @@ use bytemuck::Pod;
 use super::access::{DeviceAccess, ReadWrite};
 use super::{Buffer, Map, MapMut};
 use crate::safe::command::{MapKind, MapSource};
-use crate::safe::error::{ErrorWith, Result};
+use crate::safe::driver::Quirk;
+use crate::safe::error::{ErrorWith, Result, log_failure};
 use crate::safe::queue::Mapping;
 use crate::safe::{Enqueue, Event};
 
 impl Enqueue<'_> {
     /// Begins to map a buffer for reading and writing. The result owns the buffer, so it can be stored,
-    /// or sent to another thread. An error gives the buffer back.
+    /// or sent to another thread. An error gives the buffer back. On Intel's CPU runtime it blocks.
     ///
     /// ```no_run
     /// # fn run(queue: &dyncl::Queue) -> dyncl::Result<()> {
@@ -45,9 +46,8 @@ impl Enqueue<'_> {
         });
         match event {
             Ok(event) => Ok(PendingMap {
-                mapping,
+                started: Started { mapping, event },
                 buffer,
-                event,
             }),
             Err(error) => {
                 drop(mapping);
@@ -57,13 +57,28 @@ impl Enqueue<'_> {
     }
 }
 
-/// A map in flight, from [`Enqueue::map`]. Dropping it enqueues the unmap.
+/// A map in flight, from [`Enqueue::map`]. Dropping it enqueues the unmap, which on rusticl first waits
+/// for the map.
 #[must_use = "wait for the map to get the elements"]
 pub struct PendingMap<T, D = ReadWrite> {
-    /// Dropped before the buffer. It is boxed, so that its borrow does not outlast a call that does both.
-    mapping: Option<Box<Mapping<'static>>>,
+    /// Dropped before the buffer.
+    started: Started,
     buffer: Buffer<T, D>,
+}
+
+struct Started {
+    /// Boxed, so that its borrow does not outlast a call that drops both it and the buffer.
+    mapping: Option<Box<Mapping<'static>>>,
     event: Event,
+}
+
+impl Drop for Started {
+    #[inline]
+    fn drop(&mut self) {
+        if self.mapping.is_some() && self.event.context().has(Quirk::RefusesEarlyUnmaps) {
+            log_failure(self.event.wait());
+        }
+    }
 }
 
 // SAFETY: it lends nothing yet, and any thread may unmap.
@@ -74,13 +89,16 @@ unsafe impl<T: Sync, D> Sync for PendingMap<T, D> {}
 impl<T: Pod, D: DeviceAccess> PendingMap<T, D> {
     /// The map's event. Once that has been awaited, [`wait`](Self::wait) does not block.
     pub fn event(&self) -> &Event {
-        &self.event
+        &self.started.event
     }
 
     /// Blocks until the elements are there. An error gives the buffer back.
     pub fn wait(mut self) -> Result<OwnedMap<T, D>, ErrorWith<Buffer<T, D>>> {
-        let (mapping, size) = (self.mapping.take().map(|it| *it), self.buffer.span().size);
-        let lent = self.event.wait().and_then(|()| {
+        let (mapping, size) = (
+            self.started.mapping.take().map(|it| *it),
+            self.buffer.span().size,
+        );
+        let lent = self.started.event.wait().and_then(|()| {
             mapping.iter().try_for_each(Mapping::check_contents)?;
             // SAFETY: it is the mapping of the whole buffer, and has ended.
             unsafe { Map::lend(mapping, size) }
@@ -97,7 +115,7 @@ impl<T: Pod, D: DeviceAccess> PendingMap<T, D> {
 
 /// A buffer's elements as a mutable slice, from [`PendingMap::wait`]. Dropping it drops the buffer.
 pub struct OwnedMap<T: 'static, D = ReadWrite> {
-    /// As in [`PendingMap`].
+    /// Dropped before the buffer, and boxed as in [`Started`].
     map: Box<MapMut<'static, T>>,
     buffer: Buffer<T, D>,
 }
@@ -136,7 +154,7 @@ impl<T, D> fmt::Debug for PendingMap<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PendingMap")
             .field("buffer", &self.buffer)
-            .field("event", &self.event)
+            .field("event", &self.started.event)
             .finish()
     }
 }

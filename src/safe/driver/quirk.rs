@@ -123,6 +123,8 @@ quirks! {
         "Only the first layer of a 1D image array copies to or from a buffer.";
     MixesUpMaps, "one-map-at-a-time", (IntelCpu),
         "Pending unmaps refuse each other, and maps on two devices break the order of queues.";
+    RefusesEarlyUnmaps, "wait-before-unmap", (Rusticl),
+        "Release 22 refuses to unmap what a queued command has yet to map.";
     StallsOutOfOrder, "in-order-queues", (IntelCpu),
         "An out-of-order queue can deadlock inside the driver when threads wait on it.";
     CutsOffsets, "31-bit-offsets", (Nvidia),

@@ -90,6 +90,8 @@ impl RawQueue {
         let (owner, target) = (context.as_raw(), device.as_raw());
         let mut list = [raw::CL_QUEUE_PROPERTIES.into(), bits, 0, 0, 0, 0, 0];
         list[2..][..hints.len()].copy_from_slice(hints);
+        // PoCL 7 refuses hints beside the key for the bits, even if there are none.
+        let list = &list[if bits == 0 && !hints.is_empty() { 2 } else { 0 }..];
         // SAFETY: the context and the device are alive, and the list ends with 0.
         let handle = unsafe {
             match has!(gate, clCreateCommandQueueWithProperties) {

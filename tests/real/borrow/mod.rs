@@ -38,6 +38,11 @@ fn a_c_host_with_its_own_loader_loads_the_plug_in() -> Outcome {
     }
     let plugin =
         std::path::Path::new(example("plugin_host")?.get_program()).with_file_name("libplugin.so");
+    if !plugin.exists() {
+        return Err(test_harness::missing(
+            "`plugin` is not built; run `cargo build --examples`",
+        ));
+    }
     let folder = tempfile::TempDir::with_prefix("own-loader")?;
     let (copy, host) = (
         folder.path().join("libOpenCL.so.1"),

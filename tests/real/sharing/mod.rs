@@ -22,7 +22,7 @@ use crate::fixture::{refusal, sibling};
 cases![
     the_example_is_exact_or_unsupported,
     a_vulkan_allocation_serves_as_a_buffer,
-    a_handle_of_the_wrong_kind_is_refused_and_closed,
+    a_wrong_handle_or_size_is_refused_and_no_descriptor_stays,
     egl_objects_are_accepted,
     egl_objects_share_their_data,
     glx_objects_share_their_data,
@@ -113,50 +113,39 @@ fn a_vulkan_allocation_serves_as_a_buffer() -> Outcome {
     Ok(())
 }
 
-fn a_handle_of_the_wrong_kind_is_refused_and_closed() -> Outcome {
+fn a_wrong_handle_or_size_is_refused_and_no_descriptor_stays() -> Outcome {
     let (queue, vulkan) = with_vulkan()?;
     let null = || OwnedFd::from(File::open("/dev/null").unwrap());
-    // NVIDIA's driver looks at the handle only when the memory is first used.
-    let import_and_use = |fd, size| {
-        // SAFETY: the driver refuses it before any byte is touched.
-        let mut buffer = unsafe {
+    let import = |fd, size| {
+        // SAFETY: it is refused, or else is Vulkan's allocation, which Vulkan leaves alone.
+        unsafe {
             Buffer::<u8>::import(
                 queue.context(),
                 ExternalMemory::opaque_fd(fd, size),
                 size as usize,
-            )?
-        };
-        queue.acquire(&mut [&mut buffer])?;
-        queue.download(buffer.slice(..1)?)
+            )
+        }
     };
     let round = || {
-        let (memory, size) = vulkan.export_image(0).unwrap();
-        for (fd, size) in [
-            (null(), 4096),
-            (vulkan.export_semaphore(0).unwrap(), 4096),
-            (memory, size + (64 << 20)),
-        ] {
-            let outcome = import_and_use(fd, size);
-            eprintln!(
-                "DEBUG {outcome:?} {}",
-                fs::read_dir("/proc/self/fd").unwrap().count()
-            );
-        }
+        refusal(InvalidInput, import(null(), 4096));
         // SAFETY: the import fails.
         refusal(InvalidInput, unsafe {
             Semaphore::import_opaque_fd(&queue, null())
         });
-        eprintln!(
-            "DEBUG sem {:?}",
-            unsafe { Semaphore::import_opaque_fd(&queue, vulkan.export_image(0).unwrap().0) }
-                .map(drop)
-        );
-        eprintln!("DEBUG {}", fs::read_dir("/proc/self/fd").unwrap().count());
         let (fd, size) = vulkan.export_image(0).unwrap();
-        // SAFETY: it is that allocation, and is never used.
-        unsafe { Buffer::<u8>::import(queue.context(), ExternalMemory::opaque_fd(fd, size), 4096) }
-            .unwrap();
+        let too_large = import(fd.try_clone().unwrap(), size + (64 << 20));
+        assert!(
+            too_large
+                .unwrap_err()
+                .to_string()
+                .contains("check that the handle")
+        );
+        let mut buffer = import(fd, size).unwrap();
+        queue.acquire(&mut [&mut buffer]).unwrap();
+        queue.fill(&mut buffer, 0).unwrap();
+        queue.release(&mut [&mut buffer]).unwrap();
         queue.finish().unwrap();
+        drop(buffer);
         fs::read_dir("/proc/self/fd").unwrap().count()
     };
     assert_eq!(round(), round());

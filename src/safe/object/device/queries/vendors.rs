@@ -100,8 +100,8 @@ impl Device {
         Some(PciAddress {
             domain: domain.unwrap_or(0),
             bus: bus?,
-            device: slot? >> 3,
-            function: slot? & 7,
+            device: slot?,
+            function: 0,
         })
     }
 }
