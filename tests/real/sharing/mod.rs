@@ -160,7 +160,7 @@ fn runs_nothing(queue: &Queue) -> dyncl::Result<bool> {
     Ok(queue.download(&number)? != [2])
 }
 
-/// OpenGL comes first, since NVIDIA's driver offers the extension only where it finds a display.
+/// OpenGL comes first, in case a driver offers the extension only once that is loaded.
 fn gl_queue(start: fn() -> Result<Gl, String>) -> Result<(Gl, Queue), Failure> {
     let gl = start().map_err(Failure::Skipped)?;
     let device = match Selector::new().current_gl_device() {
