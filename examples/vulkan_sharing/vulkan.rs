@@ -140,21 +140,23 @@ impl Vulkan {
             .command_buffers(&steps)
             .signal_semaphores(signal.as_slice());
         // SAFETY: all are this device's, and the steps may be submitted while they run.
-        Ok(unsafe {
+        unsafe {
             self.device.queue_submit(
                 self.device.get_device_queue(FAMILY, 0),
                 &[info],
                 vk::Fence::null(),
-            )?
-        })
+            )?;
+        }
+        Ok(())
     }
 
     pub fn wait(&self) -> Result<(), Stop> {
         // SAFETY: only this thread uses the queue.
-        Ok(unsafe {
+        unsafe {
             self.device
-                .queue_wait_idle(self.device.get_device_queue(FAMILY, 0))?
-        })
+                .queue_wait_idle(self.device.get_device_queue(FAMILY, 0))?;
+        }
+        Ok(())
     }
 
     fn make_shared_objects(&mut self) -> Result<(), Stop> {

@@ -13,7 +13,8 @@ use crate::open;
 
 #[test]
 fn a_queue_that_sleeps_blocks_in_the_driver_only_for_ended_work() -> dyncl::Result<()> {
-    let waits: [fn(&Queue, &Buffer<u8>) -> dyncl::Result<()>; 4] = [
+    type Wait = fn(&Queue, &Buffer<u8>) -> dyncl::Result<()>;
+    let waits: [Wait; 4] = [
         |queue, _| queue.finish(),
         |queue, _| queue.enqueue().marker()?.wait(),
         |queue, buffer| queue.download(buffer).map(drop),

@@ -214,14 +214,10 @@ fn share_data(start: fn() -> Result<Gl, String>) -> Outcome {
     let (context, [vertices, name, renderbuffer]) = (queue.context(), gl.objects(&pixels));
     let (target, level) = (TEXTURE_2D, 0);
     // SAFETY: OpenGL keeps the objects, and reads them only after the queue has finished.
-    let (mut buffer, mut texture, mut frame): (
-        Buffer<[u8; 4]>,
-        Image2d<Rgba<Unorm8>>,
-        Image2d<Rgba<Unorm8>>,
-    ) = unsafe {
+    let (mut buffer, mut texture, mut frame) = unsafe {
         (
-            Buffer::from_shared(context, SharedObject::GlBuffer(vertices))?,
-            Image2d::from_shared(
+            Buffer::<[u8; 4]>::from_shared(context, SharedObject::GlBuffer(vertices))?,
+            Image2d::<Rgba<Unorm8>>::from_shared(
                 context,
                 SharedObject::GlTexture {
                     target,
@@ -229,7 +225,10 @@ fn share_data(start: fn() -> Result<Gl, String>) -> Outcome {
                     name,
                 },
             )?,
-            Image2d::from_shared(context, SharedObject::GlRenderbuffer(renderbuffer))?,
+            Image2d::<Rgba<Unorm8>>::from_shared(
+                context,
+                SharedObject::GlRenderbuffer(renderbuffer),
+            )?,
         )
     };
     queue.acquire(&mut [&mut buffer, &mut texture, &mut frame])?;

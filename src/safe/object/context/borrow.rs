@@ -2,19 +2,15 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use super::{Context, Shared, queries};
+use super::{Context, Shared, devices_of};
 use crate::safe::Platform;
-use crate::safe::driver::{Gate, Handle, call, lock};
+use crate::safe::driver::{Handle, call, lock};
 use crate::safe::error::{Result, log_failure};
-use crate::safe::info::{self, info_source};
 use crate::safe::object::Device;
 
 /// Those that something still uses, so that each borrow finds what the last one left to be released.
 /// Each holds a reference, so its handle is not reused.
 static BORROWED: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
-
-struct Foreign(&'static Gate, Handle);
-info_source!(Foreign, |this| this.0, clGetContextInfo(this.1.0));
 
 impl Context {
     /// Wraps a context, and takes references of its own.
@@ -34,7 +30,8 @@ impl Context {
             return Ok(context.clone());
         }
         let gate = platform.gate();
-        let devices: Vec<Handle> = info::get(&Foreign(gate, handle), &queries::device_handles)?;
+        // SAFETY: the caller's promise.
+        let devices = unsafe { devices_of(gate, handle)? };
         // SAFETY: the context keeps its devices alive, and the new reference is ours to hand over.
         let context = unsafe {
             let devices = devices

@@ -151,6 +151,16 @@ impl Drop for Shared {
     }
 }
 
+/// # Safety
+///
+/// `handle` is a live context of the gate's platform.
+#[inline]
+unsafe fn devices_of(gate: &Gate, handle: Handle) -> Result<Vec<Handle>> {
+    struct Foreign<'a>(&'a Gate, Handle);
+    info_source!(Foreign<'_>, |this| this.0, clGetContextInfo(this.1.0));
+    crate::safe::info::get(&Foreign(gate, handle), &queries::device_handles)
+}
+
 identified_by_handle!(Context);
 info_source!(Context, |this| this.gate(), clGetContextInfo(this.as_raw()));
 info_walk!(Context: QUERIES);
