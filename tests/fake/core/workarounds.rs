@@ -152,7 +152,8 @@ fn pocl_remote_is_spared_what_it_gets_wrong() {
 
 #[test]
 fn sub_buffers_under_held_commands_are_freed_later_and_no_drop_waits() {
-    for script in [named("NVIDIA CUDA"), pocl("7.1")] {
+    // Unlike PoCL, the fake driver counts no command among a sub-buffer's references.
+    for (script, freed_early) in [(named("NVIDIA CUDA"), 0), (pocl("7.1"), 101)] {
         let (fake, queue) = open(script);
         let (mut add, mut whole) = (add_kernel(&queue), queue.zeros::<u32>(1 << 12).unwrap());
         hold_commands(&fake);
@@ -168,13 +169,29 @@ fn sub_buffers_under_held_commands_are_freed_later_and_no_drop_waits() {
                 sender.send(()).unwrap();
             });
             let in_time = dropped.recv_timeout(Duration::from_secs(20));
+            let released = fake.calls("clReleaseMemObject");
             fake.release_commands();
             in_time.unwrap();
+            assert_eq!(released, freed_early);
         });
         queue.finish().unwrap();
         assert_eq!(fake.live(Kind::Memory), 0);
         drop((add, queue));
         fake.assert_clean();
+    }
+}
+
+#[test]
+fn commands_name_the_whole_buffer_except_on_pocl_7() {
+    for (script, names_view) in [(Script::default(), false), (pocl("7.1"), true)] {
+        let (_fake, queue) = open(script);
+        let mut view = queue.zeros::<u8>(256).unwrap().sub_buffer(128..).unwrap();
+        queue.fill(&mut view, 1).unwrap();
+        let map = queue.map(&view).unwrap();
+        assert_eq!(
+            (map[0], view.memory().map_count().unwrap()),
+            (1, names_view.into())
+        );
     }
 }
 
