@@ -14,6 +14,7 @@ use crate::fixture::{add_and_blend, queue_with, refusal};
 
 cases![
     a_host_visible_frame_goes_round_a_decoder_thread_and_a_kernel,
+    a_pending_map_may_be_dropped,
     threads_map_disjoint_sub_buffers_at_once,
     every_known_format_holds_its_bytes,
     a_kernel_takes_images_of_run_time_formats,
@@ -45,8 +46,19 @@ fn a_host_visible_frame_goes_round_a_decoder_thread_and_a_kernel() -> Outcome {
     // SAFETY: both elements are written.
     unsafe { queue.map_discarding(frame.slice_mut(1..3)?)? }.fill(7);
     assert_eq!(queue.map(&frame)?[..4], [15, 7, 7, 15]);
-    drop(queue.enqueue().map(frame)?);
-    Ok(queue.finish()?)
+    Ok(())
+}
+
+fn a_pending_map_may_be_dropped() -> Outcome {
+    let queue = Queue::auto()?;
+    let mut whole = queue.filled(1 << 20, 5_u32)?;
+    for round in 0..20 {
+        // The fill keeps the map pending. If the unmap is refused, the next fill finds it mapped.
+        queue.fill(&mut whole, round)?;
+        drop(queue.enqueue().map(whole.sub_buffer(..)?)?);
+    }
+    assert_eq!(queue.download(&whole)?[..2], [19, 19]);
+    Ok(())
 }
 
 fn threads_map_disjoint_sub_buffers_at_once() -> Outcome {

@@ -272,22 +272,23 @@ fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
 }
 
 fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
-    const LAST: &str = "kernel void last(ulong first, global uchar *seen) {
-        ulong id = get_global_id(0);
-        if (id >= first && id - first < 512) seen[id - first] += 1;
+    const ENDS: &str = "kernel void ends(global uint *seen) {
+        size_t id = get_global_id(0);
+        if (id == 0) atomic_inc(seen);
+        if (id == get_global_size(0) - 1) seen[1] = 1;
     }";
     let is_quick = [Implementation::IntelCpu, Implementation::Nvidia].map(|one| driver().is(one));
     if !cfg!(target_pointer_width = "64") || is_quick == [false; 2] {
         return skip("so many work-items take too long");
     }
     let queue = Queue::auto()?;
-    let mut last = Program::build(queue.context(), LAST)?.kernel("last")?;
+    let mut ends = Program::build(queue.context(), ENDS)?.kernel("ends")?;
     for count in [(1_u64 << 31) + 256, (1 << 32) + 64] {
-        let (mut seen, range) = (queue.zeros::<u8>(512)?, NdRange::new([count as usize]));
-        // SAFETY: only the last 512 work-items write, each to its own element.
-        match unsafe { queue.launch(&mut last, range, (count - 512, &mut seen)) } {
+        let (mut seen, range) = (queue.zeros::<u32>(2)?, NdRange::new([count as usize]));
+        // SAFETY: only the first and the last work-item write, each to its own element.
+        match unsafe { queue.launch(&mut ends, range, (&mut seen,)) } {
             Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
-            Ok(()) => assert_eq!(queue.download(&seen)?, [1; 512], "{count}"),
+            Ok(()) => assert_eq!(queue.download(&seen)?, [1, 1], "{count}"),
         }
     }
     Ok(())

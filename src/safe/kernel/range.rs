@@ -50,8 +50,8 @@ impl<const N: usize> NdRange<N> {
         }
     }
 
-    /// Sets the first work-item's global ID. NVIDIA's driver takes none of 2³¹ or more, so there
-    /// such a launch is [`Unsupported`](crate::ErrorKind::Unsupported).
+    /// Sets the first work-item's global ID. Some drivers cut large offsets and sizes to 31 or 32 bits,
+    /// so there such a launch is [refused](crate::manual::old_drivers#refused).
     pub const fn offset(self, first: [usize; N]) -> Self {
         Self {
             offset: Some(first),
