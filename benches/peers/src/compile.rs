@@ -5,11 +5,13 @@ use std::path::Path;
 use std::process::Command;
 
 use argh::FromArgs;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 
-use crate::measure::{Samples, heading, interleave, row, seconds};
+use crate::measure::{Samples, heading, interleave, row};
 use crate::{Result, output_of};
 
-/// time clean release builds of dyncl and opencl3
+/// measure the CPU time of clean release builds of dyncl and opencl3
 #[derive(FromArgs)]
 #[argh(subcommand, name = "compile")]
 pub struct Compile {
@@ -30,7 +32,7 @@ impl Compile {
             clean_build(&dependencies[index])
         })?;
         heading(["Build", "dyncl", "dyncl, raw only", "opencl3"]);
-        row("Clean, release", samples.iter().map(Samples::as_time));
+        row("CPU time, clean, release", samples.iter().map(Samples::as_time));
         let share = |ours: &Samples| format!("{:.2}", ours.median() / samples[2].median());
         row("Share of opencl3's time", samples.iter().map(share));
         Ok(())
@@ -51,5 +53,12 @@ fn clean_build(dependency: &str) -> Result<f64> {
         output_of(cargo.args(arguments)).map(drop)
     };
     cargo(&["fetch"])?;
-    seconds(|| cargo(&["build", "--release", "--offline"]))
+    let before = cpu_seconds_of_children()?;
+    cargo(&["build", "--release", "--offline"])?;
+    Ok(cpu_seconds_of_children()? - before)
+}
+
+fn cpu_seconds_of_children() -> Result<f64> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }

@@ -1,6 +1,6 @@
 //! Runs dyncl, opencl3, ocl and bare OpenCL calls on the same work, and prints Markdown tables.
 //!
-//! `DYNCL_DEVICE` chooses the device. Every result is checked. See `docs/performance.md`.
+//! `DYNCL_DEVICE` chooses the device. Every result is checked. See `README.md`.
 
 mod bindings;
 mod calls;
