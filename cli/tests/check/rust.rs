@@ -1,7 +1,7 @@
 //! `dyncl check --rust`. What it must print is in `expected/`, and is compiled into this test.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use dyncl::{Feature, Program, Queue, Version};
 use test_harness::{Failure, Outcome, cases, skip};
@@ -36,7 +36,7 @@ macro_rules! blocks {
     };
 }
 
-blocks!(EXAMPLES: async_pipeline image_blur matmul optional_gpu saxpy scan service svm_atomics tensor typed_kernels);
+blocks!(EXAMPLES: async_pipeline filter image_blur matmul optional_gpu plugin saxpy scan service svm_atomics tensor typed_kernels);
 blocks!(OTHERS: every_kind);
 
 /// What the examples define as they run.
@@ -78,10 +78,17 @@ fn prints_and_verifies(
     Ok(verify(&builder.source(source).build()?)?)
 }
 
+fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let lists = fs::read_dir(path)?.map(|entry| files_under(&entry?.path()));
+    Ok(lists.collect::<io::Result<Vec<_>>>()?.concat())
+}
+
 fn the_block_for_each_example_compiles_and_verifies() -> Outcome {
     let (queue, mut seen) = (queue()?, 0);
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"))? {
-        let path = entry?.path();
+    for path in files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples"))? {
         let text = fs::read_to_string(&path)?;
         if !text.contains("kernel void") {
             continue;

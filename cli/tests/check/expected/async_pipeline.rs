@@ -2,6 +2,6 @@ use dyncl::Buffer;
 
 dyncl::kernels! {
     pub struct Kernels {
-        fn scramble(data: &mut Buffer<u32>);
+        fn invert(pixels: &mut Buffer<u32>);
     }
 }
