@@ -80,7 +80,8 @@ impl RawQueue {
     /// marker as soon as one command has failed, while others still run.
     pub(crate) fn finish(self: &Arc<Self>) -> Result<()> {
         let failures = self.context.failures();
-        let marker = self.marker();
+        // Flushed together with the marker, rusticl 22's commands may still show as submitted after it.
+        let marker = self.flush().and_then(|()| self.marker());
         let waited = marker
             .as_ref()
             .map_err(Clone::clone)
