@@ -101,6 +101,8 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     /// [`mem_base_addr_align`](crate::Device::mem_base_addr_align). For ordering, a buffer and all
     /// its sub-buffers count as one: writes to two of them do not overlap in time. Those that do not
     /// overlap can be mapped at once, but while one is, the device can use none.
+    ///
+    /// On NVIDIA, it waits for the commands on this buffer, unless a dropped sub-buffer had the range.
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<Self> {
         let Span { offset, size, .. } = self.slice(range)?.span;

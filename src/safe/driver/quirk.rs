@@ -107,6 +107,8 @@ quirks! {
         "A sub-buffer is freed while a command on its parent uses it.";
     NestsSubBuffers, "free-sub-buffers-newest-first", (Nvidia),
         "Freeing a sub-buffer that a newer one overlaps can crash.";
+    CorruptsSubBufferList, "wait-before-sub-buffers", (Nvidia),
+        "Making a sub-buffer while a command on its parent is queued can corrupt the driver's memory.";
     CrashesMigrating, "no-migration", (Nvidia | RemotePocl),
         "A migration can crash the driver, or free the memory under a map.";
     MisplacesSubBufferArguments, "no-sub-buffer-arguments", (RemotePocl),

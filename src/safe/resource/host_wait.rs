@@ -6,9 +6,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::tracker::{Mode, NO_QUEUE, Record, Tracker};
+use super::tracker::{Locked, Mode, NO_QUEUE, Record, Tracker};
 use crate::safe::Event;
 use crate::safe::error::Result;
+use crate::safe::object::has_ended;
 
 impl Tracker {
     /// Blocks until the last write has ended.
@@ -86,5 +87,29 @@ impl Tracker {
     fn wait_for(&self, mode: Mode) -> Result<()> {
         let waited = self.ends(mode)?.iter().try_for_each(Event::wait_flushed);
         self.finish_suspect_queues().and(waited)
+    }
+}
+
+impl Locked<'_> {
+    /// Blocks until the allocation's commands have ended, and tells whether that was all of them. It
+    /// leaves out a queue that waits for a user event, which this thread may be the one to set.
+    #[inline]
+    pub(super) fn wait_until_idle(&self) -> Result<bool> {
+        let Record {
+            writer, readers, ..
+        } = &*self.record;
+        let mut is_idle = true;
+        for entry in writer.iter().chain(readers) {
+            if (entry.queue.raw()?).is_some_and(|queue| queue.waits_for_user_event()) {
+                is_idle = false;
+            } else if let Some(end) = entry.end_unreported()? {
+                // A command's failure is for those who need its result.
+                let waited = end.flush().and_then(|()| end.wait_flushed());
+                if !has_ended(&waited) {
+                    waited?;
+                }
+            }
+        }
+        Ok(is_idle)
     }
 }

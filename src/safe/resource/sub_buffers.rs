@@ -1,7 +1,9 @@
 //! Making sub-buffers, and choosing when to free them on drivers that get that wrong. No drop waits.
 //!
-//! NVIDIA [nests them](Quirk::NestsSubBuffers). So a dropped one stays until the allocation's commands
-//! have ended and no newer one overlaps it, and serves again if the same range is asked for.
+//! NVIDIA's driver has a thread that [reorders a buffer's list](Quirk::CorruptsSubBufferList) of them as
+//! it submits a command, without a lock. So they are made and freed only while the allocation is idle.
+//! It also [nests them](Quirk::NestsSubBuffers). So a dropped one stays until no newer one overlaps it,
+//! and serves again if the same range is asked for.
 //!
 //! PoCL 7 [frees busy ones](Quirk::FreesBusySubBuffers). A command on a buffer holds all of its
 //! sub-buffers, which it finds by walking a list without a lock. So we must be the ones who free
@@ -20,7 +22,7 @@ use crate::safe::error::{Result, log_failure};
 use crate::safe::object::DeferredRelease;
 use crate::safe::{Device, Event};
 
-/// So many dropped ones are put up with on NVIDIA, since freeing them takes a marker.
+/// So many dropped ones are put up with on NVIDIA, as they may serve again.
 const SPARE: usize = 32;
 
 #[derive(Default)]
@@ -28,15 +30,13 @@ pub(super) struct SubBuffers(Mutex<Kept>);
 
 #[derive(Default)]
 struct Kept {
-    /// How many have been made or dropped. It numbers both.
-    clock: u64,
+    /// How many have been made, which numbers them.
+    made: u64,
     /// NVIDIA: all of them, the oldest first.
     nested: Vec<Nested>,
     /// NVIDIA: how many of those are dropped, and how many were after the last sweep.
     dropped: usize,
     stayed: usize,
-    /// NVIDIA: the time at which a sweep began, and the ends of the commands until then.
-    sweep: Option<(u64, Vec<Event>)>,
     /// PoCL: dropped ones that a command still held.
     busy: VecDeque<Handle>,
     /// PoCL: whether the context is to come back for those.
@@ -50,7 +50,7 @@ struct Nested {
     handle: Handle,
     bytes: Range<usize>,
     number: u64,
-    dropped_at: Option<u64>,
+    is_dropped: bool,
 }
 
 impl SubBuffers {
@@ -67,6 +67,16 @@ impl SubBuffers {
         bytes: Range<usize>,
     ) -> Result<(Handle, u64)> {
         let (context, mut kept) = (&tracker.context, lock(&self.0)?);
+        if let Some(reused) = kept.reuse(&bytes) {
+            return Ok(reused);
+        }
+        // NVIDIA and PoCL read the list of sub-buffers without a lock as they enqueue.
+        let between_commands = tracker.lock()?;
+        let sweeps = kept.dropped >= 2 * kept.stayed + SPARE;
+        let waits = sweeps || context.has(Quirk::CorruptsSubBufferList);
+        if waits && between_commands.wait_until_idle()? && sweeps {
+            kept.sweep_nested(tracker);
+        }
         let walks_list = context.has(Quirk::FreesBusySubBuffers);
         let create = |bytes: &Range<usize>| {
             let region = cl_buffer_region {
@@ -77,8 +87,6 @@ impl SubBuffers {
                 raw::CL_BUFFER_CREATE_TYPE_REGION,
                 ptr::from_ref(&region).cast(),
             );
-            // NVIDIA and PoCL read the list of sub-buffers without a lock as they enqueue.
-            let _between_commands = tracker.lock()?;
             // SAFETY: the caller's promise, or the region is the whole buffer.
             unsafe { create!(context.gate(), clCreateSubBuffer(whole.0, 0, kind, region)) }
                 .map(Handle)
@@ -90,22 +98,16 @@ impl SubBuffers {
             let size = unsafe { ask(context.gate(), whole, raw::CL_MEM_SIZE)? };
             kept.cover = Some(create(&(0..size))?);
         }
-        kept.clock += 1;
-        let number = kept.clock;
-        if !context.has(Quirk::NestsSubBuffers) {
-            return Ok((create(&bytes)?, number));
+        kept.made += 1;
+        let (handle, number) = (create(&bytes)?, kept.made);
+        if context.has(Quirk::NestsSubBuffers) {
+            kept.nested.push(Nested {
+                handle,
+                bytes,
+                number,
+                is_dropped: false,
+            });
         }
-        if let Some(reused) = kept.reuse(&bytes) {
-            return Ok(reused);
-        }
-        kept.sweep_nested(tracker)?;
-        let (handle, dropped_at) = (create(&bytes)?, None);
-        kept.nested.push(Nested {
-            handle,
-            bytes,
-            number,
-            dropped_at,
-        });
         Ok((handle, number))
     }
 
@@ -114,13 +116,12 @@ impl SubBuffers {
         let Ok(mut kept) = lock(&self.0) else {
             return false;
         };
-        kept.clock += 1;
         match kept
             .nested
             .binary_search_by_key(&number, |view| view.number)
         {
             Ok(place) => {
-                kept.nested[place].dropped_at = Some(kept.clock);
+                kept.nested[place].is_dropped = true;
                 kept.dropped += 1;
             }
             Err(_) => kept.free(tracker, handle),
@@ -178,38 +179,27 @@ impl SubBuffers {
 impl Kept {
     fn reuse(&mut self, bytes: &Range<usize>) -> Option<(Handle, u64)> {
         let left = self.dropped.checked_sub(1)?;
-        let fits = |view: &&mut Nested| view.dropped_at.is_some() && view.bytes == *bytes;
+        let fits = |view: &&mut Nested| view.is_dropped && view.bytes == *bytes;
         let view = self.nested.iter_mut().rev().find(fits)?;
-        (view.dropped_at, self.dropped) = (None, left);
+        (view.is_dropped, self.dropped) = (false, left);
         Some((view.handle, view.number))
     }
 
-    /// Begins a sweep when the dropped ones have doubled, which keeps sweeps rare, and ends it when
-    /// the commands that may use them have ended.
-    fn sweep_nested(&mut self, tracker: &Tracker) -> Result<()> {
-        if self.sweep.is_none() && self.dropped >= 2 * self.stayed + SPARE {
-            self.sweep = Some((self.clock, tracker.ends(Mode::Write)?));
-        }
-        let Some((began, _)) = self.sweep.take_if(|(_, ends)| have_ended(ends)) else {
-            return Ok(());
-        };
-        let (mut staying, mut going): (Vec<Nested>, _) = (Vec::new(), Vec::new());
+    /// Frees the dropped ones that no newer one overlaps, while the allocation is idle. That is due when
+    /// the dropped ones have doubled, which keeps sweeps rare.
+    fn sweep_nested(&mut self, tracker: &Tracker) {
+        let mut staying: Vec<Nested> = Vec::new();
         while let Some(view) = self.nested.pop() {
             let overlaps = |newer: &Nested| ranges_overlap(&view.bytes, &newer.bytes);
-            if view.dropped_at.is_some_and(|time| time <= began)
-                && !staying.iter().rev().any(overlaps)
-            {
-                going.push(view.handle);
+            if view.is_dropped && !staying.iter().rev().any(overlaps) {
+                self.dropped -= 1;
+                self.free(tracker, view.handle);
             } else {
                 staying.push(view);
             }
         }
         staying.reverse();
-        self.dropped -= going.len();
-        let _between_commands = tracker.lock()?;
-        going.into_iter().for_each(|view| self.free(tracker, view));
         (self.nested, self.stayed) = (staying, self.dropped);
-        Ok(())
     }
 
     fn free(&mut self, tracker: &Tracker, handle: Handle) {

@@ -142,6 +142,15 @@ impl Entry {
         self.queue.id == queue.id && queue.in_order
     }
 
+    /// As [`Entry::end`], for a wait that tells the app nothing, and so must leave a failure on record.
+    #[inline]
+    pub(super) fn end_unreported(&self) -> Result<Option<Event>> {
+        match &self.event {
+            Some(kept) => Ok(lock(kept)?.clone()),
+            None => self.queue.raw()?.map(|queue| queue.marker()).transpose(),
+        }
+    }
+
     /// An event to wait for, unless the commands are known to have ended.
     pub(super) fn end(&mut self) -> Result<Option<Event>> {
         let Some(queue) = self.queue.raw()? else {

@@ -5,9 +5,9 @@ use std::thread;
 use std::time::Duration;
 
 use dyncl::pixel::R;
-use dyncl::raw::{CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
-use dyncl::{ErrorKind, Feature, Image2d, Placement, Queue, QueueProperties};
-use fake_driver::{Answer, Fake, Kind, Script};
+use dyncl::raw::{CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_OUT_OF_RESOURCES};
+use dyncl::{ErrorKind, Feature, Image2d, Placement, Queue, QueueProperties, UserEvent};
+use fake_driver::{Answer, Execution, Fake, Kind, Script};
 use test_harness::Child;
 
 use crate::{add_kernel, hold_commands, named, open, sibling};
@@ -156,12 +156,13 @@ fn sub_buffers_under_held_commands_are_freed_later_and_no_drop_waits() {
     for (script, freed_early) in [(named("NVIDIA CUDA"), 0), (pocl("7.1"), 101)] {
         let (fake, queue) = open(script);
         let (mut add, mut whole) = (add_kernel(&queue), queue.zeros::<u32>(1 << 12).unwrap());
+        let views = (0..100).map(|step| whole.sub_buffer(step * 32..(step + 1) * 32).unwrap());
+        let views = Vec::from_iter(views);
         hold_commands(&fake);
         let (sender, dropped) = mpsc::channel();
         thread::scope(|scope| {
             scope.spawn(|| {
-                for step in 0..100 {
-                    let mut view = whole.sub_buffer(step * 32..(step + 1) * 32).unwrap();
+                for mut view in views {
                     // SAFETY: the fake driver runs no kernel.
                     unsafe { queue.launch(&mut add, 1, (1_u32, &mut view)) }.unwrap();
                 }
@@ -225,4 +226,44 @@ fn an_extensions_table_is_loaded_once() {
     fake.reset_calls();
     assert!((0..100).all(|_| queue.device().supports(Feature::Il)));
     assert_eq!(fake.total_calls(), 0);
+}
+
+#[test]
+fn nvidias_sub_buffers_are_made_while_their_parent_is_idle() {
+    for (name, pending) in [("NVIDIA CUDA", 0), ("Another", 1)] {
+        let script = named(name).with(|script| script.execution = Execution::OnFlush);
+        let (fake, queue) = open(script);
+        let (other, mut whole) = (sibling(&queue), queue.zeros::<u8>(256).unwrap());
+        let mut copy = other.upload(&[0_u8; 256]).unwrap();
+        queue.finish().unwrap();
+        queue.fill(&mut whole, 1).unwrap();
+        other.copy(&whole, &mut copy).unwrap();
+        let view = whole.sub_buffer(128..).unwrap();
+        assert_eq!(fake.pending_commands(), pending, "{name}");
+
+        // The same range needs no new one, and so no wait.
+        drop(view);
+        queue.fill(&mut whole, 2).unwrap();
+        whole.sub_buffer(128..).unwrap();
+        assert_ne!(fake.pending_commands(), 0, "{name}");
+    }
+}
+
+#[test]
+fn nvidias_sub_buffers_wait_for_no_user_event_and_hide_no_failure() {
+    let (fake, queue) = open(named("NVIDIA CUDA"));
+    let mut whole = queue.zeros::<u8>(256).unwrap();
+    // SAFETY: nothing is released before it is set.
+    let gate = unsafe { UserEvent::new(queue.context()) }.unwrap();
+    let gated = queue.enqueue().after([&gate]).fill(&mut whole, 1).unwrap();
+    let view = whole.sub_buffer(128..).unwrap();
+    gate.complete().unwrap();
+    gated.wait().unwrap();
+    assert_eq!(queue.download(&view).unwrap(), [1; 128]);
+
+    fake.fail_next_command("clEnqueueFillBuffer", CL_OUT_OF_RESOURCES);
+    let _failed = queue.enqueue().fill(&mut whole, 2).unwrap();
+    let view = whole.sub_buffer(..128).unwrap();
+    let error = sibling(&queue).download(&view).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::CommandFailed);
 }
