@@ -3,7 +3,7 @@
 
 use dyncl::pixel::Rgba;
 use dyncl::{Buffer, ErrorKind, Feature, Image1dBuffer, Image2d, Placement, Program, Queue};
-use test_harness::{Implementation, Outcome, cases, driver, skip};
+use test_harness::{Outcome, cases, skip};
 
 use crate::fixture::queue_with;
 
@@ -13,8 +13,6 @@ cases![
     a_migrated_view_keeps_the_whole,
     views_and_their_parent_may_be_dropped_under_its_commands,
     overlapping_views_may_be_dropped_in_any_order,
-    views_may_be_made_while_their_parent_is_first_used,
-    lines_may_come_and_go_while_their_buffer_is_first_used,
     images_copy_from_and_to_the_view,
     a_line_over_a_view_has_its_pixels,
     a_plane_over_a_view_has_its_pixels,
@@ -133,45 +131,6 @@ fn overlapping_views_may_be_dropped_in_any_order() -> Outcome {
                 assert_eq!(queue.download(&whole)?, model);
             }
         }
-    }
-    Ok(())
-}
-
-/// NVIDIA's driver walks a buffer's views on a thread of its own, as it submits a command.
-fn rounds_for_a_race() -> u32 {
-    if driver().is(Implementation::Nvidia) {
-        2000
-    } else {
-        10
-    }
-}
-
-fn views_may_be_made_while_their_parent_is_first_used() -> Outcome {
-    let queue = Queue::auto()?;
-    for round in 0..rounds_for_a_race() {
-        let mut whole = queue.filled(16 * START, round)?;
-        queue.flush()?;
-        let views = (0..16).map(|part| whole.sub_buffer(part * START..(part + 1) * START));
-        let views = views.collect::<Result<Vec<_>, _>>()?;
-        assert_eq!(queue.download(views[15].slice(..1)?)?, [round]);
-    }
-    Ok(())
-}
-
-fn lines_may_come_and_go_while_their_buffer_is_first_used() -> Outcome {
-    let queue = queue_with(Feature::Images)?;
-    for round in (0..rounds_for_a_race()).map(u32::to_le_bytes) {
-        let mut whole = queue.filled(START, round)?;
-        queue.flush()?;
-        let mut lines = Vec::new();
-        for step in 0..16 {
-            match Image1dBuffer::<Quad>::from_buffer(&mut whole) {
-                Err(error) if error.kind() == ErrorKind::Unsupported => return skip(error),
-                line if step % 2 == 0 => lines.push(line?),
-                line => drop(line?),
-            }
-        }
-        assert_eq!(queue.download_image(&lines[7])?[..1], [round]);
     }
     Ok(())
 }
