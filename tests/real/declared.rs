@@ -32,9 +32,11 @@ dyncl::kernel_struct! {
 }
 
 fn a_program_takes_the_definition_of_a_struct() -> Outcome {
+    // Field by field: to copy all of `one`, NVIDIA's compiler reads memory that it has freed.
     let source = "kernel void k(Inner one, global Outer *all) {
         all[1].at.z = 1;
-        all[1].inner[1] = one;
+        all[1].inner[1].type = one.type;
+        all[1].inner[1].pair = one.pair;
         all[1].grid[1][2] = one.type + one.pair.y;
         all[1].count = sizeof(Outer);
     }";
