@@ -205,6 +205,7 @@ impl fmt::Display for Error {
 
 /// Shows the message, as `unwrap` and a `main` that returns the error print this form.
 impl fmt::Debug for Error {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}: {self}", self.kind())
     }

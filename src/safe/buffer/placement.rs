@@ -84,6 +84,7 @@ impl Extent {
         ))
     }
 
+    #[inline]
     pub(super) fn copy<'a>(
         self,
         from: (Span<'a>, Position),

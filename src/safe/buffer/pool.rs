@@ -117,6 +117,7 @@ impl BufferPool {
         Ok(memory)
     }
 
+    #[inline]
     fn allocate(&self, size: usize) -> Result<Memory> {
         let context = self.queue.context();
         let allocate = || self.try_out(Memory::allocate(context, CL_MEM_READ_WRITE, size)?);

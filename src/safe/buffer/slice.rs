@@ -96,6 +96,7 @@ impl<T, H> Clone for BufferSlice<'_, T, H> {
 
 impl<T, H> Copy for BufferSlice<'_, T, H> {}
 
+#[inline]
 fn narrow(
     span: Span<'_>,
     element: usize,

@@ -117,6 +117,7 @@ impl Enqueue<'_> {
     }
 }
 
+#[inline]
 fn to_image<'a>(from: Span<'a>, to: Area<'a>) -> Result<Op<'a>> {
     check_lengths(
         "copy to an image",
@@ -126,6 +127,7 @@ fn to_image<'a>(from: Span<'a>, to: Area<'a>) -> Result<Op<'a>> {
     Ok(Op::CopyToImage(from, to))
 }
 
+#[inline]
 fn from_image<'a>(from: Area<'a>, to: Span<'a>) -> Result<Op<'a>> {
     check_lengths(
         "copy from an image",
@@ -135,6 +137,7 @@ fn from_image<'a>(from: Area<'a>, to: Span<'a>) -> Result<Op<'a>> {
     Ok(Op::CopyFromImage(from, to))
 }
 
+#[inline]
 fn between_images<'a>(from: Area<'a>, to: Area<'a>) -> Result<Op<'a>> {
     if from.extent != to.extent {
         let (from, to) = (from.extent, to.extent);

@@ -179,6 +179,7 @@ impl NewImage {
     }
 
     /// A driver that reckons with larger pixels would run past the host's slices.
+    #[inline]
     fn check_pixel_size(self, info: ImageInfo<'_>) -> Result<()> {
         let (format, pixel_size) = (self.format, self.layout.pixel_size);
         match info.element_size()? {
@@ -214,6 +215,7 @@ impl NewImage {
     }
 }
 
+#[inline]
 fn size_in_bytes(size: &[usize], pixel_size: usize) -> Result<usize> {
     let bytes = size
         .iter()

@@ -66,6 +66,7 @@ impl ImageFormat {
 }
 
 impl fmt::Display for ImageFormat {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} of {:?}", self.order, self.channel_type)
     }
@@ -156,6 +157,7 @@ pub(super) fn supported(
         .collect())
 }
 
+#[inline]
 fn require_kind(context: &Context, kind: MemoryKind) -> Result<()> {
     context.require(Feature::Images)?;
     let what = match kind {

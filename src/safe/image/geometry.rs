@@ -60,6 +60,7 @@ geometries! {
 }
 
 /// Three axes, as the driver takes them, with `rest` for those that the image lacks.
+#[inline]
 pub(super) fn three_axes(coords: &[usize], rest: usize) -> [usize; 3] {
     std::array::from_fn(|axis| coords.get(axis).copied().unwrap_or(rest))
 }

@@ -158,6 +158,7 @@ impl SamplerBuilder<'_> {
     }
 
     /// Drivers accept modes with which reading is undefined.
+    #[inline]
     fn check_modes(&self) -> Result<()> {
         let Self {
             normalized,

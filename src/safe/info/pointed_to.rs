@@ -15,6 +15,7 @@ pub(crate) struct PointedTo(Vec<String>);
 impl Decode for PointedTo {
     const WIDTH: Width = Width::Pointers;
 
+    #[inline]
     fn decode(bytes: &[u8]) -> Option<Self> {
         let strings = bytes.split(|&byte| byte == 0).filter_map(String::decode);
         Some(Self(strings.filter(|text| !text.is_empty()).collect()))

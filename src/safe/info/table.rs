@@ -151,6 +151,7 @@ macro_rules! info_source {
                 $gate
             }
 
+            #[inline]
             unsafe fn query(
                 &self,
                 param: u32,

@@ -101,6 +101,7 @@ macro_rules! open_enum {
 
 pub(crate) use {flags, open_enum};
 
+#[inline]
 pub(crate) fn flags_value(bits: u64, known: &[(u64, &'static str)]) -> InfoValue {
     let set = known.iter().filter(|(flag, _)| bits & flag == *flag);
     InfoValue::Flags {
@@ -123,6 +124,7 @@ pub(crate) fn debug_flags(
     f.write_str(")")
 }
 
+#[inline]
 pub(crate) fn constant_value(value: i64, known: &[(i64, &'static str)]) -> InfoValue {
     let name = known
         .iter()
@@ -131,6 +133,7 @@ pub(crate) fn constant_value(value: i64, known: &[(i64, &'static str)]) -> InfoV
     InfoValue::Constant { value, name }
 }
 
+#[inline]
 pub(crate) fn debug_constant(
     f: &mut fmt::Formatter<'_>,
     value: i64,

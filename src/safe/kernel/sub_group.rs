@@ -24,6 +24,7 @@ impl Kernel {
     /// Gives access to the sub-groups of work-groups of `local_size`, which has one to three
     /// dimensions. It needs [`Feature::SubGroups`].
     #[doc(alias = "clGetKernelSubGroupInfo")]
+    #[inline]
     pub fn sub_group_info<'a>(
         &'a self,
         device: &'a Device,

@@ -68,6 +68,7 @@ pub(super) fn pause(since: Instant, slowest: Duration) -> Duration {
 }
 
 /// Has the thread run `watch` when it is ready.
+#[inline]
 pub(super) fn watch(watch: Box<dyn Watch>) -> Result<WatchId> {
     let mut inbox = lock(&INBOX)?;
     inbox.start_thread()?;

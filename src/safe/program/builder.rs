@@ -84,6 +84,7 @@ impl ProgramBuilder {
     }
 
     /// As [`source`](ProgramBuilder::source). Diagnostics give `name` and lines within `text`.
+    #[inline]
     pub fn named_source(self, name: &str, text: &str) -> Self {
         self.with(|this| this.source.push(Some(name), text))
     }

@@ -69,6 +69,7 @@ impl Parameter {
 }
 
 impl fmt::Display for Parameter {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.declared_type(), self.name)
     }

@@ -15,6 +15,7 @@ pub(super) struct Abandoned(Mutex<VecDeque<(Event, KeptMemory)>>);
 type KeptMemory = ManuallyDrop<Box<dyn Send>>;
 
 impl Abandoned {
+    #[inline]
     pub(super) fn keep_until(&self, event: Event, memory: Box<dyn Send>) -> Result<()> {
         let memory = ManuallyDrop::new(memory);
         log_failure(event.flush());

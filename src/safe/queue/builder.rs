@@ -25,6 +25,7 @@ impl Queue {
     ///
     /// It is never dropped. Some drivers crash if the process exits with work in flight, so read
     /// the last result or call [`Queue::finish`] before that.
+    #[inline]
     pub fn shared() -> Result<&'static Self> {
         static SHARED: OnceLock<Queue> = OnceLock::new();
         static MAKING: Mutex<()> = Mutex::new(());

@@ -44,16 +44,19 @@ impl Enqueue<'_> {
     /// Enqueues a command that only waits: for the wait list or, if that is empty, for all the
     /// queue's earlier commands.
     #[doc(alias("clEnqueueMarker", "clEnqueueMarkerWithWaitList"))]
+    #[inline]
     pub fn marker(self) -> Result<Event> {
         self.submit(&Op::Marker)
     }
 
     /// Enqueues a [marker](Enqueue::marker) that all the queue's later commands wait for.
     #[doc(alias("clEnqueueBarrier", "clEnqueueBarrierWithWaitList"))]
+    #[inline]
     pub fn barrier(self) -> Result<Event> {
         self.submit(&Op::Barrier)
     }
 
+    #[inline]
     pub(crate) fn submit(&self, op: &Op<'_>) -> Result<Event> {
         self.run(|request| self.queue.sink().submit(op, request))
     }

@@ -141,6 +141,7 @@ impl Queue {
 
     /// Whether the queue may run commands out of order, and whether it profiles.
     #[doc(alias = "CL_QUEUE_PROPERTIES")]
+    #[inline]
     pub fn properties(&self) -> Result<QueueProperties> {
         Ok(self.driver_properties()? | self.0.sink.queue.properties)
     }
@@ -198,6 +199,7 @@ impl Queue {
     }
 
     /// Keeps `memory` until `event` has ended.
+    #[inline]
     pub(super) fn keep_until(&self, event: Event, memory: Box<dyn Send>) {
         log_failure(self.0.abandoned.keep_until(event, memory));
     }

@@ -44,6 +44,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// As [`Mapping::new`], for any kind that blocks.
+    #[inline]
     pub(crate) fn of_kind(
         queue: &Queue,
         source: MapSource<'a>,
@@ -55,6 +56,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// Enqueues the map unless `source` is empty. Gives the event that `request` asks for too.
+    #[inline]
     pub(crate) fn start(
         queue: &Queue,
         source: MapSource<'a>,
@@ -89,6 +91,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// Follows the wait for a map, which may be what shows that a command has failed.
+    #[inline]
     pub(crate) fn check_contents(&self) -> Result<()> {
         self.tracker.finish_suspect_queues()
     }
@@ -121,6 +124,7 @@ impl<'a> Mapping<'a> {
         Ok(mapping)
     }
 
+    #[inline]
     fn unmapped(queue: &Queue, tracker: &'a Tracker, claim: Claim) -> Result<Self> {
         let queue = match device_for_maps(queue.context()) {
             Some(device) if device != queue.device() => {
@@ -169,6 +173,7 @@ impl<'a> Mapping<'a> {
         Ok(copy.cast())
     }
 
+    #[inline]
     pub(crate) fn unmap(mut self) -> Result<()> {
         self.unmap_once()
     }
@@ -204,6 +209,7 @@ impl<'a> Mapping<'a> {
 }
 
 impl Drop for Mapping<'_> {
+    #[inline]
     fn drop(&mut self) {
         log_failure(self.unmap_once());
     }

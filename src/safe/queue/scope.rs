@@ -81,12 +81,14 @@ impl<'env> Scope<'env> {
 
     /// The transfer will have ended within `'env`: [`Queue::scope`] owns the scope, so it cannot be
     /// forgotten.
+    #[inline]
     fn start(&self, transfer: Transfer<'_>) -> Result<Event> {
         let event = self.queue.enqueue().submit(&Op::Transfer(transfer))?;
         self.events.borrow_mut().push(event.clone());
         Ok(event)
     }
 
+    #[inline]
     fn wait_for_all(&self) -> Result<()> {
         let mut first_failure = Ok(());
         for event in self.events.take() {
@@ -111,6 +113,7 @@ impl<'env> Scope<'env> {
 }
 
 impl Drop for Scope<'_> {
+    #[inline]
     fn drop(&mut self) {
         if thread::panicking() {
             // The panic may have come from the logger, between an enqueue and its entry here.

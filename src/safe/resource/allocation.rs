@@ -87,6 +87,7 @@ impl View {
     /// # Safety
     ///
     /// The allocation is a buffer, and `bytes` lie within it.
+    #[inline]
     pub(super) unsafe fn sub_buffer(
         allocation: &Arc<Allocation>,
         bytes: Range<usize>,

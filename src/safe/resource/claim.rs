@@ -14,6 +14,7 @@ pub(crate) struct Claim {
 impl Claim {
     pub(crate) const ALL_BYTES: Range<usize> = 0..usize::MAX;
 
+    #[inline]
     pub(super) fn add_to(&self, claims: &mut Vec<Self>) -> Result<()> {
         let clashes = |other: &&Self| {
             (self.writes || other.writes) && ranges_overlap(&self.bytes, &other.bytes)

@@ -31,6 +31,7 @@ fn checked_size(name: &str, each: usize, len: usize) -> Result<usize> {
 }
 
 /// The range of `len` elements that `bounds` name.
+#[inline]
 pub(crate) fn resolve(
     bounds: (Bound<usize>, Bound<usize>),
     len: usize,

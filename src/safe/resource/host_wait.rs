@@ -30,6 +30,7 @@ impl Tracker {
     }
 
     /// Blocks until the commands enqueued so far have ended.
+    #[inline]
     pub(crate) fn wait_for_all(&self) -> Result<()> {
         self.wait_for(Mode::Write)
     }
@@ -48,6 +49,7 @@ impl Tracker {
 
     /// Completes a wait for the allocation's last commands. Those stand for the earlier ones only
     /// while the driver keeps the order, so after a failure each of its queues is finished.
+    #[inline]
     pub(crate) fn finish_suspect_queues(&self) -> Result<()> {
         let queues: Vec<_> = {
             let record = self.lock()?.record;
@@ -84,6 +86,7 @@ impl Tracker {
 
     /// The lock is not held meanwhile, as a kernel may be waiting for one that another thread has
     /// yet to launch.
+    #[inline]
     fn wait_for(&self, mode: Mode) -> Result<()> {
         let waited = self.ends(mode)?.iter().try_for_each(Event::wait_flushed);
         self.finish_suspect_queues().and(waited)

@@ -123,6 +123,7 @@ impl<'a> Area<'a> {
     }
 
     /// `extent` pixels from `offset` on, if they lie within this area.
+    #[inline]
     pub(crate) fn part(self, offset: [usize; 3], extent: [usize; 3]) -> Option<Self> {
         let fits = |axis: usize| {
             offset[axis]

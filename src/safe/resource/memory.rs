@@ -53,6 +53,7 @@ impl Memory {
     }
 
     /// Sends a buffer of `size` bytes, which has no view yet, to `shelf` instead of releasing it.
+    #[inline]
     pub(crate) fn returning_to(mut self, shelf: &Arc<Shelf<Allocation>>, size: usize) -> Self {
         if let Some(allocation) = Arc::get_mut(&mut self.allocation) {
             allocation.pool = Some((Arc::downgrade(shelf), size));
@@ -108,10 +109,12 @@ impl Memory {
     }
 
     /// Takes over one reference to an object whose storage is this one's, from `offset` bytes on.
+    #[inline]
     pub(crate) fn adopt_view(&mut self, handle: Handle, offset: usize) -> Self {
         self.with_view(View::plain(&self.allocation, handle), offset)
     }
 
+    #[inline]
     fn with_view(&self, view: View, offset: usize) -> Self {
         let mut shared = self.share();
         shared.handle = view.handle;

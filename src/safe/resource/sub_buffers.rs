@@ -177,6 +177,7 @@ impl SubBuffers {
 }
 
 impl Kept {
+    #[inline]
     fn reuse(&mut self, bytes: &Range<usize>) -> Option<(Handle, u64)> {
         let left = self.dropped.checked_sub(1)?;
         let fits = |view: &&mut Nested| view.is_dropped && view.bytes == *bytes;
@@ -187,6 +188,7 @@ impl Kept {
 
     /// Frees the dropped ones that no newer one overlaps, while the allocation is idle. That is due when
     /// the dropped ones have doubled, which keeps sweeps rare.
+    #[inline]
     fn sweep_nested(&mut self, tracker: &Tracker) {
         let mut staying: Vec<Nested> = Vec::new();
         while let Some(view) = self.nested.pop() {

@@ -120,6 +120,7 @@ impl SvmAllocation {
     }
 
     /// `clSVMFree` waits for nothing (§5.6.1).
+    #[inline]
     fn free(&mut self) -> Result<()> {
         match self.tracker.wait_until_unused() {
             // The failure is reported once, so a second wait can prove the end of the rest.
@@ -140,6 +141,7 @@ impl SvmAllocation {
     }
 }
 
+#[inline]
 fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<Handle> {
     let gate = context.gate();
     let allocate = (gate.core.clSVMAlloc).ok_or_else(|| gate.missing("clSVMAlloc"))?;
@@ -159,6 +161,7 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<H
 }
 
 impl Drop for SvmAllocation {
+    #[inline]
     fn drop(&mut self) {
         log_failure(self.free().map_err(|error| {
             error.about(format_args!(

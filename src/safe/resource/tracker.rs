@@ -214,10 +214,12 @@ impl Tracker {
     }
 
     /// Comes before a map, and lasts until [`Tracker::give_up`] after its unmap.
+    #[inline]
     pub(crate) fn claim(&self, claim: &Claim) -> Result<()> {
         claim.add_to(&mut self.lock()?.record.claims)
     }
 
+    #[inline]
     pub(crate) fn give_up(&self, claim: &Claim) -> Result<()> {
         let claims = &mut self.lock()?.record.claims;
         let place = claims.iter().position(|other| other == claim);

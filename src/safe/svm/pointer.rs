@@ -95,6 +95,7 @@ impl<T> SvmPtr<T> {
 }
 
 /// Refuses a device whose pointers, and so its `size_t`, differ in width from the host's.
+#[inline]
 pub(super) fn require_host_width(context: &Context, what: &str) -> Result<()> {
     for device in context.devices() {
         let (own, host) = (device.address_bits()?, usize::BITS);

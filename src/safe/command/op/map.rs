@@ -24,6 +24,7 @@ impl<'a> MapSource<'a> {
     }
 
     /// All of its object, since objects that overlap must not be mapped side by side (§5.2.1).
+    #[inline]
     pub(crate) fn claimed_bytes(self) -> Result<Range<usize>> {
         match self {
             Self::Bytes(span) => span.memory.bytes(span.offset + span.size),

@@ -66,10 +66,12 @@ impl Context {
     }
 
     /// Whether every device supports `feature`.
+    #[inline]
     pub fn supports(&self, feature: Feature) -> bool {
         self.require(feature).is_ok()
     }
 
+    #[inline]
     pub(crate) fn require(&self, feature: Feature) -> Result<()> {
         self.devices()
             .iter()

@@ -48,6 +48,7 @@ impl Device {
     /// # Safety
     ///
     /// `handle` is a live device of `platform`.
+    #[inline]
     pub(crate) unsafe fn adopt(platform: Platform, mut handle: Handle) -> Result<Self> {
         let (gate, roots) = (platform.gate(), platform.devices()?);
         let mut descendants = Vec::new();
@@ -85,6 +86,7 @@ info_source!(Stranger, |this| this.gate, clGetDeviceInfo(this.handle.0));
 
 impl Stranger {
     /// Asks for the device's platform or its parent.
+    #[inline]
     fn ask(&self, param: cl_uint) -> Result<Option<Handle>> {
         // SAFETY: both queries only write a handle.
         let bytes = unsafe { info::bytes(self, param, Handle::WIDTH)? };

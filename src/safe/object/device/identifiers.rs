@@ -108,6 +108,7 @@ pub struct PciAddress {
 }
 
 impl fmt::Display for PciAddress {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
             domain,
@@ -143,6 +144,7 @@ pub(super) struct AmdTopology(Option<PciAddress>);
 impl Fixed for AmdTopology {
     type Raw = [u32; 6];
 
+    #[inline]
     fn from_raw([tag, .., last]: Self::Raw) -> Self {
         const PCIE: u32 = 1;
         let [_, bus, device, function] = last.to_ne_bytes().map(u32::from);

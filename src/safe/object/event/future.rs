@@ -32,6 +32,7 @@ enum Progress {
 }
 
 impl EventFuture {
+    #[inline]
     fn look(&mut self, waker: &Waker) -> Result<Poll<()>> {
         if self.first_polled.is_none() {
             self.event.flush()?;
@@ -52,6 +53,7 @@ impl EventFuture {
         Ok(Poll::Pending)
     }
 
+    #[inline]
     fn watch(&mut self, waker: &Waker) -> Result<()> {
         let progress = Arc::new(Mutex::new(Progress::Waiting(waker.clone())));
         let shared = Arc::clone(&progress);
@@ -70,6 +72,7 @@ impl EventFuture {
 impl Future for EventFuture {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<()>> {
         let Some((_, progress)) = self.watched.as_ref().filter(|_| !IN_CALLBACK.get()) else {
             return self.look(task.waker())?.map(Ok);
@@ -85,6 +88,7 @@ impl Future for EventFuture {
 }
 
 impl Drop for EventFuture {
+    #[inline]
     fn drop(&mut self) {
         if let Some((id, _)) = self.watched {
             event_thread::cancel(id);

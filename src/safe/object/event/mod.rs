@@ -141,6 +141,7 @@ impl Event {
 
     /// What kind of command it is.
     #[doc(alias = "CL_EVENT_COMMAND_TYPE")]
+    #[inline]
     pub fn command_kind(&self) -> Result<CommandKind> {
         (self.0.host_work.as_ref()).map_or_else(|| self.driver_kind(), |work| Ok(work.kind))
     }

@@ -34,6 +34,7 @@ impl Event {
         self.watch(Box::new(callback)).map(drop)
     }
 
+    #[inline]
     pub(super) fn watch(&self, callback: Callback) -> Result<WatchId> {
         let (event, outcome) = (self.clone(), None);
         let id = event_thread::watch(Box::new(Completion {
@@ -78,6 +79,7 @@ struct Completion {
 }
 
 impl Watch for Completion {
+    #[inline]
     fn is_ready(&mut self) -> bool {
         if self.event.context().has(Quirk::FlushBlocks) {
             // The first one may have been left out.
@@ -87,6 +89,7 @@ impl Watch for Completion {
         self.outcome.is_some()
     }
 
+    #[inline]
     fn run(self: Box<Self>) {
         let Self {
             event,

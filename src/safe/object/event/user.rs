@@ -48,15 +48,18 @@ impl UserEvent {
 
     /// Lets the commands that wait for the event run.
     #[doc(alias = "clSetUserEventStatus")]
+    #[inline]
     pub fn complete(mut self) -> Result<()> {
         self.end(raw::CL_COMPLETE)
     }
 
     /// Makes the commands that wait for the event fail. The driver may give up their queues too.
+    #[inline]
     pub fn fail(mut self) -> Result<()> {
         self.end(raw::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }
 
+    #[inline]
     fn end(&mut self, status: cl_int) -> Result<()> {
         let gate = self.event.context().gate();
         // SAFETY: it is a live user event, and has no status yet.
@@ -73,6 +76,7 @@ impl AsRef<Event> for UserEvent {
 }
 
 impl Drop for UserEvent {
+    #[inline]
     fn drop(&mut self) {
         if !self.ended {
             log_failure(self.end(raw::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));

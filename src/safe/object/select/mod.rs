@@ -97,36 +97,43 @@ impl Selector {
     }
 
     /// Requires any one of these kinds.
+    #[inline]
     pub fn kind(self, kinds: DeviceKind) -> Self {
         self.with(Requirement::Kind(kinds))
     }
 
     /// Requires a feature.
+    #[inline]
     pub fn feature(self, feature: Feature) -> Self {
         self.with(Requirement::Feature(feature))
     }
 
     /// Requires an extension, such as `cl_khr_gl_sharing`.
+    #[inline]
     pub fn extension(self, name: &str) -> Self {
         self.with(Requirement::Extension(name.to_owned()))
     }
 
     /// Requires at least this [`Device::version`].
+    #[inline]
     pub fn min_version(self, version: Version) -> Self {
         self.with(Requirement::Version(version))
     }
 
     /// Requires at least so many bytes of global memory.
+    #[inline]
     pub fn min_memory(self, bytes: u64) -> Self {
         self.with(Requirement::Memory(bytes))
     }
 
     /// Requires `part` in the device's name, or in AMD's name for the board, in any letter case.
+    #[inline]
     pub fn name(self, part: &str) -> Self {
         self.with(Requirement::name(part))
     }
 
     /// Requires this [`Device::uuid`].
+    #[inline]
     pub fn uuid(self, uuid: Uuid) -> Self {
         self.with(Requirement::Uuid(uuid))
     }
@@ -137,6 +144,7 @@ impl Selector {
         self
     }
 
+    #[inline]
     fn with(mut self, requirement: Requirement) -> Self {
         self.requirements.push(requirement);
         self
@@ -150,6 +158,7 @@ impl Selector {
     ///
     /// Those of [`Library::load`]; [`NoPlatform`](crate::ErrorKind::NoPlatform) without a driver;
     /// and [`NoDevice`](crate::ErrorKind::NoDevice), with each device's reason, if none fits.
+    #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
         let survey = self.survey()?;
         if survey.fitting.is_empty() {
