@@ -16,6 +16,7 @@ cases![
     a_host_visible_frame_goes_round_a_decoder_thread_and_a_kernel,
     a_pending_map_may_be_dropped,
     threads_map_disjoint_sub_buffers_at_once,
+    threads_unmap_one_address_at_once,
     every_known_format_holds_its_bytes,
     a_kernel_takes_images_of_run_time_formats,
     hints_are_given_or_ignored,
@@ -89,6 +90,33 @@ fn threads_map_disjoint_sub_buffers_at_once() -> Outcome {
     let _guard = queue.map(&second)?;
     refusal(Mapped, queue.map_mut(across.slice_mut(..1)?));
     refusal(Mapped, queue.map_mut(&mut whole));
+    Ok(())
+}
+
+/// Intel's CPU runtime loses one of two maps at one address while the other's unmap is pending.
+fn threads_unmap_one_address_at_once() -> Outcome {
+    let first = Queue::auto()?;
+    let (buffer, all_mapped) = (&first.filled(64, 7_u32)?, &Barrier::new(3));
+    let _elsewhere = first.map(buffer.slice(16..)?)?;
+    let read = |end: usize| {
+        let queue = Queue::builder(first.context()).build()?;
+        let mut ballast = queue.zeros::<u32>(1 << 16)?;
+        let mut round = || {
+            let map = queue.map(buffer.slice(8..end)?);
+            all_mapped.wait();
+            // It keeps the unmap pending for a while.
+            queue.fill(&mut ballast, 1)?;
+            map.and_then(|map| map.unmap())
+        };
+        // No thread stops early, as the others would wait for it.
+        Vec::from_iter((0..20).map(|_| round()))
+            .into_iter()
+            .collect()
+    };
+    thread::scope(|scope| {
+        let threads = [16, 24, 32].map(|end| scope.spawn(move || read(end)));
+        (threads.into_iter()).try_for_each::<_, dyncl::Result<()>>(|one| one.join().unwrap())
+    })?;
     Ok(())
 }
 

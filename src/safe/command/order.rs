@@ -153,7 +153,7 @@ unsafe fn submit_tracked(
         let is_exact = !queue.in_order || request.reply == Reply::Event && *mode == Mode::Write;
         tracker.record(tracked, *mode, event.as_ref().filter(|_| is_exact));
     }
-    drop(locked);
+    let _still_locked = (request.reply == Reply::SoleCompletion).then_some(locked);
     if result.is_err() && started && calls.iter().any(Call::touches_host) {
         queue.wait_until_idle()?;
     }
@@ -161,7 +161,7 @@ unsafe fn submit_tracked(
     match (request.reply, event) {
         (Reply::Event, event) => Ok(event),
         (Reply::Completion, Some(event)) if last.blocks() => event.wait_flushed().map(|()| None),
-        (Reply::Completion, Some(event)) => event.wait().map(|()| None),
+        (Reply::Completion | Reply::SoleCompletion, Some(event)) => event.wait().map(|()| None),
         _ => Ok(None),
     }
 }

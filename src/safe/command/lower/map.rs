@@ -57,7 +57,7 @@ impl<'a> Plan<'a> {
 
     pub(super) fn unmap(&mut self, mapped: Mapped) {
         if self.context.has(Quirk::MixesUpMaps) {
-            self.reply = Reply::Completion;
+            self.reply = Reply::SoleCompletion;
         }
         self.push(Call::Unmap(mapped));
     }

@@ -74,6 +74,8 @@ pub(crate) enum Reply {
     Event,
     /// The call blocks until the command has done its work.
     Completion,
+    /// The same, and until then no other command on its memory is enqueued.
+    SoleCompletion,
 }
 
 impl Request<'_> {
