@@ -84,6 +84,13 @@ fn each_page_is_in_rustdoc_with_its_links() {
     let module = include_str!("../src/manual.rs");
     for page in pages() {
         let name = page.file_name().unwrap().to_str().unwrap();
+        // This page is the front page of dyncl-compute, in whose rustdoc the others are not.
+        if name == "compute.md" {
+            let front_page = Path::new(ROOT).join("compute/manual.md");
+            assert_eq!(fs::read(front_page).unwrap(), fs::read(&page).unwrap());
+            assert!(links(&page).iter().all(|(_, to)| to.starts_with('#')));
+            continue;
+        }
         assert!(
             module.contains(&format!("\"../docs/{name}\"")),
             "src/manual.rs lacks {name}"

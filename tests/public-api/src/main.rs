@@ -1,12 +1,10 @@
-//! Fails if an item of `released.txt` is gone from rustdoc's JSON, or has changed.
+//! Fails if an item of a listing is gone from rustdoc's JSON, or has changed.
 //!
-//! Usage: `api-listing JSON [--release]`. The flag then adds the new items to the file.
+//! Usage: `api-listing JSON LISTING [--release]`. The flag then adds the new items to the file.
 
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::{env, fs};
-
-const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/released.txt");
 
 /// Auto traits that are unstable, or that no program can be expected to lean on.
 const UNPROMISED: [&str; 4] = [
@@ -17,9 +15,9 @@ const UNPROMISED: [&str; 4] = [
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let json = env::args()
-        .nth(1)
-        .ok_or("usage: api-listing JSON [--release]")?;
+    let (Some(json), Some(listing)) = (env::args().nth(1), env::args().nth(2)) else {
+        return Err("usage: api-listing JSON LISTING [--release]".into());
+    };
     let api = public_api::Builder::from_rustdoc_json(json)
         .omit_blanket_impls(true)
         .build()?;
@@ -28,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(ToString::to_string)
         .filter(|item| is_promise(item));
     let current: BTreeSet<_> = lines.collect();
-    let released: BTreeSet<_> = fs::read_to_string(RELEASED)?
+    let released: BTreeSet<_> = fs::read_to_string(&listing)?
         .lines()
         .map(str::to_owned)
         .collect();
@@ -50,8 +48,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         released.len(),
         current.len() - released.len()
     );
-    if env::args().nth(2).is_some_and(|flag| flag == "--release") {
-        fs::write(RELEASED, Vec::from_iter(current).join("\n") + "\n")?;
+    if env::args().nth(3).is_some_and(|flag| flag == "--release") {
+        fs::write(&listing, Vec::from_iter(current).join("\n") + "\n")?;
     }
     Ok(())
 }

@@ -1,0 +1,71 @@
+//! Draws the Mandelbrot set, blurs it, and writes `mandelbrot.png`, on a GPU or on all cores.
+//!
+//! Usage: `mandelbrot [FILE [WIDTH]]`
+#![forbid(unsafe_code)]
+
+use std::{env, error::Error, fs::File};
+
+use dyncl_compute::{Place, Tensor};
+
+#[dyncl_compute::device]
+mod picture {
+    use dyncl_compute::Grid;
+
+    const TURNS: u32 = 100;
+    const WEIGHTS: [f32; 3] = [0.25, 0.5, 0.25];
+
+    /// How long each point takes to escape, from 0 to 1. One that stays gets 0.
+    #[kernel]
+    pub fn escape(#[at] [row, column]: [usize; 2], step: f32, time: &mut f32) {
+        let [re, im] = [column as f32 * step - 2.1, row as f32 * step - 1.125];
+        let [mut x, mut y] = [re, im];
+        for turn in 0..TURNS {
+            if x * x + y * y > 4.0 {
+                *time = turn as f32 * (1.0 / TURNS as f32);
+                return;
+            }
+            let next_x = x * x - y * y + re;
+            y = 2.0 * x * y + im;
+            x = next_x;
+        }
+        *time = 0.0;
+    }
+
+    /// Blurs the times, and gives each a colour.
+    #[kernel]
+    pub fn paint(#[at] at: [usize; 2], times: Grid<f32>, pixel: &mut [u8; 3]) {
+        let mut time = 0.0;
+        for down in 0..3 {
+            for right in 0..3 {
+                let neighbour = times.clamped(at, [down as i32 - 1, right as i32 - 1]);
+                time += WEIGHTS[down] * WEIGHTS[right] * neighbour;
+            }
+        }
+        *pixel = [level(time * 2.0), level(time * 4.0), level(time * 9.0)];
+    }
+
+    fn level(brightness: f32) -> u8 {
+        (brightness * 255.0) as u8
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let path = env::args().nth(1).unwrap_or("mandelbrot.png".into());
+    let width: u16 = env::args().nth(2).map_or(Ok(1200), |text| text.parse())?;
+    let (columns, rows) = (usize::from(width), usize::from(width) * 3 / 4);
+
+    let place = Place::auto();
+    let mut kernels = picture::Kernels::new(&place)?;
+    let mut times = Tensor::zeros(&place, &[rows, columns])?;
+    let mut pixels = Tensor::zeros(&place, &[rows, columns, 3])?;
+    kernels.escape(3.0 / f32::from(width), &mut times)?;
+    kernels.paint(&times, &mut pixels)?;
+
+    let mut png = png::Encoder::new(File::create(&path)?, columns as u32, rows as u32);
+    png.set_color(png::ColorType::Rgb);
+    let mut writer = png.write_header()?;
+    writer.write_image_data(&pixels.to_vec()?)?;
+    writer.finish()?;
+    println!("wrote {path:?}\n{kernels:?}");
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Counters that all items add to.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// So many counters are summed by each thread alone, since cores that share one take turns.
+const MAX_OWN: usize = 4096;
+
+/// A kernel's view of `u32`s that any item may add to, as in a histogram. Sums wrap around.
+///
+/// ```
+/// let mut bins = [0; 4];
+/// dyncl_compute::Counters::new(&mut bins).add(2, 5);
+/// assert_eq!(bins, [0, 0, 5, 0]);
+/// ```
+#[derive(Debug)]
+pub struct Counters<'a> {
+    shared: &'a [AtomicU32],
+    /// What is yet to be added to the first of those.
+    own: Box<[Cell<u32>]>,
+}
+
+impl<'a> Counters<'a> {
+    /// A view for calling a kernel's function directly. The sums are in `counts` once it is dropped.
+    pub fn new(counts: &'a mut [u32]) -> Self {
+        counters(atomics(counts))
+    }
+
+    /// The number of counters.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.shared.len()
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.shared.is_empty()
+    }
+
+    /// Adds to one counter.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds, which in a kernel is a failed check.
+    #[inline]
+    #[track_caller]
+    pub fn add(&self, index: usize, amount: u32) {
+        match self.own.get(index) {
+            Some(own) => own.set(own.get().wrapping_add(amount)),
+            None => _ = self.shared[index].fetch_add(amount, Relaxed),
+        }
+    }
+}
+
+impl Drop for Counters<'_> {
+    fn drop(&mut self) {
+        for (shared, own) in self.shared.iter().zip(&self.own) {
+            if own.get() != 0 {
+                shared.fetch_add(own.get(), Relaxed);
+            }
+        }
+    }
+}
+
+/// The counts, for threads to share.
+pub fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: the two types have one layout, and nothing else reaches the counts during the borrow.
+    unsafe { &*(ptr::from_mut(counts) as *const [AtomicU32]) }
+}
+
+/// One thread's view.
+pub fn counters(shared: &[AtomicU32]) -> Counters<'_> {
+    let own = vec![Cell::new(0); shared.len().min(MAX_OWN)].into();
+    Counters { shared, own }
+}

@@ -1,0 +1,239 @@
+//! Generated programs on seeded inputs: a device gives Rust's value, or fails at Rust's line.
+#![forbid(unsafe_code)]
+
+use std::collections::HashMap;
+
+use compute_programs::{Agreement, Case, KERNELS, SOURCE};
+use dyncl::{Feature, FpConfig, Queue};
+use dyncl_compute::{ErrorKind, Place, Result, Tensor};
+use fastrand::Rng;
+use test_harness::{Implementation, Outcome, cases, driver, skip};
+
+use crate::fixture::{at_own_version, tensor};
+
+compute_programs::include_programs!();
+
+cases![
+    unsigned_integers_equal_rust,
+    signed_integers_equal_rust,
+    integers_wrap_where_the_profile_does,
+    singles_equal_rust,
+    doubles_equal_rust,
+    random_programs_equal_rust,
+    random_programs_equal_rust_where_integers_wrap,
+];
+
+fn unsigned_integers_equal_rust() -> Outcome {
+    at_own_version()?;
+    compare("unsigned", with_checks)
+}
+
+fn signed_integers_equal_rust() -> Outcome {
+    at_own_version()?;
+    compare("signed", with_checks)
+}
+
+fn integers_wrap_where_the_profile_does() -> Outcome {
+    at_own_version()?;
+    let sum = KERNELS[0].1[0];
+    assert_eq!(
+        without_checks(&Place::Host)?("unsigned", &[(sum, [255, 2, 0])])?,
+        [1]
+    );
+    compare("unsigned", without_checks)?;
+    compare("signed", without_checks)
+}
+
+fn singles_equal_rust() -> Outcome {
+    at_own_version()?;
+    compare("single", with_checks)
+}
+
+fn doubles_equal_rust() -> Outcome {
+    at_own_version()?;
+    match Queue::auto()?.device().require(Feature::Fp64) {
+        Ok(()) => compare("double", with_checks),
+        Err(lack) => skip(lack),
+    }
+}
+
+fn random_programs_equal_rust() -> Outcome {
+    at_own_version()?;
+    compare("random_0", with_checks)
+}
+
+fn random_programs_equal_rust_where_integers_wrap() -> Outcome {
+    at_own_version()?;
+    compare("random_1", without_checks)
+}
+
+type Item = (Case, [u64; 3]);
+/// Runs the kernel of a name on some items.
+type Launcher = Box<dyn FnMut(&str, &[Item]) -> Result<Vec<u64>>>;
+
+macro_rules! launcher {
+    ($name:ident: $kernels:ty) => {
+        fn $name(place: &Place) -> Result<Launcher> {
+            let (mut kernels, place) = (<$kernels>::new(place)?, place.clone());
+            let table = tensor(
+                &place,
+                &Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9))),
+            )?;
+            Ok(Box::new(move |name, items| {
+                let (cases, x): (Vec<_>, Vec<_>) =
+                    items.iter().map(|(case, x)| (case.number, *x)).unzip();
+                let (cases, x) = (tensor(&place, &cases)?, tensor(&place, x.as_flattened())?);
+                let mut out = Tensor::zeros(&place, &[items.len()])?;
+                kernels.launch(name, &cases, &x, &table, &mut out)?;
+                Ok(out.to_vec()?)
+            }))
+        }
+    };
+}
+
+launcher!(with_checks: programs::Kernels);
+launcher!(without_checks: compute_programs::programs::Kernels);
+
+fn compare(name: &str, launcher: fn(&Place) -> Result<Launcher>) -> Outcome {
+    let queue = Queue::auto()?;
+    let floats = match name {
+        "double" => FpConfig::all(),
+        _ => queue.device().single_fp_config()?,
+    };
+    let (mut rust, mut device) = (launcher(&Place::Host)?, launcher(&Place::Device(queue))?);
+    let (_, cases) = KERNELS.iter().find(|(own, _)| *own == name).unwrap();
+    let (inputs, failures) = match driver().implementation {
+        Implementation::Oclgrind => (1000, 1),
+        _ => (30_000, 3),
+    };
+
+    let (mut rng, mut passing, mut failing) = (Rng::with_seed(7), Vec::new(), HashMap::new());
+    for &case in cases.iter().cycle().take(inputs) {
+        let item = (case, [0; 3].map(|_| draw(&mut rng, case.input)));
+        if !floats.contains(FpConfig::DENORM)
+            && item
+                .1
+                .iter()
+                .any(|&x| case.input == "f32" && is_denormal(x))
+        {
+            continue;
+        }
+        match rust(name, &[item]) {
+            Ok(value) => passing.push((item, value[0])),
+            Err(error) => {
+                let alike: &mut Vec<_> =
+                    failing.entry((case.number, error.location())).or_default();
+                alike.extend((alike.len() < failures).then_some((item, error)));
+            }
+        }
+    }
+    assert!(passing.len() > inputs / 10 && !failing.is_empty());
+
+    let mut wrong = Vec::new();
+    let found = device(name, &Vec::from_iter(passing.iter().map(|(item, _)| *item)))?;
+    for (((case, x), expected), found) in passing.into_iter().zip(found) {
+        if !agrees(case, floats, expected, found) {
+            wrong.push(format!(
+                "{} of {x:x?} is {expected:#x}, not {found:#x}",
+                case.text
+            ));
+        }
+    }
+    for (item @ (case, x), expected) in failing.into_values().flatten() {
+        assert_eq!(expected.kind(), ErrorKind::FailedCheck, "{expected}");
+        let text = |(_, line): (&str, u32)| SOURCE.lines().nth(line as usize - 1).unwrap();
+        // Where several lines call `abs`, `pow` or `clamp`, the host can only name the kernel's.
+        let is_vague = expected
+            .location()
+            .map(text)
+            .is_some_and(|text| text.starts_with("pub fn"));
+        match device(name, &[item]) {
+            Err(found) if found.location() == expected.location() => {}
+            Err(found)
+                if is_vague
+                    && found
+                        .location()
+                        .map(text)
+                        .is_some_and(|text| text.contains(case.text)) => {}
+            found => wrong.push(format!(
+                "{} of {x:x?} gives {expected}, not {found:?}",
+                case.text
+            )),
+        }
+    }
+    wrong.sort();
+    wrong.dedup_by(|a, b| a.split(" of ").next() == b.split(" of ").next());
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    Ok(())
+}
+
+/// The bits of a value of `ty`, most often a small one or one near a limit.
+fn draw(rng: &mut Rng, ty: &str) -> u64 {
+    let bits: u32 = ty[1..].parse().unwrap_or(usize::BITS);
+    if !ty.starts_with('f') {
+        let power = match rng.u8(..5) {
+            0 => return rng.u64(..),
+            1 => return rng.u64(..12),
+            2 => bits - rng.u32(..2),
+            3 => bits / 2 - rng.u32(..2),
+            _ => rng.u32(..=64),
+        };
+        let near = 1_u64
+            .unbounded_shl(power)
+            .wrapping_add_signed(rng.i64(-1..=1));
+        return if rng.u8(..4) == 0 {
+            near.wrapping_neg()
+        } else {
+            near
+        };
+    }
+    let sign = if rng.bool() { 1.0 } else { -1.0 };
+    let (value, nudge) = match rng.u8(..6) {
+        0 => (f64::from(f32::from_bits(rng.u32(..))), 0),
+        1 => (
+            rng.choice([
+                0.0,
+                0.5,
+                1.0,
+                1.5,
+                2.5,
+                1e-40,
+                1e-310,
+                f64::INFINITY,
+                f64::NAN,
+            ])
+            .unwrap(),
+            0,
+        ),
+        2 => (
+            2_f64.powi(rng.choice([7, 8, 15, 16, 23, 31, 32, 52, 63, 64]).unwrap()),
+            rng.i64(-1..=1),
+        ),
+        _ => (rng.f64() * 10_f64.powi(rng.i32(-2..4)), 0),
+    };
+    match bits {
+        32 => u64::from(((sign * value) as f32).to_bits()).wrapping_add_signed(nudge),
+        _ => (sign * value).to_bits().wrapping_add_signed(nudge),
+    }
+}
+
+fn is_denormal(bits: u64) -> bool {
+    f32::from_bits(bits as u32).is_subnormal()
+}
+
+fn agrees(case: Case, floats: FpConfig, expected: u64, found: u64) -> bool {
+    let value = |bits: u64| match case.input {
+        "f32" => f64::from(f32::from_bits(bits as u32)),
+        _ => f64::from_bits(bits),
+    };
+    let ulps = match case.agreement {
+        Agreement::Exact => return found == expected,
+        _ if value(expected).is_nan() => return value(found).is_nan(),
+        _ if !floats.contains(FpConfig::DENORM) && is_denormal(expected) => return true,
+        Agreement::AnyZero => return value(found) == value(expected),
+        Agreement::RoundedIfAble if !floats.contains(FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT) => 3,
+        Agreement::Rounded | Agreement::RoundedIfAble => 0,
+        Agreement::Ulps(ulps) => ulps,
+    };
+    found.abs_diff(expected) <= ulps
+}

@@ -1,0 +1,151 @@
+//! Reductions give the same bits on every device and on the host.
+#![forbid(unsafe_code)]
+
+use dyncl_compute::{ErrorKind, Place};
+use test_harness::{Implementation, Outcome, cases, driver};
+
+use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
+
+cases![
+    a_sum_of_floats_has_the_bits_of_the_host,
+    a_map_takes_inputs_values_and_the_index,
+    a_failed_check_in_any_pass_is_an_error,
+];
+
+#[dyncl_compute::device]
+mod ops {
+    dyncl::kernel_struct! {
+        /// Too large for a CPU to keep one in each lane.
+        #[derive(Debug, PartialEq)]
+        pub struct Best { pub score: i64, pub index: u64, pub seen: [u64; 3] }
+    }
+
+    const NONE: Best = Best {
+        score: i64::MIN,
+        index: u64::MAX,
+        seen: [0; 3],
+    };
+
+    #[reduce(identity = 0.0)]
+    pub fn sum(a: f32, b: f32) -> f32 {
+        a + b
+    }
+
+    fn score(
+        #[at] index: usize,
+        #[each] x: i16,
+        #[each] y: u8,
+        bonus: i64,
+        weights: &[i32],
+    ) -> Best {
+        let score = i64::from(x) * i64::from(weights[usize::from(y)]) + bonus;
+        Best {
+            score,
+            index: index as u64,
+            seen: [1, index as u64, 0],
+        }
+    }
+
+    #[reduce(identity = NONE, map = score)]
+    pub fn best(a: Best, b: Best) -> Best {
+        let mut best = if a.score > b.score || a.score == b.score && a.index < b.index {
+            a
+        } else {
+            b
+        };
+        best.seen = [a.seen[0] + b.seen[0], a.seen[1] + b.seen[1], 0];
+        best
+    }
+
+    #[reduce(identity = 0)]
+    pub fn limited(a: u32, b: u32) -> u32 {
+        assert!(a + b <= 10_000, "over the limit");
+        a + b
+    }
+}
+
+/// The fewest items that take a second pass on the device.
+const TWO_PASSES: usize = 128 * 4096 + 1;
+
+/// The simulator would take most of a minute for two passes.
+fn lengths<const N: usize>(short: [usize; N]) -> impl Iterator<Item = usize> {
+    short
+        .into_iter()
+        .chain((!driver().is(Implementation::Oclgrind)).then_some(TWO_PASSES))
+}
+
+fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
+    let (place, mut rng) = (device()?, fastrand::Rng::with_seed(1));
+    let (mut on_device, mut on_host) =
+        (ops::Kernels::new(&place)?, ops::Kernels::new(&Place::Host)?);
+    for len in lengths([0, 1, 31, 33, 4095, 4096, 4097, 9000]).chain([5]) {
+        let values = Vec::from_iter((0..len).map(|_| rng.f32() * 3.0 - 1.0));
+        let expected = on_host.sum(&tensor(&Place::Host, &values)?)?;
+        let exact: f64 = values.iter().map(|&value| f64::from(value)).sum();
+        assert!(
+            (f64::from(expected) - exact).abs() <= len as f64 * 1e-6,
+            "{expected} for {exact}"
+        );
+        let values = tensor(&place, &values)?;
+        for _ in 0..2 {
+            assert_eq!(
+                on_device.sum(&values)?.to_bits(),
+                expected.to_bits(),
+                "of {len}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn a_map_takes_inputs_values_and_the_index() -> Outcome {
+    at_own_version()?;
+    on_both(|place| {
+        let (mut ops, mut rng, weights) = (
+            ops::Kernels::new(place)?,
+            fastrand::Rng::with_seed(2),
+            [3, -5, 4],
+        );
+        for len in lengths([1, 4200]) {
+            let (x, y): (Vec<_>, Vec<_>) =
+                (0..len).map(|_| (rng.i16(-99..99), rng.u8(..3))).unzip();
+            let scores = (0..len).map(|i| {
+                (
+                    i64::from(x[i]) * i64::from(weights[usize::from(y[i])]) + 7,
+                    i as u64,
+                )
+            });
+            let (score, index) = scores.rev().max_by_key(|&(score, _)| score).unwrap();
+            let seen = [len as u64, (0..len as u64).sum(), 0];
+            let (x, y) = (tensor(place, &x)?, tensor(place, &y)?);
+            assert_eq!(
+                ops.best(&x, &y, 7, &tensor(place, &weights)?)?,
+                ops::Best { score, index, seen }
+            );
+            assert_refused(
+                ops.best(&x, &y, 7, &tensor(place, &[])?),
+                ErrorKind::FailedCheck,
+                "out of bounds",
+            );
+        }
+        Ok(())
+    })
+}
+
+fn a_failed_check_in_any_pass_is_an_error() -> Outcome {
+    at_own_version()?;
+    on_both(|place| {
+        let mut ops = ops::Kernels::new(place)?;
+        // The first fails in a lane, and the second only when the lanes are combined.
+        let inputs = [vec![6000; 64], vec![6000; 2]].into_iter();
+        for values in inputs.chain(lengths([]).map(|len| vec![1; len])) {
+            assert_refused(
+                ops.limited(&tensor(place, &values)?),
+                ErrorKind::FailedCheck,
+                "over the limit",
+            );
+        }
+        assert_eq!(ops.limited(&tensor(place, &[2; 5000])?)?, 10_000);
+        Ok(())
+    })
+}

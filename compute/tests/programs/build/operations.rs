@@ -1,0 +1,109 @@
+//! One case for each operator, method and cast of each type.
+
+use crate::{Case, INTEGERS};
+
+/// Expressions are separated by semicolons. `a`, `b` and `c` have the type, and `n` is a `u32`.
+const OF_INTEGERS: &str = "a + b; a - b; a * b; a / b; a % b; a & b; a | b; a ^ b; !a; a << b; a >> b; \
+    a << (n as i8); a >> x[1]; a < b; a <= b; a == b; a != b; a > b; a >= b; a / 7; a % 8; a + 1; \
+    a.min(b); a.max(b); a.clamp(b, c); a.pow(n % 70); a.abs_diff(b); a.rem_euclid(b); a.div_euclid(b); \
+    a.wrapping_add(b); a.wrapping_sub(b); a.wrapping_mul(b); a.wrapping_neg(); a.wrapping_shl(n); \
+    a.wrapping_shr(n); a.saturating_add(b); a.saturating_sub(b); a.saturating_mul(b); a.rotate_left(n); \
+    a.rotate_right(n); a.count_ones(); a.leading_zeros(); a.trailing_zeros(); (a as f32).to_bits()";
+const OF_SIGNED: &str = "-a; a.abs(); a.unsigned_abs(); a.signum(); a / -1; a % -1";
+const OF_UNSIGNED: &str = "a.div_ceil(b)";
+
+const OF_FLOATS: &[(&str, &str)] = &[
+    (
+        "Exact",
+        "a < b; a <= b; a == b; a != b; a > b; a >= b; a.is_nan(); a.is_finite(); a.is_infinite(); \
+        a != a; !(a < b); a - b < 0.0",
+    ),
+    (
+        "Rounded",
+        "a + b; a - b; a * b; a * b + c; a % b; -a; a.abs(); a.floor(); a.ceil(); a.round(); a.trunc(); \
+         a.round_ties_even(); a.fract(); a.signum(); a.copysign(b); a.clamp(b, c); a.mul_add(b, c); a * 0.1; \
+         a + T::MAX; a * T::MIN_POSITIVE; a - T::INFINITY; a + T::NAN; a * -0.0; a as f32 as T; \
+         a * 0.0; a + 0.0; 0.0 - a; a - a; a + b - b; a + 0.1 + 0.2; a * 0.1 * 0.3; a * b + a * c; -(a - b); \
+         if a < b { a } else { b }",
+    ),
+    (
+        "RoundedIfAble",
+        "a / b; a.sqrt(); a.recip(); a / 3.0; a / a",
+    ),
+    ("AnyZero", "a.min(b); a.max(b)"),
+    (
+        "Ulps(4)",
+        "a.exp(); a.exp2(); a.ln(); a.log2(); a.log10(); a.cbrt()",
+    ),
+    (
+        "Ulps(5)",
+        "a.sin(); a.cos(); a.asin(); a.acos(); a.sinh(); a.cosh(); a.hypot(b)",
+    ),
+    ("Ulps(7)", "a.tan(); a.atan(); a.tanh(); a.atan2(b)"),
+    ("Ulps(17)", "a.powf(b); a.powi(x[1] as i32 & 3)"),
+];
+
+fn case(
+    input: &'static str,
+    read: impl Fn(usize) -> String,
+    result: String,
+    agreement: &str,
+) -> Case {
+    let [a, b, c] = [0, 1, 2].map(read);
+    Case {
+        text: format!("{{ let a = {a}; let b = {b}; let c = {c}; let n = x[1] as u32; {result} }}"),
+        input,
+        agreement: agreement.into(),
+    }
+}
+
+pub fn of_integer(ty: &'static str) -> Vec<Case> {
+    let own = if ty.starts_with('i') {
+        OF_SIGNED
+    } else {
+        OF_UNSIGNED
+    };
+    let operations = OF_INTEGERS
+        .split("; ")
+        .chain(own.split("; "))
+        .map(String::from);
+    let all = operations.chain(INTEGERS.map(|to| format!("a as {to}")));
+    let read = |index| format!("x[{index}] as {ty}");
+    all.map(|expr| case(ty, read, format!("({expr}) as u64"), "Exact"))
+        .collect()
+}
+
+pub fn of_float(ty: &'static str) -> Vec<Case> {
+    let read = |index| format!("{ty}::from_bits(x[{index}] as u{})", &ty[1..]);
+    let mut cases = Vec::new();
+    for (agreement, exprs) in OF_FLOATS {
+        let to_bits = if *agreement == "Exact" {
+            ""
+        } else {
+            ".to_bits()"
+        };
+        for expr in exprs.split("; ") {
+            let expr = expr
+                .replace("T::", &format!("{ty}::"))
+                .replace("as T", &format!("as {ty}"));
+            cases.push(case(
+                ty,
+                read,
+                format!("({expr}){to_bits} as u64"),
+                agreement,
+            ));
+        }
+    }
+    for integer in INTEGERS {
+        cases.push(case(ty, read, format!("a as {integer} as u64"), "Exact"));
+        if ty == "f64" {
+            cases.push(case(
+                integer,
+                read,
+                format!("(x[0] as {integer} as f64).to_bits()"),
+                "Exact",
+            ));
+        }
+    }
+    cases
+}
