@@ -82,6 +82,7 @@ impl Core {
 }
 
 impl fmt::Debug for Core {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let addresses = COMMANDS.iter().zip(self.addresses());
         let missing: Vec<_> = addresses

@@ -223,18 +223,16 @@ macro_rules! table {
             /// # Safety
             ///
             /// `resolve` must return null or the command of that name, with this table's signature.
+            #[allow(non_snake_case)]
             pub unsafe fn from_resolver(
                 mut resolve: impl FnMut(&std::ffi::CStr) -> *mut std::ffi::c_void,
             ) -> Self {
-                // SAFETY: an identifier holds no NUL; null becomes `None`, and the caller vouches for
-                // any other address.
+                let names = [$(concat!(stringify!($command), "\0")),+];
+                let [$($command),+] = $crate::raw::extension::resolve_all(names, &mut resolve);
+                // SAFETY: null becomes `None`, and the caller vouches for any other address.
                 unsafe {
                     Self {
-                        $($command: std::mem::transmute::<*mut std::ffi::c_void, Option<$signature>>(
-                            resolve(std::ffi::CStr::from_bytes_with_nul_unchecked(
-                                concat!(stringify!($command), "\0").as_bytes(),
-                            )),
-                        ),)+
+                        $($command: std::mem::transmute::<*mut std::ffi::c_void, Option<$signature>>($command),)+
                     }
                 }
             }
@@ -243,10 +241,37 @@ macro_rules! table {
         impl std::fmt::Debug for Table {
             #[inline]
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(NAME)$(.field(stringify!($command), &self.$command.is_some()))+.finish()
+                let found = [$(self.$command.is_some()),+];
+                $crate::raw::extension::debug_table(f, NAME, &[$(stringify!($command)),+], &found)
             }
         }
     };
 }
 
 pub(super) use table;
+
+/// Asks for each of `names`, which end with a NUL. Written out in each table, this would slow the build.
+pub(super) fn resolve_all<const N: usize>(
+    names: [&str; N],
+    resolve: &mut dyn FnMut(&CStr) -> *mut c_void,
+) -> [*mut c_void; N] {
+    let mut addresses = [ptr::null_mut(); N];
+    for (index, name) in names.iter().enumerate() {
+        addresses[index] = resolve(CStr::from_bytes_until_nul(name.as_bytes()).unwrap_or_default());
+    }
+    addresses
+}
+
+#[inline]
+pub(super) fn debug_table(
+    f: &mut fmt::Formatter<'_>,
+    extension: &str,
+    commands: &[&str],
+    found: &[bool],
+) -> fmt::Result {
+    let mut table = f.debug_struct(extension);
+    for (command, found) in commands.iter().zip(found) {
+        table.field(command, found);
+    }
+    table.finish()
+}

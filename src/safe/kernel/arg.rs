@@ -53,6 +53,16 @@ pub(crate) mod sealed {
         const TYPE: &'static ArgType;
 
         fn as_arg(&mut self) -> Result<Arg<'_>>;
+
+        /// After an error, which `refusal` keeps if it is the first, the result must not be used.
+        #[inline(always)]
+        fn as_arg_or_refuse(&mut self, refusal: &mut Option<crate::Error>) -> Arg<'_> {
+            self.as_arg().unwrap_or_else(|error| {
+                refusal.get_or_insert(error);
+                let (ty, value, used) = (Self::TYPE, Value::Null, None);
+                Arg { ty, value, used }
+            })
+        }
     }
 
     pub enum ByValue {}

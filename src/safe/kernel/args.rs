@@ -46,12 +46,13 @@ macro_rules! tuples {
         impl<$($kind, $arg: AsArg<$kind>),*> AsArgs<($($kind,)*)> for ($($arg,)*) {
             #[inline(always)]
             fn with_args<R>(&mut self, launch: impl FnOnce(&[Arg<'_>]) -> Result<R>) -> Result<R> {
-                let ($($value,)*) = self;
                 // Not `?`, whose 300 uses here would slow the crate's build.
-                launch(&[$(match $value.as_arg() {
-                    Ok(arg) => arg,
-                    Err(error) => return Err(error),
-                }),*])
+                let (($($value,)*), refusal) = (self, &mut None);
+                let args = [$($value.as_arg_or_refuse(refusal)),*];
+                match refusal.take() {
+                    None => launch(&args),
+                    Some(error) => Err(error),
+                }
             }
         }
 
