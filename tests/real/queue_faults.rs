@@ -272,10 +272,11 @@ fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
 }
 
 fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
-    const ENDS: &str = "kernel void ends(global uint *seen) {
+    // The last ID is an argument, as NVIDIA's `get_global_size` is wrong from 2^31 on.
+    const ENDS: &str = "kernel void ends(ulong last, global uint *seen) {
         size_t id = get_global_id(0);
         if (id == 0) atomic_inc(seen);
-        if (id == get_global_size(0) - 1) seen[1] = 1;
+        if (id == last) seen[1] = 1;
     }";
     let is_quick = [Implementation::IntelCpu, Implementation::Nvidia].map(|one| driver().is(one));
     if !cfg!(target_pointer_width = "64") || is_quick == [false; 2] {
@@ -286,7 +287,7 @@ fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
     for count in [(1_u64 << 31) + 256, (1 << 32) + 64] {
         let (mut seen, range) = (queue.zeros::<u32>(2)?, NdRange::new([count as usize]));
         // SAFETY: only the first and the last work-item write, each to its own element.
-        match unsafe { queue.launch(&mut ends, range, (&mut seen,)) } {
+        match unsafe { queue.launch(&mut ends, range, (count - 1, &mut seen)) } {
             Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
             Ok(()) => assert_eq!(queue.download(&seen)?, [1, 1], "{count}"),
         }
