@@ -15,7 +15,7 @@ use crate::error::{Error, Result, error};
 
 /// The work-items of a group, where the kernel allows. A driver would choose 1 for a prime count.
 const GROUP: usize = 256;
-const GROUP_COLUMNS: usize = 32;
+const GPU_GROUP_COLUMNS: usize = 32;
 const MAX_RANK: u32 = u32::MAX >> SITE_BITS;
 
 /// One module's kernels on one queue.
@@ -127,7 +127,9 @@ impl Device {
             .language(language);
         let mut devices = self.queue.context().devices().iter();
         let rounds = |config: FpConfig| config.contains(FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT);
-        if devices.all(|device| device.single_fp_config().is_ok_and(rounds)) {
+        if language >= Version::V1_2
+            && devices.all(|device| device.single_fp_config().is_ok_and(rounds))
+        {
             builder = builder.flag(BuildFlag::CorrectlyRoundedDivideSqrt);
         }
         // It cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes from ordinary code.
@@ -188,13 +190,12 @@ impl Device {
             self.faults.push(queue, entry, &mut list)?;
         }
         let [most, wide, high] = built.group;
-        let group = match is_flat || self.target.is_cpu {
-            true => [wide, 1],
-            false => [
-                wide.min(GROUP_COLUMNS),
-                high.min(most / wide.min(GROUP_COLUMNS)),
-            ],
+        let width = match (is_flat, self.target.is_cpu) {
+            (true, _) => wide,
+            (false, true) => wide.min(columns.next_power_of_two()),
+            (false, false) => wide.min(columns.next_power_of_two()).min(GPU_GROUP_COLUMNS),
         };
+        let group = [width, if is_flat { 1 } else { high.min(most / width) }];
         let range = NdRange::new([columns, rows]).local(group).round_up();
         // SAFETY: the kernel is what `print` made, and `check` accepted the arguments for its parameters.
         // Work-items past the extent do nothing. The rules at the top of `trusted` do the rest.

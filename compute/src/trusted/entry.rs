@@ -23,9 +23,10 @@ pub(crate) const BLOCK: usize = 128 * LANES;
 /// The site that stands for a loop that the driver has cut.
 pub(super) const CUT_LOOP: u32 = (1 << SITE_BITS) - 1;
 
-/// The largest result of which a CPU keeps one for each lane, and the longest map that a GPU unrolls.
+/// The largest result of which a CPU keeps one for each lane.
 const MAX_LANE_BYTES: usize = 32;
-const MAX_UNROLLED_STATEMENTS: usize = 64;
+/// The longest function that is inlined several times for speed.
+const MAX_REPEATED_STATEMENTS: usize = 64;
 
 /// The results of a pass over so many items.
 pub(crate) fn partial_count(items: usize) -> usize {
@@ -145,7 +146,7 @@ impl Launch {
                     [String::new(), "item".into()]
                 }
                 Role::At if *ty == Type::array(USIZE.into(), 2) => {
-                    launch.loads += &format!("    {c_type} {name} = {{{{row, column}}}};\n");
+                    launch.loads += &format!("        {c_type} {name} = {{{{row, column}}}};\n");
                     [String::new(), name]
                 }
                 Role::At => {
@@ -163,8 +164,8 @@ impl Launch {
                         },
                         ..Cost::default()
                     })?;
-                    launch.loads += &format!("    {c_type} own{index} = {name}[item];\n");
-                    launch.stores += &format!("    {name}[item] = own{index};\n");
+                    launch.loads += &format!("        {c_type} own{index} = {name}[item];\n");
+                    launch.stores += &format!("        {name}[item] = own{index};\n");
                     [
                         format!("global {c_type} *restrict {name}"),
                         format!("&own{index}"),
@@ -188,30 +189,40 @@ impl Launch {
         } else {
             "uint"
         };
-        let (extent, find_item) = match is_two_dimensional(&item.parameters) {
+        let (extent, find_item, exists, whole_group_exists) = match is_two_dimensional(
+            &item.parameters,
+        ) {
             true => (
                 "uint rows, uint columns".into(),
                 format!(
-                    "    {index} row = get_global_id(1), column = get_global_id(0);
-    if (row >= rows || column >= columns) return;
-    {index} item = row * columns + column;\n"
+                    "{index} row = get_global_id(1), column = get_global_id(0), item = row * columns + column;"
                 ),
+                "row < rows && column < columns",
+                "(get_group_id(1) + 1) * get_local_size(1) <= rows && (get_group_id(0) + 1) * get_local_size(0) <= columns",
             ),
             false => (
                 format!("{} count", USIZE.name()),
-                "    size_t item = get_global_id(0);\n    if (item >= count) return;\n".into(),
+                "size_t item = get_global_id(0);".into(),
+                "item < count",
+                "(get_group_id(0) + 1) * get_local_size(0) <= count",
             ),
         };
-        let Self {
-            parameters,
-            values,
-            loads,
-            call,
-            stores,
-            ..
-        } = self;
-        let body = format!("{values}{find_item}{loads}    {call};\n{stores}");
-        kernel(program, "run", &format!("{parameters}{extent}"), &body)
+        let run = format!(
+            "{{\n{}        {};\n{}    }}",
+            self.loads, self.call, self.stores
+        );
+        let mut body = format!("{}    {find_item}\n    ", self.values);
+        // A test for each item would keep a CPU from making vector code.
+        if program.target.is_cpu && self.cost.statements <= MAX_REPEATED_STATEMENTS {
+            body += &format!("if ({whole_group_exists}) {run} else ");
+        }
+        body += &format!("if ({exists}) {run}\n");
+        kernel(
+            program,
+            "run",
+            &format!("{}{extent}", self.parameters),
+            &body,
+        )
     }
 
     fn reduction(
@@ -245,7 +256,7 @@ impl Launch {
 
         let keeps_all_lanes = program.target.is_cpu && ty.size() <= MAX_LANE_BYTES;
         let lanes = if keeps_all_lanes { LANES } else { 1 };
-        let unrolls = !keeps_all_lanes && self.cost.statements <= MAX_UNROLLED_STATEMENTS;
+        let unrolls = !keeps_all_lanes && self.cost.statements <= MAX_REPEATED_STATEMENTS;
         let unroll = if unrolls {
             "#pragma unroll 16\n        "
         } else {

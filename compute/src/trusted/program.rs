@@ -280,13 +280,16 @@ fn initializer(ty: &Type, mut bytes: &[u8]) -> String {
     }
 }
 
-/// Rust prints the fewest digits that read back as the same float.
+/// Rust prints the fewest digits that read back as the same float. NVIDIA's `NAN` and `INFINITY` are no
+/// constant expressions.
 pub(super) fn float_literal(ty: Scalar, value: f64) -> String {
+    let digits = |finite: f64| match ty {
+        Scalar::F32 => format!("{:?}f", finite as f32),
+        _ => format!("{finite:?}"),
+    };
     let magnitude = match value.abs() {
-        special if special.is_nan() => format!("({})NAN", ty.name()),
-        f64::INFINITY => format!("({})INFINITY", ty.name()),
-        finite if ty == Scalar::F32 => format!("{:?}f", finite as f32),
-        finite => format!("{finite:?}"),
+        finite if finite.is_finite() => digits(finite),
+        other => format!("({} / {})", digits(other.is_infinite().into()), digits(0.0)),
     };
     match value.is_sign_negative() {
         true => format!("(-{magnitude})"),

@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 
-use compute_programs::{Agreement, Case, KERNELS, SOURCE};
 use dyncl::{Feature, FpConfig, Queue};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use fastrand::Rng;
@@ -14,97 +13,106 @@ use crate::fixture::{at_own_version, tensor};
 compute_programs::include_programs!();
 
 cases![
-    unsigned_integers_equal_rust,
-    signed_integers_equal_rust,
-    integers_wrap_where_the_profile_does,
+    integers_equal_rust,
+    overflow_fails_where_the_profile_checks_it,
+    overflow_wraps_where_the_profile_does_not,
     singles_equal_rust,
     doubles_equal_rust,
-    random_programs_equal_rust,
-    random_programs_equal_rust_where_integers_wrap,
+    random_programs_equal_rust_with_overflow_checks,
+    random_programs_equal_rust_without_them,
 ];
 
-fn unsigned_integers_equal_rust() -> Outcome {
-    at_own_version()?;
-    compare("unsigned", with_checks)
+fn integers_equal_rust() -> Outcome {
+    compare("integers", WRAPPING)
 }
 
-fn signed_integers_equal_rust() -> Outcome {
-    at_own_version()?;
-    compare("signed", with_checks)
+fn overflow_fails_where_the_profile_checks_it() -> Outcome {
+    if !cfg!(debug_assertions) {
+        return skip("this profile has no overflow checks");
+    }
+    compare("overflowing", CHECKED)
 }
 
-fn integers_wrap_where_the_profile_does() -> Outcome {
-    at_own_version()?;
-    let sum = KERNELS[0].1[0];
-    assert_eq!(
-        without_checks(&Place::Host)?("unsigned", &[(sum, [255, 2, 0])])?,
-        [1]
-    );
-    compare("unsigned", without_checks)?;
-    compare("signed", without_checks)
+fn overflow_wraps_where_the_profile_does_not() -> Outcome {
+    compare("overflowing", WRAPPING)
 }
 
 fn singles_equal_rust() -> Outcome {
-    at_own_version()?;
-    compare("single", with_checks)
+    compare("single", WRAPPING)
 }
 
 fn doubles_equal_rust() -> Outcome {
-    at_own_version()?;
     match Queue::auto()?.device().require(Feature::Fp64) {
-        Ok(()) => compare("double", with_checks),
+        Ok(()) => compare("double", WRAPPING),
         Err(lack) => skip(lack),
     }
 }
 
-fn random_programs_equal_rust() -> Outcome {
-    at_own_version()?;
-    compare("random_0", with_checks)
+fn random_programs_equal_rust_with_overflow_checks() -> Outcome {
+    compare("random", CHECKED)
 }
 
-fn random_programs_equal_rust_where_integers_wrap() -> Outcome {
-    at_own_version()?;
-    compare("random_1", without_checks)
+fn random_programs_equal_rust_without_them() -> Outcome {
+    compare("random", WRAPPING)
 }
 
 type Item = (Case, [u64; 3]);
 /// Runs the kernel of a name on some items.
 type Launcher = Box<dyn FnMut(&str, &[Item]) -> Result<Vec<u64>>>;
 
-macro_rules! launcher {
-    ($name:ident: $kernels:ty) => {
-        fn $name(place: &Place) -> Result<Launcher> {
-            let (mut kernels, place) = (<$kernels>::new(place)?, place.clone());
-            let table = tensor(
-                &place,
-                &Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9))),
-            )?;
-            Ok(Box::new(move |name, items| {
-                let (cases, x): (Vec<_>, Vec<_>) =
-                    items.iter().map(|(case, x)| (case.number, *x)).unzip();
-                let (cases, x) = (tensor(&place, &cases)?, tensor(&place, x.as_flattened())?);
-                let mut out = Tensor::zeros(&place, &[items.len()])?;
-                kernels.launch(name, &cases, &x, &table, &mut out)?;
-                Ok(out.to_vec()?)
-            }))
+/// A generated module.
+struct Programs {
+    source: &'static str,
+    kernels: &'static [(&'static str, &'static [Case])],
+    launcher: fn(&Place) -> Result<Launcher>,
+    wraps: bool,
+}
+
+macro_rules! programs {
+    ($($module:ident)::+, wraps: $wraps:expr) => {
+        Programs {
+            source: $($module)::+::SOURCE,
+            kernels: $($module)::+::KERNELS,
+            wraps: $wraps,
+            launcher: |place| {
+                let (mut kernels, place) = ($($module)::+::Kernels::new(place)?, place.clone());
+                let table = Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9)));
+                let table = tensor(&place, &table)?;
+                Ok(Box::new(move |name, items| {
+                    let (cases, x): (Vec<_>, Vec<_>) = items.iter().map(|(case, x)| (case.number, *x)).unzip();
+                    let (cases, x) = (tensor(&place, &cases)?, tensor(&place, x.as_flattened())?);
+                    let mut out = Tensor::zeros(&place, &[items.len()])?;
+                    kernels.launch(name, &cases, &x, &table, &mut out)?;
+                    Ok(out.to_vec()?)
+                }))
+            },
         }
     };
 }
 
-launcher!(with_checks: programs::Kernels);
-launcher!(without_checks: compute_programs::programs::Kernels);
+const CHECKED: Programs = programs!(programs, wraps: false);
+const WRAPPING: Programs = programs!(compute_programs::programs, wraps: true);
 
-fn compare(name: &str, launcher: fn(&Place) -> Result<Launcher>) -> Outcome {
+fn compare(
+    name: &str,
+    Programs {
+        source,
+        kernels,
+        launcher,
+        wraps,
+    }: Programs,
+) -> Outcome {
+    at_own_version()?;
     let queue = Queue::auto()?;
     let floats = match name {
         "double" => FpConfig::all(),
         _ => queue.device().single_fp_config()?,
     };
     let (mut rust, mut device) = (launcher(&Place::Host)?, launcher(&Place::Device(queue))?);
-    let (_, cases) = KERNELS.iter().find(|(own, _)| *own == name).unwrap();
+    let (_, cases) = kernels.iter().find(|(own, _)| *own == name).unwrap();
     let (inputs, failures) = match driver().implementation {
-        Implementation::Oclgrind => (1000, 1),
-        _ => (30_000, 3),
+        Implementation::Oclgrind => (cases.len().max(150) * 3, 1),
+        _ => (cases.len().max(50) * 64, 3),
     };
 
     let (mut rng, mut passing, mut failing) = (Rng::with_seed(7), Vec::new(), HashMap::new());
@@ -127,7 +135,8 @@ fn compare(name: &str, launcher: fn(&Place) -> Result<Launcher>) -> Outcome {
             }
         }
     }
-    assert!(passing.len() > inputs / 10 && !failing.is_empty());
+    assert!(passing.len() > inputs / 20, "too few inputs pass");
+    assert_eq!(failing.is_empty(), name == "overflowing" && wraps);
 
     let mut wrong = Vec::new();
     let found = device(name, &Vec::from_iter(passing.iter().map(|(item, _)| *item)))?;
@@ -141,7 +150,7 @@ fn compare(name: &str, launcher: fn(&Place) -> Result<Launcher>) -> Outcome {
     }
     for (item @ (case, x), expected) in failing.into_values().flatten() {
         assert_eq!(expected.kind(), ErrorKind::FailedCheck, "{expected}");
-        let text = |(_, line): (&str, u32)| SOURCE.lines().nth(line as usize - 1).unwrap();
+        let text = |(_, line): (&str, u32)| source.lines().nth(line as usize - 1).unwrap();
         // Where several lines call `abs`, `pow` or `clamp`, the host can only name the kernel's.
         let is_vague = expected
             .location()

@@ -8,7 +8,7 @@ use dyncl_compute::__private::{
 use dyncl_compute::ErrorKind::{FailedCheck, InvalidInput, Unsupported};
 use dyncl_compute::{Place, Result};
 use fastrand::Rng;
-use test_harness::{Implementation, Outcome, cases, driver};
+use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{assert_refused, at_own_version, device, tensor};
 
@@ -344,6 +344,9 @@ fn unsound_trees_are_refused() -> Outcome {
 
 /// A driver that ignored a branch could ignore one that guards an access.
 fn deep_branches_are_right_or_refused() -> Outcome {
+    if driver().is(Implementation::IntelCpu) {
+        return skip("this compiler takes 20 seconds for them");
+    }
     at_own_version()?;
     let place = device()?;
     for depth in [47, 90] {

@@ -2,10 +2,10 @@
 #![forbid(unsafe_code)]
 
 use dyncl::vector::Float3;
-use dyncl::{Feature, ProgramCache, Queue, Zeroable};
+use dyncl::{DeviceKind, Feature, ProgramCache, Queue, Zeroable};
 use dyncl_compute::ErrorKind::{InvalidInput, Unsupported};
 use dyncl_compute::{Grid, Place, Tensor};
-use test_harness::{Outcome, cases};
+use test_harness::{Outcome, cases, skip};
 
 use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
 
@@ -13,6 +13,7 @@ cases![
     saxpy_covers_each_item_of_any_length,
     clones_keep_their_elements,
     grids_clamp_any_index_and_offset,
+    more_rows_than_a_gpu_has_groups_are_covered,
     counters_count_every_item,
     structs_arrays_and_helpers_equal_rust,
     doubles_run_or_give_the_reason,
@@ -123,9 +124,9 @@ pub mod ops {
 
     #[kernel]
     pub fn fits(x: &mut u32) {
-        let mut cells = [*x; 1024];
-        cells[*x as usize % 1024] = 1;
-        *x = cells[3] + cells[1023];
+        let mut cells = [u64::from(*x); 512];
+        cells[*x as usize % 4] = 1;
+        *x = (cells[3] + cells[511]) as u32;
     }
 
     #[kernel]
@@ -221,6 +222,20 @@ fn grids_clamp_any_index_and_offset() -> Outcome {
         }
         Ok(())
     })
+}
+
+fn more_rows_than_a_gpu_has_groups_are_covered() -> Outcome {
+    at_own_version()?;
+    let queue = Queue::auto()?;
+    if queue.device().kind()?.contains(DeviceKind::CPU) {
+        return skip("only a GPU limits the groups along an axis");
+    }
+    let place = Place::Device(queue);
+    let mut out = Tensor::zeros(&place, &[530_000, 17, 2])?;
+    let grid = Tensor::filled(&place, &[1, 1], 7)?;
+    ops::Kernels::new(&place)?.shifted([0; 2], [0; 2], &grid, &mut out)?;
+    assert!(out.to_vec()? == [7, 101].repeat(530_000 * 17));
+    Ok(())
 }
 
 fn counters_count_every_item() -> Outcome {
@@ -371,9 +386,9 @@ fn a_cache_spares_the_second_build() -> Outcome {
 fn private_memory_is_limited() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5, 1023])?);
+        let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
         ops.fits(&mut x)?;
-        assert_eq!(x.to_vec()?, [4, 10, 1024]);
+        assert_eq!(x.to_vec()?, [4, 10]);
         match place {
             Place::Host => ops.too_large(&mut x)?,
             _ => assert_refused(ops.too_large(&mut x), Unsupported, "more than 4096 bytes"),

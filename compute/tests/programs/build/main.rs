@@ -3,14 +3,14 @@
 mod operations;
 mod random;
 
-use std::{env, fs, path::PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 const INTEGERS: [&str; 10] = [
     "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize",
 ];
 
-const RANDOM_KERNELS: usize = 2;
-const RANDOM_CASES: usize = 16;
+const RANDOM_CASES: usize = 10;
 
 /// An expression of `x` and `table` that gives a `u64`.
 struct Case {
@@ -57,29 +57,45 @@ const HELPERS: &str = "
     }
 ";
 
+/// A kernel's name and cases. Each kernel is one build, and each of its groups a helper function.
+type Kernel = (&'static str, Vec<Vec<Case>>);
+
 fn main() {
     println!("cargo::rerun-if-env-changed=DYNCL_PROGRAM_SEED");
     let seed = env::var("DYNCL_PROGRAM_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = fastrand::Rng::with_seed(seed);
+    let mut random = || vec![(0..RANDOM_CASES).map(|_| random::case(&mut rng)).collect()];
+    // `usize` and `isize` are printed as the integers of their width.
+    let fixed_widths = || INTEGERS.into_iter().filter(|ty| !ty.ends_with("size"));
+    let overflowing = || fixed_widths().map(operations::overflowing).collect();
 
-    // Each kernel is one build, and each of its groups a helper function.
-    let (unsigned, signed) = (&INTEGERS[..4], &INTEGERS[5..9]);
-    let of_integers =
-        |types: &[&'static str]| types.iter().map(|ty| operations::of_integer(ty)).collect();
-    let mut kernels: Vec<(String, Vec<Vec<Case>>)> = vec![
-        ("unsigned".into(), of_integers(unsigned)),
-        ("signed".into(), of_integers(signed)),
-        ("single".into(), vec![operations::of_float("f32")]),
-        ("double".into(), vec![operations::of_float("f64")]),
+    let checked = [("overflowing", overflowing()), ("random", random())];
+    let wrapping = [
+        ("overflowing", overflowing()),
+        ("random", random()),
+        (
+            "integers",
+            fixed_widths().map(operations::of_integer).collect(),
+        ),
+        ("single", vec![operations::of_float("f32")]),
+        ("double", vec![operations::of_float("f64")]),
     ];
-    for index in 0..RANDOM_KERNELS {
-        let cases = (0..RANDOM_CASES).map(|_| random::case(&mut rng)).collect();
-        kernels.push((format!("random_{index}"), vec![cases]));
-    }
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    write(&folder.join("wrapping.rs"), &wrapping);
+    let path = folder.join("checked.rs");
+    write(&path, &checked);
+    let include = format!(
+        "/// Declares a module `programs` of other kernels, which have the caller's overflow checks.
+        #[macro_export]
+        macro_rules! include_programs {{ () => {{ use $crate::{{Agreement, Case}}; include!({path:?}); }}; }}"
+    );
+    fs::write(folder.join("macro.rs"), include).unwrap();
+}
 
+fn write(path: &Path, kernels: &[Kernel]) {
     let (mut functions, mut launches, mut table) =
         (String::from(HELPERS), String::new(), String::new());
-    for (name, groups) in &kernels {
+    for (name, groups) in kernels {
         let mut calls = String::new();
         table += &format!("({name:?}, &[\n");
         for (group, cases) in groups.iter().enumerate() {
@@ -87,16 +103,15 @@ fn main() {
             functions += &format!(
                 "fn {name}_{group}(case: u32, x: [u64; 3], table: &[u32]) -> u64 {{\nmatch case {{\n"
             );
-            for (
-                index,
-                Case {
-                    text,
-                    input,
-                    agreement,
-                },
-            ) in cases.iter().enumerate()
-            {
-                let number = group * 256 + index;
+            for (index, case) in cases.iter().enumerate() {
+                let (
+                    number,
+                    Case {
+                        text,
+                        input,
+                        agreement,
+                    },
+                ) = (group * 256 + index, case);
                 functions += &format!("{index} => {text},\n");
                 table += &format!(
                     "Case {{ number: {number}, text: {text:?}, input: {input:?}, agreement: Agreement::{agreement} }},\n"
@@ -111,28 +126,22 @@ fn main() {
         );
         launches += &format!("{name:?} => self.{name}(cases, x, table, out),\n");
     }
-
-    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    let path = folder.join("programs.rs");
-    let programs = format!(
+    let module = format!(
         "#[dyncl_compute::device]
         #[allow(warnings, missing_docs, unused, arithmetic_overflow, unconditional_panic, clippy::all)]
         pub mod programs {{
-        use dyncl_compute::{{Result, Tensor}};
-        {functions}
-        impl Kernels {{
-        pub fn launch(&mut self, name: &str, cases: &Tensor<u32>, x: &Tensor<u64>, table: &Tensor<u32>, out: &mut Tensor<u64>) -> Result<()> {{
-        match name {{\n{launches}_ => unreachable!(),\n}}\n}}\n}}\n}}\n"
+            use super::{{Agreement, Case}};
+            use dyncl_compute::{{Result, Tensor}};
+
+            pub const SOURCE: &str = include_str!({path:?});
+            pub const KERNELS: &[(&str, &[Case])] = &[{table}];
+            {functions}
+            impl Kernels {{
+                pub fn launch(&mut self, name: &str, cases: &Tensor<u32>, x: &Tensor<u64>, table: &Tensor<u32>, out: &mut Tensor<u64>) -> Result<()> {{
+                    match name {{\n{launches}_ => unreachable!() }}
+                }}
+            }}
+        }}\n"
     );
-    let cases = format!(
-        "/// Each kernel's name and cases.
-        pub const KERNELS: &[(&str, &[Case])] = &[{table}];
-        /// The text of the module `programs`.
-        pub const SOURCE: &str = include_str!({path:?});
-        /// Declares the module `programs` again.
-        #[macro_export]
-        macro_rules! include_programs {{ () => {{ include!({path:?}); }}; }}\n"
-    );
-    fs::write(&path, programs).unwrap();
-    fs::write(folder.join("cases.rs"), cases).unwrap();
+    fs::write(path, module).unwrap();
 }

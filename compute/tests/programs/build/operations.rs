@@ -3,13 +3,16 @@
 use crate::{Case, INTEGERS};
 
 /// Expressions are separated by semicolons. `a`, `b` and `c` have the type, and `n` is a `u32`.
-const OF_INTEGERS: &str = "a + b; a - b; a * b; a / b; a % b; a & b; a | b; a ^ b; !a; a << b; a >> b; \
-    a << (n as i8); a >> x[1]; a < b; a <= b; a == b; a != b; a > b; a >= b; a / 7; a % 8; a + 1; \
-    a.min(b); a.max(b); a.clamp(b, c); a.pow(n % 70); a.abs_diff(b); a.rem_euclid(b); a.div_euclid(b); \
-    a.wrapping_add(b); a.wrapping_sub(b); a.wrapping_mul(b); a.wrapping_neg(); a.wrapping_shl(n); \
-    a.wrapping_shr(n); a.saturating_add(b); a.saturating_sub(b); a.saturating_mul(b); a.rotate_left(n); \
-    a.rotate_right(n); a.count_ones(); a.leading_zeros(); a.trailing_zeros(); (a as f32).to_bits()";
-const OF_SIGNED: &str = "-a; a.abs(); a.unsigned_abs(); a.signum(); a / -1; a % -1";
+const OVERFLOWING: &str = "a + b; a - b; a * b; a + 1; a % 16 * (b & 7) - 1; a << b; a >> b; \
+    a << (n as i8); a >> x[1]; a.pow(n % 70)";
+const OVERFLOWING_IF_SIGNED: &str = "-a; a.abs()";
+const OF_INTEGERS: &str = "a / b; a % b; a & b; a | b; a ^ b; !a; a < b; a <= b; a == b; a != b; a > b; \
+    a >= b; a / 7; a % 8; a.min(b); a.max(b); a.clamp(b, c); a.abs_diff(b); a.rem_euclid(b); \
+    a.div_euclid(b); a.wrapping_add(b); a.wrapping_sub(b); a.wrapping_mul(b); a.wrapping_neg(); \
+    a.wrapping_shl(n); a.wrapping_shr(n); a.saturating_add(b); a.saturating_sub(b); a.saturating_mul(b); \
+    a.rotate_left(n); a.rotate_right(n); a.count_ones(); a.leading_zeros(); a.trailing_zeros(); \
+    (a as f32).to_bits(); a as u8; a as u16; a as u32; a as usize; a as i8; a as i16; a as i32; a as isize";
+const OF_SIGNED: &str = "a.unsigned_abs(); a.signum(); a / -1; a % -1";
 const OF_UNSIGNED: &str = "a.div_ceil(b)";
 
 const OF_FLOATS: &[(&str, &str)] = &[
@@ -57,20 +60,25 @@ fn case(
     }
 }
 
-pub fn of_integer(ty: &'static str) -> Vec<Case> {
+fn integer_cases(ty: &'static str, common: &str, signed: &str, unsigned: &str) -> Vec<Case> {
     let own = if ty.starts_with('i') {
-        OF_SIGNED
+        signed
     } else {
-        OF_UNSIGNED
+        unsigned
     };
-    let operations = OF_INTEGERS
-        .split("; ")
-        .chain(own.split("; "))
-        .map(String::from);
-    let all = operations.chain(INTEGERS.map(|to| format!("a as {to}")));
     let read = |index| format!("x[{index}] as {ty}");
+    let all = common.split("; ").chain(own.split_terminator("; "));
     all.map(|expr| case(ty, read, format!("({expr}) as u64"), "Exact"))
         .collect()
+}
+
+/// What depends on the profile's overflow checks.
+pub fn overflowing(ty: &'static str) -> Vec<Case> {
+    integer_cases(ty, OVERFLOWING, OVERFLOWING_IF_SIGNED, "")
+}
+
+pub fn of_integer(ty: &'static str) -> Vec<Case> {
+    integer_cases(ty, OF_INTEGERS, OF_SIGNED, OF_UNSIGNED)
 }
 
 pub fn of_float(ty: &'static str) -> Vec<Case> {

@@ -1,4 +1,4 @@
-//! Generated kernels, built without overflow checks. [`include_programs!`] gives them with the caller's.
+//! Generated kernels, built without overflow checks. [`include_programs!`] gives others, with the caller's.
 //!
 //! They are drawn while building, as drivers are also tested where there is no compiler. Build with
 //! `DYNCL_PROGRAM_SEED` set to a number for others.
@@ -31,5 +31,5 @@ pub enum Agreement {
     Ulps(u64),
 }
 
-include!(concat!(env!("OUT_DIR"), "/cases.rs"));
-include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+include!(concat!(env!("OUT_DIR"), "/macro.rs"));
+include!(concat!(env!("OUT_DIR"), "/wrapping.rs"));
