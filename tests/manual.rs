@@ -79,6 +79,18 @@ fn each_link_leads_to_a_file_and_a_heading() {
     }
 }
 
+/// dyncl does not depend on dyncl-compute, so its own tests cannot compile that code.
+#[test]
+fn the_readmes_kernel_in_rust_is_part_of_a_tested_page() {
+    let (_, rest) = include_str!("../README.md")
+        .split_once("```rust,ignore\n")
+        .unwrap();
+    let mut tested = include_str!("../docs/compute.md").lines().map(str::trim);
+    for line in rest.lines().take_while(|line| *line != "```") {
+        assert!(tested.any(|own| own == line.trim()), "{line}");
+    }
+}
+
 #[test]
 fn each_page_is_in_rustdoc_with_its_links() {
     let module = include_str!("../src/manual.rs");
