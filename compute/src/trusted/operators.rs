@@ -189,18 +189,18 @@ impl Body<'_, '_, '_> {
         };
         let lowest = *ty.range().start();
         let no_overflow = format!("({a} != {} || {b} != -1)", ty.literal(lowest));
-        let conditions = [
-            (b.range.contains(&0), format!("{b} != 0"), by_zero),
-            (
-                a.range.contains(&lowest) && b.range.contains(&-1),
-                no_overflow,
-                overflow,
-            ),
-        ];
+        let may_overflow = a.range.contains(&lowest) && b.range.contains(&-1);
         let mut divisor = b.clone();
-        for (_, condition, message) in conditions.into_iter().filter(|(may_fail, ..)| *may_fail) {
-            self.check(&condition, call.site(message))?;
-            divisor = self.temporary(ty, format_args!("{condition} ? {divisor} : 1"))?;
+        for (may_fail, condition, message, up_to_one) in [
+            (b.range.contains(&0), format!("({b} != 0)"), by_zero, 1),
+            (may_overflow, no_overflow, overflow, 2),
+        ] {
+            if may_fail {
+                self.check(&condition, call.site(message))?;
+                // Not `?:`, on which rusticl 25's compiler can crash in a narrow remainder.
+                divisor =
+                    self.temporary(ty, format_args!("{divisor} + !{condition} * {up_to_one}"))?;
+            }
         }
         let result = self.temporary(ty, format_args!("{a} {symbol} {divisor}"))?;
         Ok(match remainder && ty.is_unsigned() {
