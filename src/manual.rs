@@ -17,6 +17,7 @@ macro_rules! links {
 [platforms.md#several-machines]: crate::manual::platforms#several-machines
 [safety.md#after-a-failed-command]: crate::manual::safety#after-a-failed-command
 [safety.md#threads-exit-and-fork]: crate::manual::safety#threads-exit-and-fork
+[safety.md#what-blocks]: crate::manual::safety#what-blocks
 
 "
     };

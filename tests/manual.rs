@@ -61,8 +61,13 @@ fn anchors(page: &Path) -> Vec<String> {
 
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
-    let others =
-        ["README.md", "CHANGELOG.md", "gen/README.md"].map(|name| Path::new(ROOT).join(name));
+    let others = [
+        "README.md",
+        "CHANGELOG.md",
+        "gen/README.md",
+        "benches/peers/README.md",
+    ]
+    .map(|name| Path::new(ROOT).join(name));
     for page in pages().into_iter().chain(others) {
         for (_, target) in links(&page) {
             let (name, anchor) = target.split_once('#').unwrap_or((&target, ""));

@@ -1,5 +1,5 @@
-//! A program that was written against what 0.2.0 added. It must compile and pass with every later
-//! release, so this file is never edited: `SHA256SUMS` pins it.
+//! A program that uses what 0.2.0 adds. From that release on, it must compile and pass unchanged, so
+//! the release adds it to `SHA256SUMS`.
 
 use std::error::Error as StdError;
 
