@@ -41,7 +41,7 @@ impl Items {
             .map_err(|panic| self.explain(panic))
     }
 
-    /// Reduces in the [order](crate::trusted::entry) of the devices. `add` combines each lane with
+    /// Reduces in the order that `trusted/entry.rs` gives. `add` combines each lane with
     /// its item, of which it is given the first.
     pub fn reduce<A: Copy + Send + Sync>(
         self,

@@ -56,6 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// A sealed trait is listed with its private module, which no program can name.
 fn without_private_paths(item: &str) -> String {
+    let item = item.replace("dyncl_compute::trusted::", "dyncl::safe::");
     let mut parts = item.split("dyncl::safe::");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |line, part| {
