@@ -32,7 +32,10 @@ impl Compile {
             clean_build(&dependencies[index])
         })?;
         heading(["Build", "dyncl", "dyncl, raw only", "opencl3"]);
-        row("CPU time, clean, release", samples.iter().map(Samples::as_time));
+        row(
+            "CPU time, clean, release",
+            samples.iter().map(Samples::as_time),
+        );
         let share = |ours: &Samples| format!("{:.2}", ours.median() / samples[2].median());
         row("Share of opencl3's time", samples.iter().map(share));
         Ok(())
