@@ -272,7 +272,7 @@ fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
 }
 
 fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
-    // The last ID is an argument, as NVIDIA's `get_global_size` is wrong from 2^31 on.
+    // The last ID is an argument: found with `get_global_size`, it is missed on NVIDIA.
     const ENDS: &str = "kernel void ends(ulong last, global uint *seen) {
         size_t id = get_global_id(0);
         if (id == 0) atomic_inc(seen);
