@@ -6,7 +6,7 @@ use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
 
-use dyncl::{Buffer, Queue};
+use dyncl::{Buffer, Event, EventFuture, Queue};
 use fake_driver::{Callbacks, Execution, Kind, Script};
 
 use crate::open;
@@ -49,22 +49,42 @@ fn a_queue_that_sleeps_blocks_in_the_driver_only_for_ended_work() -> dyncl::Resu
     Ok(())
 }
 
+/// Futures of an unfinished command, which have stopped asking to be polled again.
+fn registered_futures(event: &Event, count: usize) -> Vec<EventFuture> {
+    let mut futures = Vec::from_iter((0..count).map(|_| event.into_future()));
+    let task = &mut Context::from_waker(Waker::noop());
+    for _ in 0..2 {
+        for future in &mut futures {
+            assert!(Pin::new(future).poll(task).is_pending());
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+    futures
+}
+
+#[test]
+fn many_waiters_on_one_event_leave_few_callbacks_in_the_driver() -> dyncl::Result<()> {
+    let (fake, queue) = open(Script::default());
+    let mut buffer = queue.zeros::<u8>(4)?;
+    fake.change(|script| script.execution = Execution::OnRelease);
+    let event = queue.enqueue().fill(&mut buffer, 1)?;
+    let futures = registered_futures(&event, 1000);
+    let (sender, ended) = mpsc::channel();
+    event.on_complete(move |outcome| sender.send(outcome).unwrap())?;
+    let callbacks = fake.calls("clSetEventCallback");
+    fake.release_commands();
+    assert!((1..=64).contains(&callbacks), "{callbacks}");
+    ended.recv_timeout(Duration::from_secs(60)).unwrap()?;
+    futures.into_iter().try_for_each(pollster::block_on)
+}
+
 #[test]
 fn a_dropped_future_is_forgotten_at_once() -> dyncl::Result<()> {
     let (fake, queue) = open(Script::default().with(|script| script.callbacks = Callbacks::Never));
     let mut buffer = queue.zeros::<u8>(4)?;
     fake.change(|script| script.execution = Execution::OnRelease);
     let event = queue.enqueue().fill(&mut buffer, 1)?;
-    let mut futures = Vec::from_iter((0..1000).map(|_| event.clone().into_future()));
-    while fake.calls("clSetEventCallback") < futures.len() {
-        let task = &mut Context::from_waker(Waker::noop());
-        assert!(
-            futures
-                .iter_mut()
-                .all(|future| Pin::new(future).poll(task).is_pending())
-        );
-    }
-    drop(futures);
+    drop(registered_futures(&event, 1000));
     fake.reset_calls();
     thread::sleep(Duration::from_millis(100));
     let polls = fake.calls("clGetEventInfo");

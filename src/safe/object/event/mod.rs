@@ -8,6 +8,7 @@ mod types;
 mod user;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
@@ -57,6 +58,8 @@ struct Shared {
     depth: u32,
     /// The work that it stands for, if that is ours. Then the handle is a marker from before it.
     host_work: Option<Arc<HostWork>>,
+    /// How many futures and callbacks have wanted a callback from the driver.
+    callbacks_wanted: AtomicUsize,
 }
 
 enum Origin {
@@ -82,6 +85,7 @@ impl Event {
             origin,
             depth,
             host_work,
+            callbacks_wanted: AtomicUsize::new(0),
         }))
     }
 

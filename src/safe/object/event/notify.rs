@@ -3,12 +3,17 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use super::Event;
 use crate::raw::{CL_COMPLETE, cl_event, cl_int};
 use crate::safe::driver::{Quirk, call};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::event_thread::{self, Watch, WatchId};
+
+/// Later watches of one event are only polled. A driver's callback cannot be taken back when a
+/// future is dropped, and PoCL walks through all of an event's callbacks to add one.
+const MAX_DRIVER_CALLBACKS: usize = 64;
 
 thread_local! {
     /// Whether this is the event thread, inside a callback of the app's.
@@ -47,6 +52,9 @@ impl Event {
         }
         // Nothing shows when such a driver has let go of an event, so holding it longer is no cure.
         if self.context().has(Quirk::CallbacksDeadlock) {
+            return Ok(id);
+        }
+        if self.0.callbacks_wanted.fetch_add(1, Ordering::Relaxed) >= MAX_DRIVER_CALLBACKS {
             return Ok(id);
         }
         let (gate, place) = (self.context().gate(), ptr::without_provenance_mut(id.place));
