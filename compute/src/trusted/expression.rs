@@ -327,6 +327,7 @@ impl<'t> Body<'_, '_, 't> {
 
     fn repeat(&mut self, element: &'t Expr, len: usize) -> Flow<Operand> {
         let element = self.value(element)?;
+        // Zeroed first, as llvmpipe may cut the loop short, and a `bool` is trusted to be 0 or 1.
         let array = self.zeroed(Type::array(element.ty.clone(), len))?;
         self.program.has_loops = true;
         self.statement(format_args!(

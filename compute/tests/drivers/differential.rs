@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use dyncl::{Feature, FpConfig, Queue};
+use dyncl::{Feature, FpConfig, Program, Queue};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use fastrand::Rng;
 use test_harness::{Implementation, Outcome, cases, driver, skip};
@@ -17,6 +17,7 @@ cases![
     overflow_fails_where_the_profile_checks_it,
     overflow_wraps_where_the_profile_does_not,
     singles_equal_rust,
+    singles_that_need_fma_equal_rust,
     doubles_equal_rust,
     random_programs_equal_rust_with_overflow_checks,
     random_programs_equal_rust_without_them,
@@ -39,6 +40,17 @@ fn overflow_wraps_where_the_profile_does_not() -> Outcome {
 
 fn singles_equal_rust() -> Outcome {
     compare("single", WRAPPING)
+}
+
+fn singles_that_need_fma_equal_rust() -> Outcome {
+    at_own_version()?;
+    let plain = "kernel void fuse(global float *x) { x[0] = fma(x[1], x[2], x[3]); }";
+    match Program::build(Queue::auto()?.context(), plain) {
+        Err(error) if error.to_string().contains("not fully linked") => {
+            skip("the driver's libclc lacks `fma`")
+        }
+        _ => compare("fused_single", WRAPPING),
+    }
 }
 
 fn doubles_equal_rust() -> Outcome {
@@ -136,7 +148,8 @@ fn compare(
         }
     }
     assert!(passing.len() > inputs / 20, "too few inputs pass");
-    assert_eq!(failing.is_empty(), name == "overflowing" && wraps);
+    let cannot_fail = name == "fused_single" || name == "overflowing" && wraps;
+    assert_eq!(failing.is_empty(), cannot_fail);
 
     let mut wrong = Vec::new();
     let found = device(name, &Vec::from_iter(passing.iter().map(|(item, _)| *item)))?;

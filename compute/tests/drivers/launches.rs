@@ -5,7 +5,7 @@ use dyncl::vector::Float3;
 use dyncl::{DeviceKind, Feature, ProgramCache, Queue, Zeroable};
 use dyncl_compute::ErrorKind::{InvalidInput, Unsupported};
 use dyncl_compute::{Grid, Place, Tensor};
-use test_harness::{Outcome, cases, skip};
+use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
 
@@ -20,6 +20,7 @@ cases![
     arguments_that_do_not_fit_are_refused,
     overlapping_sub_buffers_are_refused,
     a_cache_spares_the_second_build,
+    private_memory_works_up_to_its_limit,
     private_memory_is_limited,
 ];
 
@@ -383,12 +384,23 @@ fn a_cache_spares_the_second_build() -> Outcome {
     Ok(())
 }
 
-fn private_memory_is_limited() -> Outcome {
+fn private_memory_works_up_to_its_limit() -> Outcome {
     at_own_version()?;
+    if driver().is(Implementation::Rusticl) && driver().release >= (26, 0) {
+        return skip("it takes minutes to compile the zeroing of 4 KiB");
+    }
     on_both(|place| {
         let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
         ops.fits(&mut x)?;
         assert_eq!(x.to_vec()?, [4, 10]);
+        Ok(())
+    })
+}
+
+fn private_memory_is_limited() -> Outcome {
+    at_own_version()?;
+    on_both(|place| {
+        let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
         match place {
             Place::Host => ops.too_large(&mut x)?,
             _ => assert_refused(ops.too_large(&mut x), Unsupported, "more than 4096 bytes"),

@@ -69,6 +69,11 @@ fn main() {
     let fixed_widths = || INTEGERS.into_iter().filter(|ty| !ty.ends_with("size"));
     let overflowing = || fixed_widths().map(operations::overflowing).collect();
 
+    // A kernel of their own, since some drivers cannot build them.
+    let fused = [".mul_add(", ".sin(", ".cos(", ".tan("];
+    let (fused_singles, singles) = (operations::of_float("f32").into_iter())
+        .partition(|case| fused.iter().any(|method| case.text.contains(method)));
+
     let checked = [("overflowing", overflowing()), ("random", random())];
     let wrapping = [
         ("overflowing", overflowing()),
@@ -77,7 +82,8 @@ fn main() {
             "integers",
             fixed_widths().map(operations::of_integer).collect(),
         ),
-        ("single", vec![operations::of_float("f32")]),
+        ("single", vec![singles]),
+        ("fused_single", vec![fused_singles]),
         ("double", vec![operations::of_float("f64")]),
     ];
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap());
