@@ -12,6 +12,7 @@ use syn::{
     BinOp, Block, Expr, ExprBinary, ExprForLoop, Ident, Member, RangeLimits, Result, Stmt, UnOp,
 };
 
+use crate::emit::{and, assign, block, boxed, if_, line, list, node, require, type_of, unit};
 use crate::refuse;
 use crate::signature::{Function, Kind, Role};
 
@@ -469,63 +470,4 @@ fn refuse_cfg(tokens: TokenStream) -> Result<()> {
         follows_hash = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '#');
     }
     Ok(())
-}
-
-/// Passes `expr` through a method of the library's `Bounds`, whose error then points to `at`.
-pub fn require(bound: &str, at: Span, expr: &impl ToTokens) -> Expr {
-    let at = Span::call_site().located_at(at);
-    let bound = Ident::new(bound, at);
-    Expr::Verbatim(quote_spanned!(at=> __bounds.#bound(#expr)))
-}
-
-pub fn type_of(ty: &impl ToTokens) -> TokenStream {
-    quote!(__private::type_of::<#ty, _>())
-}
-
-pub fn line(at: Span) -> TokenStream {
-    quote_spanned!(at=> ::core::line!())
-}
-
-pub fn node(variant: TokenStream) -> TokenStream {
-    quote!(__private::Expr::#variant)
-}
-
-pub fn boxed(tree: TokenStream) -> TokenStream {
-    quote!(::std::boxed::Box::new(#tree))
-}
-
-/// Not `vec!`, as macros nest only so deep.
-pub fn list(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
-    let items = items.into_iter();
-    quote!(::std::vec::Vec::from([#(#items),*]))
-}
-
-pub fn block(statements: Vec<TokenStream>) -> TokenStream {
-    let statements = list(statements);
-    node(quote!(Block(#statements)))
-}
-
-pub fn unit() -> TokenStream {
-    block(Vec::new())
-}
-
-pub fn if_(condition: TokenStream, then: TokenStream, otherwise: TokenStream) -> TokenStream {
-    let parts = boxed(quote!([#condition, #then, #otherwise]));
-    node(quote!(If(#parts)))
-}
-
-pub fn and(a: TokenStream, b: TokenStream) -> TokenStream {
-    if_(a, b, quote!(__private::constant(false)))
-}
-
-pub fn assign(
-    place: TokenStream,
-    operator: Option<TokenStream>,
-    value: TokenStream,
-) -> TokenStream {
-    let operator = operator.map_or(quote!(None), |operator| quote!(Some(#operator)));
-    let (place, value) = (boxed(place), boxed(value));
-    node(
-        quote!(Assign { place: #place, operator: ::core::option::Option::#operator, value: #value }),
-    )
 }

@@ -6,7 +6,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprMethodCall, Lit, Macro, Result, Token};
 
-use crate::body::{Translator, boxed, line, list, node, require, type_of};
+use crate::body::Translator;
+use crate::emit::{boxed, line, list, node, require, type_of};
 use crate::refuse;
 use crate::signature::Role;
 

@@ -4,6 +4,7 @@
 
 mod body;
 mod calls;
+mod emit;
 mod kernels;
 mod module;
 mod patterns;

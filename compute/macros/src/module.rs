@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident, Item, ItemMod, Result, parse_quote, parse_quote_spanned};
 
-use crate::body::{Description, describe, line};
+use crate::body::{Description, describe};
+use crate::emit::line;
 use crate::signature::{Function, Kind, take_attributes};
 use crate::{kernels, profile, refuse};
 

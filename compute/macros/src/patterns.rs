@@ -6,7 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{ExprMatch, Lit, Member, Pat, PatIdent, RangeLimits, Result};
 
-use crate::body::{Translator, and, assign, block, boxed, if_, line, list, node, require, unit};
+use crate::body::Translator;
+use crate::emit::{and, assign, block, boxed, if_, line, list, node, require, unit};
 use crate::refuse;
 use crate::signature::{Parameter, Role};
 
