@@ -1,8 +1,9 @@
 //! What waits, futures and callbacks ask of the driver.
 
 use std::pin::Pin;
-use std::sync::mpsc;
-use std::task::{Context, Waker};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Wake, Waker};
 use std::thread;
 use std::time::Duration;
 
@@ -49,15 +50,24 @@ fn a_queue_that_sleeps_blocks_in_the_driver_only_for_ended_work() -> dyncl::Resu
     Ok(())
 }
 
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
 /// Futures of an unfinished command, which have stopped asking to be polled again.
 fn registered_futures(event: &Event, count: usize) -> Vec<EventFuture> {
     let mut futures = Vec::from_iter((0..count).map(|_| event.into_future()));
-    let task = &mut Context::from_waker(Waker::noop());
-    for _ in 0..2 {
+    let woken = Arc::new(Woken(AtomicBool::new(true)));
+    let waker = Waker::from(Arc::clone(&woken));
+    let task = &mut Context::from_waker(&waker);
+    while woken.0.swap(false, Ordering::Relaxed) {
         for future in &mut futures {
             assert!(Pin::new(future).poll(task).is_pending());
         }
-        thread::sleep(Duration::from_millis(1));
     }
     futures
 }
