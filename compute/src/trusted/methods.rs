@@ -52,7 +52,8 @@ impl Body<'_, '_, '_> {
             ("recip", [a]) => (ty, format!("{one} / {a}")),
             ("signum", [a]) => (ty, format!("isnan({a}) ? {a} : copysign({one}, {a})")),
             ("powi", [a, n]) if n.ty == I32.into() => (ty, format!("pown({a}, {n})")),
-            // Its `fma` gives -0 for a product of -0 plus 0. A product with a zero needs no rounding.
+            // llvmpipe's `fma(x, -0.0, 0.0)` is -0, where Rust has 0. With a zero factor the
+            // product is exact, so the unfused form gives the same value, with the right sign.
             ("mul_add", [a, b, c]) if self.program.target.is_llvmpipe => (
                 ty,
                 format!("{a} == 0 || {b} == 0 ? {a} * {b} + {c} : fma({a}, {b}, {c})"),

@@ -11,8 +11,9 @@ use crate::safe::driver::{Quirk, call};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::event_thread::{self, Watch, WatchId};
 
-/// Later watches of one event are only polled. A driver's callback cannot be taken back when a
-/// future is dropped, and PoCL walks through all of an event's callbacks to add one.
+/// The most calls of `clSetEventCallback` for one event. Further futures and callbacks are polled.
+/// A driver's callback cannot be taken back when a future is dropped, and PoCL walks through all
+/// of an event's callbacks to add one.
 const MAX_DRIVER_CALLBACKS: usize = 64;
 
 thread_local! {
