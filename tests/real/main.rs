@@ -21,6 +21,8 @@ mod image_kernel;
 mod interop;
 mod kernel;
 mod lifetime;
+#[cfg(target_pointer_width = "64")]
+mod long_axes;
 mod mistakes;
 mod model;
 mod option;
@@ -68,6 +70,8 @@ fn main() -> std::process::ExitCode {
         kernel::CASES,
         mistakes::CASES,
         lifetime::CASES,
+        #[cfg(target_pointer_width = "64")]
+        long_axes::CASES,
         model::CASES,
         option::CASES,
         program::CASES,

@@ -21,7 +21,6 @@ cases![
     dropped_sub_buffers_are_freed_once_idle,
     memory_keeps_no_queue,
     exit_is_clean_once_a_callbacks_queue_has_finished,
-    a_launch_past_31_bits_is_right_or_refused,
 ];
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -269,28 +268,4 @@ fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
             Ok(())
         })
     })
-}
-
-fn a_launch_past_31_bits_is_right_or_refused() -> Outcome {
-    // The last ID is an argument: found with `get_global_size`, it is missed on NVIDIA.
-    const ENDS: &str = "kernel void ends(ulong last, global uint *seen) {
-        size_t id = get_global_id(0);
-        if (id == 0) atomic_inc(seen);
-        if (id == last) seen[1] = 1;
-    }";
-    let is_quick = [Implementation::IntelCpu, Implementation::Nvidia].map(|one| driver().is(one));
-    if !cfg!(target_pointer_width = "64") || is_quick == [false; 2] {
-        return skip("so many work-items take too long");
-    }
-    let queue = Queue::auto()?;
-    let mut ends = Program::build(queue.context(), ENDS)?.kernel("ends")?;
-    for count in [(1_u64 << 31) + 256, (1 << 32) + 64] {
-        let (mut seen, range) = (queue.zeros::<u32>(2)?, NdRange::new([count as usize]));
-        // SAFETY: only the first and the last work-item write, each to its own element.
-        match unsafe { queue.launch(&mut ends, range, (count - 1, &mut seen)) } {
-            Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
-            Ok(()) => assert_eq!(queue.download(&seen)?, [1, 1], "{count}"),
-        }
-    }
-    Ok(())
 }

@@ -131,6 +131,8 @@ quirks! {
         "An out-of-order queue can deadlock inside the driver when threads wait on it.";
     CutsOffsets, "31-bit-offsets", (Nvidia),
         "A launch's offset and a rectangle's numbers are cut to 32 bits.";
+    CutsSizes, "31-bit-sizes", (Nvidia),
+        "On a long axis, the global size, the numbers of work-groups and later IDs are cut to 32 bits.";
     CountsItemsInInt, "31-bit-ranges", (IntelCpu),
         "A launch of over 2^31 work-items leaves some out, or runs them twice.";
     CutsRanges, "32-bit-ranges", (Amd | Clvk | OpenClOn12),

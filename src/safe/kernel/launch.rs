@@ -79,8 +79,14 @@ impl Queue {
         let checked = self
             .context()
             .check_owns("kernel", kernel.context())
-            .and_then(|()| items.check());
-        checked.map_err(|error| explain(self, kernel, items, error))?;
+            .and_then(|()| items.check())
+            .and_then(|()| kernel.fit_long_axes(self.device(), items));
+        let chosen = checked.map_err(|error| explain(self, kernel, items, error))?;
+        let chosen = chosen.as_ref().map(|local| &local[..items.global.len()]);
+        let items = WorkItems {
+            local: items.local.or(chosen),
+            ..items
+        };
         let uses = args.iter().map(|arg| arg.used);
         // SAFETY: the caller's promise, and the kernel is of this context.
         unsafe {

@@ -1,7 +1,7 @@
 //! Numbers past 31 bits, which drivers cut short. `huge` checks the results on a GPU.
 #![cfg(target_pointer_width = "64")]
 
-use dyncl::{ErrorKind, NdRange, Placement};
+use dyncl::{ErrorKind, NdRange, Placement, Program};
 
 use crate::{add_kernel, named, open};
 
@@ -13,7 +13,7 @@ fn a_launch_that_the_driver_would_cut_short_is_refused() {
     for (name, global, offset, is_refused) in [
         ("NVIDIA CUDA", [1, 1], EDGE, true),
         ("NVIDIA CUDA", [1, 1], EDGE - 1, false),
-        ("NVIDIA CUDA", [2 * EDGE + 64, 1], 0, false),
+        ("NVIDIA CUDA", [EDGE - 1, EDGE - 1], EDGE - 1, false),
         ("Intel(R) OpenCL", [EDGE + 256, 1], 0, true),
         ("Intel(R) OpenCL", [1 << 16, 1 << 16], 0, true),
         ("Intel(R) OpenCL", [2, 1], EDGE - 1, true),
@@ -43,6 +43,77 @@ fn a_launch_that_the_driver_would_cut_short_is_refused() {
             usize::from(!is_refused)
         );
     }
+}
+
+/// The fake driver's binary holds the source, so this passes for NVIDIA's.
+const WITH_PTX: &str = "
+    kernel void id() {} kernel void id_and_size() {} kernel void groups() {} kernel void rows() {}
+    kernel void unlisted() {}
+    /*
+    .entry id(
+        mov.u32 %r1, %ntid.x;
+        mul.lo.s32 %r3, %r1, %r2;
+    .entry id_and_size(
+        mov.b32 \t%r1, %envreg6;
+        mul.lo.s32 \t%r3, %r2, %r1;
+    .entry groups(
+        mov.b32 %r1, %envreg6;
+        cvt.s64.s32 %rd2, %r1;
+        mul.lo.s32 %r3, %r10, %r2;
+    .entry rows(
+        mov.b32 %r1, %envreg7;
+        mad.lo.s32 %r3, %r1, %r2, -1;
+    */";
+
+#[test]
+fn nvidia_takes_a_long_axis_only_where_the_kernel_sees_it_right() {
+    let (fake, queue) = open(named("NVIDIA CUDA"));
+    let refusal = |source: &str, name, range: NdRange<2>| {
+        let program = Program::build(queue.context(), source).unwrap();
+        let before = fake.calls("clEnqueueNDRangeKernel");
+        // SAFETY: the fake driver runs no kernel.
+        let launched = unsafe { queue.launch(&mut program.kernel(name).unwrap(), range, ()) };
+        let calls = fake.calls("clEnqueueNDRangeKernel") - before;
+        assert_eq!(calls, usize::from(launched.is_ok()));
+        launched.err().map(|error| {
+            assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+            error.to_string()
+        })
+    };
+    let (wide, tall) = (NdRange::new([EDGE, 1]), NdRange::new([1, EDGE]));
+    let [ids, groups, size] = ["later IDs", "numbers of work-groups", "as an argument"].map(Some);
+    let tall_in_64s = |size| NdRange::new([1, size]).local([1, 64]);
+    // The last part that begins below the edge ends here.
+    let last_end = 513 * 65535 * 64;
+    for (name, range, cure) in [
+        ("id", NdRange::new([2 * EDGE + 64, 1]), None),
+        ("id", NdRange::new([2 * EDGE - 2, 1]).local([1, 1]), None),
+        ("id", NdRange::new([2 * EDGE - 1, 1]).local([1, 1]), ids),
+        ("id", wide.local([1, 1]).offset([1, 0]), ids),
+        // Primes, which leave only groups of 1.
+        ("id", NdRange::new([EDGE + 11, 1]), None),
+        ("id", NdRange::new([2 * EDGE + 15, 1]), ids),
+        ("id", tall, None),
+        ("id", tall_in_64s(last_end), None),
+        ("id", tall_in_64s(last_end + 64), ids),
+        ("id", tall_in_64s(EDGE / 2).offset([0, EDGE - 1]), ids),
+        ("groups", wide.local([1, 1]), groups),
+        ("id_and_size", NdRange::new([EDGE - 1, 4]), None),
+        ("id_and_size", wide, size),
+        ("groups", wide, None),
+        ("rows", wide, None),
+        ("rows", tall.local([1, 64]), size),
+        ("unlisted", wide, size),
+    ] {
+        let error = refusal(WITH_PTX, name, range);
+        let is_expected = match (&error, cure) {
+            (Some(error), Some(cure)) => error.contains(cure),
+            (error, cure) => error.is_none() && cure.is_none(),
+        };
+        assert!(is_expected, "{name}, {range:?}: {error:?}");
+    }
+    let function = ".func helper(\n mov.b32 %r1, %envreg6;\n shl.b32 %r2, %r1, 8;\n */";
+    assert!(refusal(&WITH_PTX.replace("*/", function), "id", wide).is_some());
 }
 
 #[test]
