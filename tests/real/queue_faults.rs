@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, thread};
 
-use dyncl::{ErrorKind, Feature, NdRange, Program, Queue, SvmAtomics, UserEvent};
+use dyncl::{ErrorKind, Feature, Program, Queue, SvmAtomics, UserEvent};
 use test_harness::{Implementation, Outcome, cases, driver, in_fresh_process, skip};
 
 use crate::fixture::{add_and_blend, queue_with, sibling};

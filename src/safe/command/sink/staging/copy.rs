@@ -1,9 +1,9 @@
-//! Copying a piece of a transfer that is too large for the cache.
+//! Copying a piece of a write into pinned memory.
 
 use std::ptr;
 
-/// Copies with stores that bypass the cache, which saves fetching the destination. `memcpy` does
-/// that too, but only for sizes far above a chunk's.
+/// Copies with stores that bypass the cache, from which the device would fetch far more slowly.
+/// `memcpy` does that only for sizes far above a chunk's. For reads it is the faster.
 ///
 /// # Safety
 ///

@@ -134,8 +134,6 @@ pub(super) struct Pace {
     pub(super) chunk_size: usize,
     /// What a thread copies at a time.
     pub(super) grain_size: usize,
-    /// Whether the copies' stores bypass the cache, in which only a small read's result is of use.
-    pub(super) past_cache: bool,
     /// The most chunks in its ring.
     pub(super) chunks: usize,
     /// What is pinned for it, if more than it needs, so that larger transfers do not each pin anew.
@@ -180,7 +178,6 @@ impl Rules {
             } else {
                 (chunk / 8).max(64 << 10)
             },
-            past_cache: size > LARGE_READ,
             chunks: 2 * most,
             pinned: match chunk_size {
                 Some(_) => 0,

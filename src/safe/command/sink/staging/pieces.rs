@@ -91,13 +91,7 @@ impl Pieces {
     ///
     /// The whole's host memory is valid, `chunk` has `chunk_size` bytes, and nothing else uses these
     /// bytes of it. In a read, the device has filled them.
-    pub(super) unsafe fn copy(
-        &self,
-        index: usize,
-        bytes: Range<usize>,
-        chunk: *mut u8,
-        past_cache: bool,
-    ) {
+    pub(super) unsafe fn copy(&self, index: usize, bytes: Range<usize>, chunk: *mut u8) {
         let ([x, y, z], [width, rows, slices]) = self.locate(index);
         let (end, [whole_width, whole_rows, _]) = (
             bytes.end.min(width * rows * slices),
@@ -110,11 +104,6 @@ impl Pieces {
                 [whole_width, whole_width * whole_rows],
             ),
         };
-        let copy = if past_cache {
-            copy_past_cache
-        } else {
-            ptr::copy_nonoverlapping
-        };
         let mut at = bytes.start;
         while at < end {
             let (row, skipped) = (at / run, at % run);
@@ -124,8 +113,12 @@ impl Pieces {
             // SAFETY: the run lies within the piece on both sides, and the rest is the caller's promise.
             unsafe {
                 match self.whole.direction {
-                    Direction::Read => copy(chunk.add(at), self.whole.host.add(offset), size),
-                    Direction::Write => copy(self.whole.host.add(offset), chunk.add(at), size),
+                    Direction::Read => {
+                        ptr::copy_nonoverlapping(chunk.add(at), self.whole.host.add(offset), size)
+                    }
+                    Direction::Write => {
+                        copy_past_cache(self.whole.host.add(offset), chunk.add(at), size)
+                    }
                 }
             }
             at += size;
