@@ -76,7 +76,8 @@ impl Staging {
         self
     }
 
-    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 16.
+    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 16, and
+    /// for half of the cores while other work keeps them busy.
     pub const fn threads(mut self, count: usize) -> Self {
         self.threads = Some(count);
         self
@@ -131,6 +132,7 @@ pub(super) struct Rules {
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
     pub(super) threads: usize,
+    pub(super) threads_when_busy: usize,
     pub(super) chunk_size: usize,
     /// What a thread copies at a time.
     pub(super) grain_size: usize,
@@ -172,6 +174,10 @@ impl Rules {
         let chunk = chunk_size.unwrap_or(if is_small { LARGE_READ } else { grown });
         Pace {
             threads,
+            threads_when_busy: match self.options.threads.or(chunk_size) {
+                Some(_) => threads,
+                None => threads.min(self.cores.div_ceil(2)),
+            },
             chunk_size: chunk,
             grain_size: if is_small {
                 chunk
