@@ -62,7 +62,7 @@ impl Kernel {
         let most = most.unwrap_or(1).min(MOST_ON_ANY_GPU);
         let reported = self.work_group_info(device)?.max_size()?.min(most);
         let mut sizes = (1..=reported).rev().chain(reported + 1..=most);
-        let suits = |local: &usize| size % local == 0 && size / local <= INT_MAX;
+        let suits = |local: &usize| size.is_multiple_of(*local) && size / local <= INT_MAX;
         Ok(sizes.find(suits).unwrap_or(1))
     }
 
