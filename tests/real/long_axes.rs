@@ -43,6 +43,9 @@ const RANGES: &[(usize, usize, Option<usize>, Right)] = &[
     (0, EDGE - 256, None, Right::Sizes),
     (0, EDGE, None, Right::Groups),
     (0, EDGE + 256, Some(256), Right::Groups),
+    (0, 2 * EDGE + 64, None, Right::Groups),
+    // Of its divisors, 1 is right only for IDs, and 641 is more than NVIDIA reports.
+    (0, 641 * 3_350_219, None, Right::Groups),
     // 641 is the only divisor that makes a work-group.
     (0, 2 * EDGE + 1, None, Right::Groups),
     (0, 2 * EDGE - 2, Some(1), Right::Ids),

@@ -12,11 +12,8 @@ use crate::safe::error::{Result, error};
 
 /// The work-groups of a part on each axis, which are CUDA's limits on a grid.
 const GROUPS_IN_A_PART: [usize; 3] = [INT_MAX, 65535, 65535];
-
-#[inline(always)]
-fn is_long(items: WorkItems<'_>, axis: usize) -> bool {
-    items.offset.map_or(0, |offset| offset[axis]) + items.global[axis] > INT_MAX
-}
+/// The most work-items in a group, on any of NVIDIA's GPUs.
+const LARGEST_GROUP: usize = 1024;
 
 impl Kernel {
     /// Refuses a launch that would go wrong. Gives the local size that it was checked for, if any.
@@ -26,7 +23,7 @@ impl Kernel {
         device: &Device,
         items: WorkItems<'_>,
     ) -> Result<Option<[usize; 3]>> {
-        match (0..items.global.len()).any(|axis| is_long(items, axis)) {
+        match (0..items.global.len()).any(|axis| items.end(axis) > INT_MAX) {
             true => self.fit_each_axis(device, items),
             false => Ok(None),
         }
@@ -37,33 +34,29 @@ impl Kernel {
         if !device.has(Quirk::CutsSizes) || items.is_empty() {
             return Ok(None);
         }
-        let mut local = [1; 3];
-        let required = self.work_group_info(device)?.required_size()?;
+        let info = self.work_group_info(device)?;
+        let (mut local, required) = ([1; 3], info.required_size()?);
         for (axis, &size) in items.global.iter().enumerate() {
-            let first = items.offset.map_or(0, |offset| offset[axis]);
-            let is_long = is_long(items, axis);
-            local[axis] = match items.local {
-                Some(given) => given[axis],
-                None if required[axis] > 0 || !is_long => required[axis].max(1),
-                None => self.choose_local_size(device, axis, size)?,
+            let fixed = items.local.map_or(required[axis], |given| given[axis]);
+            let check = |local| {
+                self.check_axis(device, axis, (items.first_id(axis), size), local)
+                    .map_err(|error| error.about(format_args!("{items}")))
+                    .map(|()| local)
             };
-            if is_long {
-                self.check_axis(device, axis, (first, size), local[axis])
-                    .map_err(|error| error.about(format_args!("{items}")))?;
-            }
+            local[axis] = if items.end(axis) <= INT_MAX {
+                fixed.max(1)
+            } else if fixed > 0 {
+                check(fixed)?
+            } else {
+                // The driver's own choice would be unknown. It mostly runs larger groups than it
+                // reports, but a kernel with many registers fails, so those are the last resort.
+                let most = device.max_work_item_sizes()?.get(axis).copied();
+                let most = most.unwrap_or(1).min(LARGEST_GROUP);
+                check(largest_divisor(size, info.max_size()?.min(most)))
+                    .or_else(|_| check(largest_divisor(size, most)))?
+            };
         }
         Ok(Some(local))
-    }
-
-    /// The driver's own choice would be unknown. It runs larger groups than it reports, or else says so.
-    fn choose_local_size(&self, device: &Device, axis: usize, size: usize) -> Result<usize> {
-        const MOST_ON_ANY_GPU: usize = 1024;
-        let most = device.max_work_item_sizes()?.get(axis).copied();
-        let most = most.unwrap_or(1).min(MOST_ON_ANY_GPU);
-        let reported = self.work_group_info(device)?.max_size()?.min(most);
-        let mut sizes = (1..=reported).rev().chain(reported + 1..=most);
-        let suits = |local: &usize| size.is_multiple_of(*local) && size / local <= INT_MAX;
-        Ok(sizes.find(suits).unwrap_or(1))
     }
 
     fn check_axis(
@@ -78,9 +71,9 @@ impl Kernel {
         let (wrong, cure) = if size > part && first + (size - 1) / part * part > INT_MAX {
             let cure = "use the first axis, in larger work-groups";
             ("the later IDs", cure)
-        } else if size / local > INT_MAX && self.may(|code| ptx::counts_groups(code, axis))? {
+        } else if size / local > INT_MAX && self.ptx_may(ptx::counts_groups, axis)? {
             ("the numbers of work-groups", "use larger work-groups")
-        } else if size > INT_MAX && self.may(|code| ptx::asks_size(code, axis))? {
+        } else if size > INT_MAX && self.ptx_may(ptx::asks_size, axis)? {
             ("`get_global_size`", "pass the size as an argument")
         } else {
             return Ok(());
@@ -92,9 +85,15 @@ impl Kernel {
         ))
     }
 
-    fn may(&self, does: impl Fn(&str) -> bool) -> Result<bool> {
+    /// Whether the PTX for any of the program's devices may do this about `axis`.
+    fn ptx_may(&self, does: fn(&str, usize) -> bool, axis: usize) -> Result<bool> {
         let binaries = self.program.binaries()?;
         let mut texts = binaries.iter().map(|bytes| String::from_utf8_lossy(bytes));
-        Ok(texts.any(|text| ptx::kernel_may(&text, &self.name, &does)))
+        Ok(texts.any(|text| ptx::kernel_may(&text, &self.name, &|code| does(code, axis))))
     }
+}
+
+fn largest_divisor(size: usize, most: usize) -> usize {
+    let mut sizes = (1..=most).rev();
+    sizes.find(|&local| size.is_multiple_of(local)).unwrap_or(1)
 }

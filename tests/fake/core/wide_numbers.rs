@@ -1,7 +1,9 @@
 //! Numbers past 31 bits, which drivers cut short. `huge` checks the results on a GPU.
 #![cfg(target_pointer_width = "64")]
 
+use dyncl::raw::CL_DEVICE_MAX_WORK_ITEM_SIZES;
 use dyncl::{ErrorKind, NdRange, Placement, Program};
+use fake_driver::Answer;
 
 use crate::{add_kernel, named, open};
 
@@ -114,6 +116,22 @@ fn nvidia_takes_a_long_axis_only_where_the_kernel_sees_it_right() {
     }
     let function = ".func helper(\n mov.b32 %r1, %envreg6;\n shl.b32 %r2, %r1, 8;\n */";
     assert!(refusal(&WITH_PTX.replace("*/", function), "id", wide).is_some());
+}
+
+#[test]
+fn a_long_axis_gets_groups_that_the_kernel_reports_if_those_are_right() -> dyncl::Result<()> {
+    let (fake, queue) = open(named("NVIDIA CUDA").with(|script| {
+        let sizes = Answer::list(&[1024_usize; 3]);
+        script.answers.insert(CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes);
+    }));
+    let mut kernel = Program::build(queue.context(), WITH_PTX)?.kernel("id")?;
+    // The kernel reports 256, and 641 and 3,350,219 are primes.
+    for (size, local) in [(EDGE, 256), (641 * 3_350_219, 1)] {
+        // SAFETY: the fake driver runs no kernel.
+        unsafe { queue.launch(&mut kernel, size, ())? };
+        assert_eq!(fake.last_launch().unwrap().local, [local]);
+    }
+    Ok(())
 }
 
 #[test]

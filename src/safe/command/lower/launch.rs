@@ -22,19 +22,11 @@ pub(in crate::safe::command) fn launch<'a>(
 
 /// A launch cannot be split, as its kernel would see another size.
 fn check_wide(items: WorkItems<'_>, count: usize, device: &Device) -> Result<()> {
-    let offsets = items.offset.unwrap_or(&[0; 3]);
-    let ends = offsets
-        .iter()
-        .zip(items.global)
-        .map(|(first, size)| first.saturating_add(*size));
-    let (offset, end) = (offsets.iter().copied().max(), ends.max().unwrap_or(0));
+    let (offset, end) = (0..items.global.len()).fold((0, 0), |(offset, end), axis| {
+        (items.first_id(axis).max(offset), items.end(axis).max(end))
+    });
     let limits = [
-        (
-            Quirk::CutsOffsets,
-            "an offset",
-            offset.unwrap_or(0),
-            INT_MAX,
-        ),
+        (Quirk::CutsOffsets, "an offset", offset, INT_MAX),
         (
             Quirk::CountsItemsInInt,
             "a count or an end",

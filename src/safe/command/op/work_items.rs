@@ -16,6 +16,17 @@ impl WorkItems<'_> {
         self.global.contains(&0)
     }
 
+    #[inline]
+    pub(crate) fn first_id(self, axis: usize) -> usize {
+        self.offset.map_or(0, |offset| offset[axis])
+    }
+
+    /// One past the last ID on `axis`.
+    #[inline]
+    pub(crate) fn end(self, axis: usize) -> usize {
+        self.first_id(axis).saturating_add(self.global[axis])
+    }
+
     /// Refuses what drivers divide by or overflow on.
     #[inline]
     pub(crate) fn check(self) -> Result<()> {
