@@ -4,12 +4,13 @@ use dyncl::ErrorKind::{InvalidInput, Unsupported};
 use dyncl::{Context, Feature, Partition, Program, Queue, QueueProperties};
 use test_harness::{Outcome, cases, in_fresh_process, skip};
 
-use crate::fixture::{add_and_blend, assert_answered, queue_with, refusal};
+use crate::fixture::{add_and_blend, assert_answered, queue_with, refusal, sibling};
 
 cases![
     contexts_and_queues_answer_their_queries,
     out_of_order_queues_exist_exactly_where_supported,
     the_shared_queue_is_one_for_all_threads,
+    queues_run_one_kernel_side_by_side,
     a_context_of_sub_devices_shares_programs_and_buffers,
     exit_after_dropping_a_busy_queue_is_clean,
     objects_can_be_dropped_in_any_order,
@@ -57,6 +58,29 @@ fn the_shared_queue_is_one_for_all_threads() -> Outcome {
             [3, 4]
         );
         Ok(())
+    })
+}
+
+fn queues_run_one_kernel_side_by_side() -> Outcome {
+    const LAUNCHES: u32 = 250;
+    let first = Queue::auto()?;
+    let (_, blend) = add_and_blend(&first)?;
+    let expected = (0..LAUNCHES).fold(0_u32, |y, _| y.wrapping_mul(3).wrapping_add(1));
+    let work = || -> dyncl::Result<()> {
+        let (queue, mut blend) = (sibling(&first)?, blend.try_clone()?);
+        for _ in 0..4 {
+            let (x, mut y) = (queue.upload(&[1_u32])?, queue.zeros::<u32>(1)?);
+            for _ in 0..LAUNCHES {
+                // SAFETY: one work-item touches the one element of each buffer.
+                unsafe { queue.launch(&mut blend, 1, (&x, &mut y))? };
+            }
+            assert_eq!(queue.download(&y)?, [expected]);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(work));
+        (threads.into_iter()).try_for_each(|thread| Ok(thread.join().unwrap()?))
     })
 }
 

@@ -123,9 +123,11 @@ unsafe fn submit_tracked(
         wait.extend(events.pop());
     }
 
+    let takes_turns = uses.iter().any(|used| used.mode == Mode::Launch);
     let (mut event, mut started, mut result) = (None, false, Ok(()));
     for call in calls {
         let wants_event = !queue.in_order
+            || takes_turns
             || call.blocks()
             || request.reply != Reply::Nothing && ptr::eq(call, last);
         // SAFETY: the caller's promise.
@@ -150,7 +152,9 @@ unsafe fn submit_tracked(
     }
     // A command that was refused half-way has still touched its memory.
     for (tracker, mode) in locked.iter_mut().filter(|_| started) {
-        let is_exact = !queue.in_order || request.reply == Reply::Event && *mode == Mode::Write;
+        let is_exact = !queue.in_order
+            || *mode == Mode::Launch
+            || request.reply == Reply::Event && *mode == Mode::Write;
         tracker.record(tracked, *mode, event.as_ref().filter(|_| is_exact));
     }
     let _still_locked = (request.reply == Reply::SoleCompletion).then_some(locked);

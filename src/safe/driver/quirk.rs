@@ -96,6 +96,9 @@ quirks! {
         "Event callbacks can deadlock the driver when threads share a context.";
     KeepsWaitLists, "short-event-chains", (Rusticl),
         "An event keeps those that it waited for, and freeing a long chain overflows the stack.";
+    // Seen on llvmpipe in release 26. radeonsi's source has the same flaw.
+    SharesKernelState, "one-launch-at-a-time", (Rusticl),
+        "Two queues that run one kernel at once free each other's buffers.";
     FreesBusySubDevices, "keep-sub-devices", (OldPocl | Pocl | RemotePocl),
         "A released sub-device is freed while the driver's threads read it.";
     CrashesOnImagesOfSubDevices, "no-images-on-sub-devices", (OldPocl | Pocl | RemotePocl),

@@ -21,6 +21,7 @@ mod work_group;
 
 use std::ffi::CString;
 use std::mem;
+use std::sync::Arc;
 
 pub(crate) use self::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 pub use self::arg::{KernelArg, Local};
@@ -34,6 +35,7 @@ use crate::raw::{self, cl_kernel};
 use crate::safe::driver::{Handle, call, create};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
+use crate::safe::resource::Tracker;
 use crate::safe::{Context, Parameter, Program};
 
 /// A struct from [`kernels!`](crate::kernels), which alone implements this.
@@ -80,6 +82,7 @@ pub struct Kernel {
     /// `Local` arguments of fewer bytes than this are known to fit.
     local_bound: usize,
     parameters: Option<Vec<Parameter>>,
+    launch_tracker: Option<Arc<Tracker>>,
 }
 
 impl Program {
@@ -147,8 +150,10 @@ impl Kernel {
             svm_slots: Vec::new(),
             local_bound: 0,
             parameters: None,
+            launch_tracker: None,
         };
         kernel.name = kernel.function_name()?;
+        kernel.launch_tracker = kernel.program.launch_tracker(&kernel.name)?;
         let count = kernel.num_args()?;
         if count > MAX_PARAMETERS {
             return Err(error!(

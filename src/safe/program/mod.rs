@@ -23,7 +23,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use self::build_info::{BinaryKind, BuildInfo, BuildStatus};
 pub use self::builder::ProgramBuilder;
@@ -35,8 +35,9 @@ pub use self::options::BuildFlag;
 pub use self::parameter::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
 use crate::raw::cl_program;
 use crate::safe::Context;
-use crate::safe::driver::{Handle, call, identified_by_handle};
+use crate::safe::driver::{Handle, Quirk, call, identified_by_handle, lock};
 use crate::safe::error::{Result, log_failure};
+use crate::safe::resource::Tracker;
 
 /// Kernels that are built for all the devices of a context. Clones share the program.
 ///
@@ -57,6 +58,8 @@ struct Shared {
     context: Context,
     /// Whether all its code is known to come from OpenCL C.
     is_from_source: bool,
+    /// By kernel name, as the driver shares state among all instances of a kernel.
+    launch_trackers: Mutex<Vec<(String, Arc<Tracker>)>>,
     /// Set if the program came from a cache.
     #[cfg(feature = "cache")]
     cached: std::sync::OnceLock<cache::Report>,
@@ -105,6 +108,7 @@ impl Program {
             handle,
             context: context.clone(),
             is_from_source,
+            launch_trackers: Mutex::default(),
             #[cfg(feature = "cache")]
             cached: std::sync::OnceLock::new(),
             #[cfg(feature = "verify")]
@@ -125,6 +129,20 @@ impl Program {
 
     pub(crate) fn is_from_source(&self) -> bool {
         self.0.is_from_source
+    }
+
+    /// What keeps a kernel's launches apart, where the driver cannot run two at once.
+    pub(crate) fn launch_tracker(&self, kernel: &str) -> Result<Option<Arc<Tracker>>> {
+        if !self.context().has(Quirk::SharesKernelState) {
+            return Ok(None);
+        }
+        let mut trackers = lock(&self.0.launch_trackers)?;
+        if let Some((_, tracker)) = trackers.iter().find(|(name, _)| name == kernel) {
+            return Ok(Some(Arc::clone(tracker)));
+        }
+        let tracker = Arc::new(Tracker::new(self.context()));
+        trackers.push((kernel.into(), Arc::clone(&tracker)));
+        Ok(Some(tracker))
     }
 
     /// The handle, which is valid while this program lives. No reference is handed over.

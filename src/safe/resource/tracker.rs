@@ -30,7 +30,7 @@
 //! 4. A queue's background transfers, then the progress of one; a context's rings; a recording
 //! 5. A [`TrackedQueue`], then a `KeptEvent`
 //! 6. A `RawQueue`'s user events
-//! 7. The lists of a context, of pinned blocks, of platforms and of devices; then an object's answers
+//! 7. The lists of a context, of a program, of pinned blocks, of platforms and of devices; then an object's answers
 //! 8. A platform's extension tables, then the enumeration of `raw`, or the turn to call a driver
 //! 9. The pool of threads; the event thread's inbox, which a driver's callback takes
 
@@ -53,6 +53,8 @@ pub(crate) enum Mode {
     MapWrite,
     UnmapRead,
     UnmapWrite,
+    /// Runs the kernel that the tracker stands for, behind that kernel's last launch and no more.
+    Launch,
     /// Takes it from another API.
     #[cfg(feature = "sharing")]
     Acquire,
@@ -302,7 +304,7 @@ impl Locked<'_> {
             record.readers.push(entry());
         }
         match mode {
-            Mode::Read | Mode::Write => {}
+            Mode::Read | Mode::Write | Mode::Launch => {}
             Mode::MapRead => record.read_maps += 1,
             Mode::UnmapRead => record.read_maps -= 1,
             Mode::MapWrite => record.write_maps += 1,

@@ -1,10 +1,10 @@
 //! What waits for what. The fake driver runs the newest command that it may, which exposes a
 //! missing dependency.
 
-use dyncl::Queue;
+use dyncl::{Kernel, Queue, UserEvent};
 use fake_driver::{Argument, Execution, Kind, Script};
 
-use crate::{add_kernel, hold_commands, open, sibling};
+use crate::{add_kernel, hold_commands, named, open, sibling};
 
 fn lazy(version: &str) -> Script {
     Script::version(version).with(|script| script.execution = Execution::OnFlush)
@@ -48,6 +48,34 @@ fn a_command_with_an_event_is_waited_for_alone() {
     assert_eq!(fake.calls("clEnqueueMarkerWithWaitList"), 0);
     second.copy(&b, &mut c).unwrap();
     assert_eq!(fake.calls("clEnqueueMarkerWithWaitList"), 1);
+}
+
+#[test]
+fn on_rusticl_a_launch_waits_for_its_kernels_last_and_no_more() -> dyncl::Result<()> {
+    for (name, takes_turns) in [("rusticl", true), ("Another", false)] {
+        let (_fake, first) = open(named(name));
+        let (second, mut add) = (sibling(&first), add_kernel(&first));
+        // SAFETY: the fake driver lets objects be released meanwhile, and both events are ended.
+        let [early, late] = [(); 2].map(|()| unsafe { UserEvent::new(first.context()) }.unwrap());
+        let launch = |queue: &Queue, kernel: &mut Kernel| {
+            let mut numbers = queue.zeros::<u32>(1)?;
+            // SAFETY: the fake driver runs no kernel.
+            let event = unsafe { queue.enqueue().launch(kernel, 1, (1_u32, &mut numbers))? };
+            queue.flush().map(|()| event)
+        };
+        first.enqueue().after([early.event()]).barrier()?;
+        // SAFETY: as above.
+        unsafe { first.launch(&mut add, 1, (1_u32, &mut first.zeros::<u32>(1)?))? };
+        first.enqueue().after([late.event()]).barrier()?;
+
+        launch(&second, &mut add_kernel(&first))?.wait()?;
+        let same = launch(&second, &mut add.try_clone()?)?;
+        assert_eq!(same.status()?.has_ended(), !takes_turns, "{name}");
+        early.complete()?;
+        same.wait()?;
+        late.complete()?;
+    }
+    Ok(())
 }
 
 #[test]
