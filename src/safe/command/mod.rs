@@ -22,7 +22,7 @@ pub(crate) use self::sink::{Recorded, Recorder};
 use crate::safe::Event;
 use crate::safe::driver::Handle;
 use crate::safe::error::Result;
-use crate::safe::resource::Use;
+use crate::safe::resource::{Mode, Tracker, Use};
 
 impl Sink {
     /// Enqueues `op` behind all that conflicts with it. Gives its event if the request asks for one.
@@ -45,7 +45,8 @@ impl Sink {
         submitted.map_err(|error| error.about(format_args!("{}", op.name())))
     }
 
-    /// As [`Sink::submit`] for a launch, which is inlined and allocates nothing.
+    /// As [`Sink::submit`] for a launch, which is inlined and allocates nothing. Launches that name
+    /// one tracker as their `turns` run one after the other.
     ///
     /// # Safety
     ///
@@ -54,7 +55,7 @@ impl Sink {
     #[inline(always)]
     pub(crate) unsafe fn launch<'u>(
         &self,
-        (name, kernel): (&str, Handle),
+        (name, kernel, turns): (&str, Handle, Option<&'u Tracker>),
         items: WorkItems<'_>,
         uses: impl Iterator<Item = Option<Use<'u>>> + Clone,
         request: Request<'_>,
@@ -63,8 +64,17 @@ impl Sink {
             return self.submit_nothing(name, &order::sorted(uses), request);
         }
         let call = lower::launch(kernel, items, &self.queue)?;
+        let calls = slice::from_ref(&call);
         // SAFETY: the caller's promise.
-        unsafe { order::submit(self, name, uses, slice::from_ref(&call), request) }
+        unsafe {
+            // Chaining it to `uses` would cost every launch a third more instructions.
+            if let Some(tracker) = turns {
+                let (mut uses, mode) = (order::sorted(uses), Mode::Launch);
+                order::insert(&mut uses, Use { tracker, mode });
+                return order::submit_sorted(self, name, &uses, calls, request);
+            }
+            order::submit(self, name, uses, calls, request)
+        }
     }
 
     #[cold]
@@ -76,14 +86,6 @@ impl Sink {
     ) -> Result<Option<Event>> {
         let plan = lower::lower(&Op::Nothing, request, &self.queue)?;
         // SAFETY: the calls touch no memory of the app's.
-        unsafe {
-            order::submit(
-                self,
-                name,
-                uses.iter().copied().map(Some),
-                plan.calls(),
-                request,
-            )
-        }
+        unsafe { order::submit_sorted(self, name, uses, plan.calls(), request) }
     }
 }

@@ -49,8 +49,24 @@ pub(super) unsafe fn submit<'u>(
             .map_err(|error| note_refusal(queue, error));
     }
     // SAFETY: the caller's promise.
-    unsafe { submit_tracked(sink, name, &sorted(uses), calls, request) }
-        .map_err(|error| note_refusal(queue, error))
+    unsafe { submit_sorted(sink, name, &sorted(uses), calls, request) }
+}
+
+/// As [`submit`], for [`sorted`] uses, and with no fast path.
+///
+/// # Safety
+///
+/// As for [`submit`].
+pub(super) unsafe fn submit_sorted(
+    sink: &Sink,
+    name: &str,
+    uses: &[Use<'_>],
+    calls: &[Call<'_>],
+    request: Request<'_>,
+) -> Result<Option<Event>> {
+    // SAFETY: the caller's promise.
+    unsafe { submit_tracked(sink, name, uses, calls, request) }
+        .map_err(|error| note_refusal(&sink.queue, error))
 }
 
 // This and `sorted` are plain loops, which let a launch's arguments stay in registers. An iterator's
@@ -78,7 +94,7 @@ pub(super) fn sorted<'u>(uses: impl Iterator<Item = Option<Use<'u>>>) -> Vec<Use
 }
 
 /// Keeps `uses` in the order of locking, with one for each allocation: a write if there is any.
-fn insert<'u>(uses: &mut Vec<Use<'u>>, used: Use<'u>) {
+pub(super) fn insert<'u>(uses: &mut Vec<Use<'u>>, used: Use<'u>) {
     match uses.binary_search_by_key(&ptr::from_ref(used.tracker), |other| other.tracker) {
         Ok(place) if used.mode.writes() => uses[place] = used,
         Ok(_) => {}

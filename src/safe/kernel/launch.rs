@@ -1,13 +1,10 @@
 //! Launching kernels.
 
-use std::iter;
-
 use super::arg::Arg;
 use super::{Kernel, KernelArgs, NdRange};
 use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES};
 use crate::safe::command::{Request, WorkItems};
 use crate::safe::error::{Error, Result};
-use crate::safe::resource::{Mode, Use};
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
@@ -90,16 +87,13 @@ impl Queue {
             local: items.local.or(chosen),
             ..items
         };
+        let uses = args.iter().map(|arg| arg.used);
         // SAFETY: the caller's promise, and the kernel is of this context.
         unsafe {
             kernel.bind(args, indirect)?;
-            let turn = kernel.launch_tracker.as_deref().map(|tracker| Use {
-                tracker,
-                mode: Mode::Launch,
-            });
-            let uses = args.iter().map(|arg| arg.used).chain(iter::once(turn));
+            let turns = kernel.launch_tracker.as_deref();
             self.sink()
-                .launch((&kernel.name, kernel.bound), items, uses, request)
+                .launch((&kernel.name, kernel.bound, turns), items, uses, request)
         }
         .map_err(|error| explain(self, kernel, items, error))
     }
