@@ -2,8 +2,8 @@
 
 use std::ptr;
 
-/// Copies with stores that bypass the cache, from which the device would fetch far more slowly.
-/// `memcpy` does that only for sizes far above a chunk's. For reads it is the faster.
+/// Copies with stores that bypass the cache, since the device fetches cached lines far more slowly.
+/// `memcpy` bypasses it only for sizes far above a chunk's, which suits reads but not writes.
 ///
 /// # Safety
 ///

@@ -2,9 +2,6 @@
 //!
 //! Each piece is cut into grains, which are claimed in order. A grain may be claimed only while its
 //! piece is *open*: its chunk is free for a write, or filled in a read. The caller alone opens pieces.
-//!
-//! On a busy host a helper loses its core in the middle of a grain, and holds up the ring for a time
-//! slice. The more helpers, the likelier that is, so after such a *stall* fewer are called.
 
 use std::sync::Arc;
 use std::sync::atomic::{
@@ -12,7 +9,7 @@ use std::sync::atomic::{
     Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::options::Pace;
 use super::pieces::Pieces;
@@ -24,13 +21,6 @@ const PATIENCE: Duration = Duration::from_micros(200);
 const CALLERS_PATIENCE: Duration = Duration::from_millis(2);
 /// How long the caller waits for a helper's grain before it takes later ones.
 const LATE: Duration = Duration::from_micros(100);
-/// A grain that takes this long has stalled.
-const STALL: Duration = Duration::from_millis(1);
-/// For how many transfers a stall is remembered.
-const STALL_MEMORY: usize = 8;
-
-/// How many more transfers take the host to be busy.
-static BUSY_TRANSFERS: AtomicUsize = AtomicUsize::new(0);
 
 struct Shared {
     pieces: Pieces,
@@ -65,9 +55,6 @@ impl Copying {
     /// Until the result is dropped, which it must be, the whole's host memory is valid, and so is
     /// `ring` for `chunks` of the pieces' chunks.
     pub(super) unsafe fn new(pieces: Pieces, ring: *mut u8, chunks: usize, pace: Pace) -> Self {
-        if pace.threads > pace.threads_when_busy {
-            let _ = BUSY_TRANSFERS.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
-        }
         Self(Arc::new(Shared {
             pieces,
             ring,
@@ -114,13 +101,9 @@ impl Copying {
         if spin_until(LATE, &mut is_done) {
             return;
         }
-        let start = Instant::now();
         while !is_done() && self.0.copy_grain(usize::MAX) {}
         while !spin_until(CALLERS_PATIENCE, &mut is_done) {
             thread::yield_now();
-        }
-        if start.elapsed() > STALL {
-            BUSY_TRANSFERS.store(STALL_MEMORY, Relaxed);
         }
     }
 }
@@ -173,11 +156,7 @@ impl Shared {
 
     /// Each helper calls two more, since one thread that woke them all would start late itself.
     fn recruit(self: &Arc<Self>, count: usize) {
-        let threads = match BUSY_TRANSFERS.load(Relaxed) {
-            0 => self.pace.threads,
-            _ => self.pace.threads_when_busy,
-        };
-        let more = |helpers| (helpers + 1 < threads).then_some(helpers + 1);
+        let more = |helpers| (helpers + 1 < self.pace.threads).then_some(helpers + 1);
         for _ in 0..count {
             if self.is_all_claimed() || self.helpers.fetch_update(Relaxed, Relaxed, more).is_err() {
                 return;

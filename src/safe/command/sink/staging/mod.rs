@@ -9,6 +9,7 @@ mod pieces;
 mod pipeline;
 mod rings;
 mod stager;
+mod stalls;
 
 pub(in crate::safe::command) use self::background::Background;
 pub use self::options::Staging;

@@ -61,7 +61,8 @@ impl Staging {
 
     /// The default, which acts only on an NVIDIA GPU with its own memory. It stages reads of any size
     /// and writes from 2 MiB, or from 4 MiB if they do not block. A host with fewer than four cores
-    /// stages only reads of up to 512 KiB.
+    /// stages only reads of up to 512 KiB. Where a busy host stalls the threads, the plain path runs for
+    /// a while, unless a threshold or a chunk size is set.
     pub const fn new() -> Self {
         Self {
             threshold: None,
@@ -76,8 +77,7 @@ impl Staging {
         self
     }
 
-    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 16, and
-    /// for half of the cores while other work keeps them busy.
+    /// Copies on up to `count` threads, from 1 to 64. The default is one for each core, up to 16.
     pub const fn threads(mut self, count: usize) -> Self {
         self.threads = Some(count);
         self
@@ -132,7 +132,8 @@ pub(super) struct Rules {
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
     pub(super) threads: usize,
-    pub(super) threads_when_busy: usize,
+    /// Whether stalls send later transfers down the plain path.
+    pub(super) minds_stalls: bool,
     pub(super) chunk_size: usize,
     /// What a thread copies at a time.
     pub(super) grain_size: usize,
@@ -174,10 +175,8 @@ impl Rules {
         let chunk = chunk_size.unwrap_or(if is_small { LARGE_READ } else { grown });
         Pace {
             threads,
-            threads_when_busy: match self.options.threads.or(chunk_size) {
-                Some(_) => threads,
-                None => threads.min(self.cores.div_ceil(2)),
-            },
+            // A chosen chunk may take as long as a stall.
+            minds_stalls: threads > 1 && threshold.or(chunk_size).is_none(),
             chunk_size: chunk,
             grain_size: if is_small {
                 chunk

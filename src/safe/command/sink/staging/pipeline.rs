@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::copying::Copying;
 use super::pieces::Pieces;
+use super::stalls::Stopwatch;
 use crate::safe::Event;
 use crate::safe::command::Direction;
 use crate::safe::driver::HandleList;
@@ -22,6 +23,7 @@ pub(super) struct Pipeline<'a> {
     pub(super) copying: Copying,
     /// The pieces that the driver has been given, and that have yet to be waited for.
     pub(super) in_flight: VecDeque<Event>,
+    pub(super) stopwatch: Option<&'a mut Stopwatch>,
 }
 
 impl Pipeline<'_> {
@@ -37,7 +39,7 @@ impl Pipeline<'_> {
             if self.pieces.whole.direction == Direction::Write {
                 self.copying.open(chunks);
                 for piece in 0..count {
-                    self.copying.finish(piece);
+                    self.finish_copy(piece);
                     self.send(piece)?;
                     // Half of the ring is left to the host.
                     while self.in_flight.len() > chunks / 2
@@ -58,7 +60,7 @@ impl Pipeline<'_> {
                 while sent < count.min(piece + chunks) {
                     match sent.checked_sub(chunks) {
                         Some(before) if sent < piece + chunks.div_ceil(2) => {
-                            self.copying.finish(before)
+                            self.finish_copy(before)
                         }
                         Some(before) if !self.copying.is_copied(before) => break,
                         _ => {}
@@ -73,7 +75,7 @@ impl Pipeline<'_> {
                 self.copying.open(piece + 1);
             }
         }
-        (count.saturating_sub(chunks)..count).for_each(|piece| self.copying.finish(piece));
+        (count.saturating_sub(chunks)..count).for_each(|piece| self.finish_copy(piece));
         Ok(last)
     }
 
@@ -93,11 +95,19 @@ impl Pipeline<'_> {
         self.queue.flush()
     }
 
+    fn finish_copy(&mut self, piece: usize) {
+        self.copying.finish(piece);
+        if let Some(stopwatch) = &mut self.stopwatch {
+            stopwatch.end_host_step();
+        }
+    }
+
     fn wait_for_oldest(&mut self) -> Result<Option<Event>> {
         let oldest = self.in_flight.pop_front();
-        oldest
-            .as_ref()
-            .map_or(Ok(()), Event::wait_flushed)
-            .map(|()| oldest)
+        oldest.as_ref().map_or(Ok(()), Event::wait_flushed)?;
+        if let Some(stopwatch) = &mut self.stopwatch {
+            stopwatch.end_device_step();
+        }
+        Ok(oldest)
     }
 }

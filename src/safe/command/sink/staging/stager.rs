@@ -13,6 +13,7 @@ use super::options::{Rules, Staging};
 use super::pieces::Pieces;
 use super::pipeline::Pipeline;
 use super::rings::Rings;
+use super::stalls::{Stalls, Stopwatch};
 use crate::safe::command::Direction;
 use crate::safe::command::sink::copy::HostCopy;
 use crate::safe::driver::{HandleList, call};
@@ -25,6 +26,7 @@ use crate::safe::{Context, Device, Event};
 pub(in crate::safe::command) struct Stager {
     rules: Option<Rules>,
     rings: OnceLock<Option<Arc<Rings>>>,
+    stalls: Stalls,
 }
 
 impl Stager {
@@ -32,6 +34,7 @@ impl Stager {
         Self {
             rules: options.on(device),
             rings: OnceLock::new(),
+            stalls: Stalls::new(),
         }
     }
 
@@ -94,6 +97,10 @@ impl Stager {
         wait: HandleList<'_>,
     ) -> Option<Result<Option<Event>>> {
         let pace = self.rules?.pace(whole.target.size());
+        let record = self.stalls.of(whole.direction, whole.target.size());
+        if record.takes_plain_path() {
+            return None;
+        }
         let pieces = Pieces::of(whole, pace.chunk_size)?;
         let chunks = pieces.count.min(pace.chunks);
         let rings = (self.rings.get_or_init(|| Rings::of(&queue.context).ok())).as_ref()?;
@@ -103,6 +110,7 @@ impl Stager {
             chunks.checked_mul(pieces.chunk_size)?,
             pace.pinned,
         )?);
+        let mut stopwatch = pace.minds_stalls.then(Stopwatch::start);
         // SAFETY: the ring is this transfer's, and is reused or freed only once the queue is idle.
         let done = unsafe {
             let copying = Copying::new(pieces, ring.bytes().as_ptr().cast(), chunks, pace);
@@ -113,9 +121,13 @@ impl Stager {
                 chunks,
                 copying,
                 in_flight: VecDeque::new(),
+                stopwatch: stopwatch.as_mut(),
             }
             .run()
         };
+        if let Some(stopwatch) = stopwatch {
+            record.note(stopwatch.has_mostly_stalled());
+        }
         rings.give_back(
             ManuallyDrop::into_inner(ring),
             done.is_ok() || queue.wait_until_idle().is_ok(),
