@@ -1,9 +1,8 @@
-//! Copying a piece of a write into pinned memory.
+//! Copying between pinned and ordinary memory.
 
 use std::ptr;
 
-/// Copies with stores that bypass the cache, since the device fetches cached lines far more slowly.
-/// `memcpy` bypasses it only for sizes far above a chunk's, which suits reads but not writes.
+/// Copies with stores that bypass the cache, as `memcpy` does only for sizes far above a chunk's.
 ///
 /// # Safety
 ///

@@ -147,7 +147,7 @@ impl Shared {
         );
         let bytes = start..start + self.pace.grain_size;
         // SAFETY: the piece is open and the grain is this thread's. `Copying` waits for its count.
-        unsafe { self.pieces.copy(piece, bytes, self.chunk(piece)) };
+        unsafe { self.pieces.copy(piece, bytes, self.chunk(piece), self.pace) };
         self.copied[piece % self.copied.len()]
             .0
             .fetch_add(1, Release);

@@ -48,6 +48,9 @@ const LARGE_WRITE: usize = 2 << 20;
 const LARGE_READ: usize = 512 << 10;
 /// From this size on, a transfer that does not block is worth a turn through another thread.
 const LARGE_IN_BACKGROUND: usize = 4 << 20;
+/// From this size on, several threads read fastest with `memcpy`. Below it, some hosts run that at half
+/// the speed of stores that bypass the cache.
+const READ_WITH_MEMCPY: usize = 16 << 20;
 const DEFAULT_THREADS: usize = 16;
 const DEFAULT_CHUNK_SIZE: usize = 1 << 20;
 /// With fewer cores, the driver's own copy is as fast.
@@ -62,7 +65,7 @@ impl Staging {
     /// The default, which acts only on an NVIDIA GPU with its own memory. It stages reads of any size
     /// and writes from 2 MiB, or from 4 MiB if they do not block. A host with fewer than four cores
     /// stages only reads of up to 512 KiB. Where a busy host stalls the threads, the plain path runs for
-    /// a while, unless a threshold or a chunk size is set.
+    /// up to 4 s at a time, unless a threshold or a chunk size is set.
     pub const fn new() -> Self {
         Self {
             threshold: None,
@@ -134,6 +137,7 @@ pub(super) struct Pace {
     pub(super) threads: usize,
     /// Whether stalls send later transfers down the plain path.
     pub(super) minds_stalls: bool,
+    pub(super) reads_past_cache: bool,
     pub(super) chunk_size: usize,
     /// What a thread copies at a time.
     pub(super) grain_size: usize,
@@ -175,8 +179,8 @@ impl Rules {
         let chunk = chunk_size.unwrap_or(if is_small { LARGE_READ } else { grown });
         Pace {
             threads,
-            // A chosen chunk may take as long as a stall.
             minds_stalls: threads > 1 && threshold.or(chunk_size).is_none(),
+            reads_past_cache: threads > 1 && size < READ_WITH_MEMCPY,
             chunk_size: chunk,
             grain_size: if is_small {
                 chunk

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::ptr;
 
 use super::copy::copy_past_cache;
+use super::options::Pace;
 use crate::safe::command::Direction;
 use crate::safe::command::sink::copy::{HostCopy, Target};
 use crate::safe::command::sink::place::{BufferAt, ImageAt, RectAt};
@@ -91,7 +92,13 @@ impl Pieces {
     ///
     /// The whole's host memory is valid, `chunk` has `chunk_size` bytes, and nothing else uses these
     /// bytes of it. In a read, the device has filled them.
-    pub(super) unsafe fn copy(&self, index: usize, bytes: Range<usize>, chunk: *mut u8) {
+    pub(super) unsafe fn copy(
+        &self,
+        index: usize,
+        bytes: Range<usize>,
+        chunk: *mut u8,
+        pace: Pace,
+    ) {
         let ([x, y, z], [width, rows, slices]) = self.locate(index);
         let (end, [whole_width, whole_rows, _]) = (
             bytes.end.min(width * rows * slices),
@@ -110,15 +117,14 @@ impl Pieces {
             let size = (run - skipped).min(end - at);
             let offset =
                 x + skipped + (y + row % rows) * row_pitch + (z + row / rows) * slice_pitch;
+            let (host, pinned) = (self.whole.host.wrapping_add(offset), chunk.wrapping_add(at));
             // SAFETY: the run lies within the piece on both sides, and the rest is the caller's promise.
             unsafe {
                 match self.whole.direction {
-                    Direction::Read => {
-                        ptr::copy_nonoverlapping(chunk.add(at), self.whole.host.add(offset), size)
-                    }
-                    Direction::Write => {
-                        copy_past_cache(self.whole.host.add(offset), chunk.add(at), size)
-                    }
+                    Direction::Read if pace.reads_past_cache => copy_past_cache(pinned, host, size),
+                    Direction::Read => ptr::copy_nonoverlapping(pinned, host, size),
+                    // The device fetches cached lines far more slowly.
+                    Direction::Write => copy_past_cache(host, pinned, size),
                 }
             }
             at += size;

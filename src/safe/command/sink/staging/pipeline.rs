@@ -87,27 +87,33 @@ impl Pipeline<'_> {
             self.pieces.call(piece, self.copying.chunk(piece)),
             self.wait,
         );
+        self.time(Stopwatch::end_host_step);
         // SAFETY: the piece lies within the whole, and the rest is the caller's promise.
         let event = (self.queue)
             .take_event(|event| unsafe { call.enqueue(self.queue, EventArgs { wait, event }) })?;
         self.in_flight
             .push_back(Event::of_command(self.queue, event, 0));
-        self.queue.flush()
+        self.queue.flush()?;
+        self.time(Stopwatch::end_driver_step);
+        Ok(())
     }
 
     fn finish_copy(&mut self, piece: usize) {
         self.copying.finish(piece);
-        if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.end_host_step();
-        }
+        self.time(Stopwatch::end_host_step);
     }
 
     fn wait_for_oldest(&mut self) -> Result<Option<Event>> {
         let oldest = self.in_flight.pop_front();
+        self.time(Stopwatch::end_host_step);
         oldest.as_ref().map_or(Ok(()), Event::wait_flushed)?;
-        if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.end_device_step();
-        }
+        self.time(Stopwatch::end_driver_step);
         Ok(oldest)
+    }
+
+    fn time(&mut self, end_step: fn(&mut Stopwatch)) {
+        if let Some(stopwatch) = &mut self.stopwatch {
+            end_step(stopwatch);
+        }
     }
 }

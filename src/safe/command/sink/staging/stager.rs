@@ -5,7 +5,8 @@
 
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use super::copying::Copying;
 use super::first_touch::touch_pages;
@@ -13,10 +14,10 @@ use super::options::{Rules, Staging};
 use super::pieces::Pieces;
 use super::pipeline::Pipeline;
 use super::rings::Rings;
-use super::stalls::{Stalls, Stopwatch};
+use super::stalls::{Savings, Stopwatch};
 use crate::safe::command::Direction;
 use crate::safe::command::sink::copy::HostCopy;
-use crate::safe::driver::{HandleList, call};
+use crate::safe::driver::{HandleList, call, lock};
 use crate::safe::error::Result;
 use crate::safe::object::{EventArgs, RawQueue};
 use crate::safe::resource::PinnedBlock;
@@ -26,7 +27,8 @@ use crate::safe::{Context, Device, Event};
 pub(in crate::safe::command) struct Stager {
     rules: Option<Rules>,
     rings: OnceLock<Option<Arc<Rings>>>,
-    stalls: Stalls,
+    /// For each [`Direction`].
+    savings: [Mutex<Savings>; 2],
 }
 
 impl Stager {
@@ -34,7 +36,7 @@ impl Stager {
         Self {
             rules: options.on(device),
             rings: OnceLock::new(),
-            stalls: Stalls::new(),
+            savings: [const { Mutex::new(Savings::new()) }; 2],
         }
     }
 
@@ -97,8 +99,8 @@ impl Stager {
         wait: HandleList<'_>,
     ) -> Option<Result<Option<Event>>> {
         let pace = self.rules?.pace(whole.target.size());
-        let record = self.stalls.of(whole.direction, whole.target.size());
-        if record.takes_plain_path() {
+        let savings = &self.savings[whole.direction as usize];
+        if pace.minds_stalls && lock(savings).ok()?.is_paused(Instant::now()) {
             return None;
         }
         let pieces = Pieces::of(whole, pace.chunk_size)?;
@@ -110,7 +112,7 @@ impl Stager {
             chunks.checked_mul(pieces.chunk_size)?,
             pace.pinned,
         )?);
-        let mut stopwatch = pace.minds_stalls.then(Stopwatch::start);
+        let mut stopwatch = (pace.minds_stalls).then(|| Stopwatch::start(pace.chunk_size));
         // SAFETY: the ring is this transfer's, and is reused or freed only once the queue is idle.
         let done = unsafe {
             let copying = Copying::new(pieces, ring.bytes().as_ptr().cast(), chunks, pace);
@@ -125,8 +127,10 @@ impl Stager {
             }
             .run()
         };
-        if let Some(stopwatch) = stopwatch {
-            record.note(stopwatch.has_mostly_stalled());
+        if let Some(stopwatch) = stopwatch
+            && let Ok(mut savings) = lock(savings)
+        {
+            savings.count(&stopwatch);
         }
         rings.give_back(
             ManuallyDrop::into_inner(ring),

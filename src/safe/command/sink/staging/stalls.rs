@@ -1,89 +1,92 @@
 //! Leaving transfers to the plain path while the host is too busy for staging to pay.
 //!
-//! A thread that loses its core in the middle of a grain holds up the ring for a time slice. Short
-//! transfers mostly end before such a *stall*, so each direction and size is judged by itself.
+//! A thread that loses its core, to another program or to a helper that it woke, holds up the ring.
+//! One such *stall* undoes the gain of many short transfers, so they are judged together, by their time.
 
 use std::mem;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::safe::command::Direction;
-
-/// No step of a transfer takes this long while its threads have cores.
-const STALL: Duration = Duration::from_millis(1);
-/// How many transfers take the plain path before staging is tried again.
-const PLAIN_TRANSFERS: u8 = 16;
+/// The most saved time that counts against later stalls.
+const MOST_SAVED: Duration = Duration::from_millis(8);
+/// How long transfers take the plain path. Each try of staging that fails costs a stall, so the pause
+/// then grows.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 /// Times the steps of one transfer.
 pub(super) struct Stopwatch {
+    /// A step that takes this long was held up.
+    limit: Duration,
     step_began: Instant,
-    has_device_begun: bool,
     running: Duration,
     stalled: Duration,
 }
 
 impl Stopwatch {
-    pub(super) fn start() -> Self {
+    pub(super) fn start(chunk_size: usize) -> Self {
         Self {
+            // Threads that have cores move a chunk at well over 1 GB/s.
+            limit: Duration::from_nanos(chunk_size as u64),
             step_began: Instant::now(),
-            has_device_begun: false,
             running: Duration::ZERO,
             stalled: Duration::ZERO,
         }
     }
 
+    /// Ends a step of copying, or of waking helpers.
     pub(super) fn end_host_step(&mut self) {
-        let began = mem::replace(&mut self.step_began, Instant::now());
-        match self.step_began - began {
-            time if time < STALL => self.running += time,
+        match self.lap() {
+            time if time < self.limit => self.running += time,
             time => self.stalled += time,
         }
     }
 
-    /// The first is not counted, as it also waits for the commands before the transfer.
-    pub(super) fn end_device_step(&mut self) {
-        match mem::replace(&mut self.has_device_begun, true) {
-            true => self.end_host_step(),
-            false => self.step_began = Instant::now(),
+    /// A long one is no stall: the driver also waits for earlier commands, and for other threads' calls.
+    pub(super) fn end_driver_step(&mut self) {
+        let time = self.lap();
+        if time < self.limit {
+            self.running += time;
         }
     }
 
-    pub(super) fn has_mostly_stalled(&self) -> bool {
-        self.stalled > 2 * self.running
+    fn lap(&mut self) -> Duration {
+        let began = mem::replace(&mut self.step_began, Instant::now());
+        self.step_began - began
     }
 }
 
-/// What a queue has seen of stalls, for each direction and each power of two.
-pub(super) struct Stalls([[Record; usize::BITS as usize]; 2]);
-
-impl Stalls {
-    pub(super) fn new() -> Self {
-        Self([const { [const { Record(AtomicU8::new(0)) }; usize::BITS as usize] }; 2])
-    }
-
-    pub(super) fn of(&self, direction: Direction, size: usize) -> &Record {
-        &self.0[direction as usize][size.max(1).ilog2() as usize]
-    }
+/// The time that staging has saved a queue in one direction, less its stalls.
+pub(super) struct Savings {
+    saved: Duration,
+    paused_until: Option<Instant>,
+    next_pause: Duration,
 }
 
-/// 0 if the last staged transfer ran well. Otherwise 1, plus the transfers that are yet to be plain.
-pub(super) struct Record(AtomicU8);
-
-impl Record {
-    /// Tells whether this transfer is to be plain, and counts it if so.
-    pub(super) fn takes_plain_path(&self) -> bool {
-        let one_less = |state| (state > 1).then(|| state - 1);
-        self.0.fetch_update(Relaxed, Relaxed, one_less).is_ok()
+impl Savings {
+    pub(super) const fn new() -> Self {
+        Self {
+            saved: MOST_SAVED,
+            paused_until: None,
+            next_pause: FIRST_PAUSE,
+        }
     }
 
-    /// One stalled transfer may be chance. Two in a row are not.
-    pub(super) fn note(&self, has_stalled: bool) {
-        let state = match (has_stalled, self.0.load(Relaxed)) {
-            (false, _) => 0,
-            (true, 0) => 1,
-            (true, _) => 1 + PLAIN_TRANSFERS,
-        };
-        self.0.store(state, Relaxed);
+    pub(super) fn is_paused(&self, now: Instant) -> bool {
+        self.paused_until.is_some_and(|end| now < end)
+    }
+
+    /// Counts a transfer that has just ended, and pauses staging if it no longer pays.
+    pub(super) fn count(&mut self, transfer: &Stopwatch) {
+        // Where staging gains least, the plain path takes half as long again.
+        let left = (self.saved + transfer.running / 2).checked_sub(transfer.stalled);
+        if self.saved == MOST_SAVED {
+            // After such a run, a stall of any length may be chance.
+            self.next_pause = FIRST_PAUSE;
+        } else if left.is_none() {
+            self.paused_until = Some(transfer.step_began + self.next_pause);
+            self.next_pause = (4 * self.next_pause).min(LONGEST_PAUSE);
+        }
+        self.saved = left.unwrap_or_default().min(MOST_SAVED);
     }
 }
 
@@ -91,41 +94,65 @@ impl Record {
 mod tests {
     use super::*;
 
-    /// Which of `count` transfers are staged, if those stall as `stalls` says.
-    fn staged(record: &Record, count: usize, stalls: impl Fn(usize) -> bool) -> Vec<usize> {
-        let staged = (0..count).filter(|_| !record.takes_plain_path());
-        staged.inspect(|&at| record.note(stalls(at))).collect()
+    const CHUNK_SIZE: usize = 256 << 10;
+
+    /// Makes 100,000 transfers, which take 150 µs if plain, and 100 µs plus `stall(index)` if staged.
+    /// Gives how many were plain, and how many times as fast as the plain path they were in all.
+    fn simulate(stall: impl Fn(u32) -> Duration) -> (u32, f64) {
+        let (count, plain_time) = (100_000, Duration::from_micros(150));
+        let (mut savings, mut transfer) = (Savings::new(), Stopwatch::start(CHUNK_SIZE));
+        let (start, mut plain) = (transfer.step_began, 0);
+        for index in 0..count {
+            if savings.is_paused(transfer.step_began) {
+                transfer.step_began += plain_time;
+                plain += 1;
+            } else {
+                (transfer.running, transfer.stalled) = (Duration::from_micros(100), stall(index));
+                transfer.step_began += transfer.running + transfer.stalled;
+                savings.count(&transfer);
+            }
+        }
+        let speedup = (count * plain_time).div_duration_f64(transfer.step_began - start);
+        (plain, speedup)
+    }
+
+    fn every(period: u32, millis: u64) -> impl Fn(u32) -> Duration {
+        move |index| Duration::from_millis(if index % period == 0 { millis } else { 0 })
     }
 
     #[test]
-    fn two_stalls_in_a_row_pause_staging_until_a_trial_runs_well() {
-        let stalls = Stalls::new();
-        let record = stalls.of(Direction::Read, 64 << 20);
-        assert_eq!(staged(record, 6, |at| at % 2 == 0), [0, 1, 2, 3, 4, 5]);
-        assert_eq!(staged(record, 38, |at| at < 30), [0, 1, 18, 35, 36, 37]);
-    }
-
-    #[test]
-    fn stalls_pause_only_transfers_of_their_direction_and_size() {
-        let stalls = Stalls::new();
-        staged(stalls.of(Direction::Read, 64 << 20), 2, |_| true);
-        let is_plain = |direction, size| stalls.of(direction, size).takes_plain_path();
-        assert!(is_plain(Direction::Read, 100 << 20));
-        assert!(!is_plain(Direction::Write, 64 << 20));
-        for size in [0, 4 << 20, usize::MAX] {
-            assert!(!is_plain(Direction::Read, size));
+    fn staging_keeps_up_with_the_plain_path_however_often_it_stalls() {
+        for period in [1, 2, 15, 60, 80, 100] {
+            let (_, speedup) = simulate(every(period, 4));
+            assert!(speedup > 0.99, "{speedup} with a stall in {period}");
         }
     }
 
     #[test]
-    fn the_wait_for_earlier_commands_is_no_stall() {
-        let mut stopwatch = Stopwatch::start();
-        stopwatch.running = STALL;
-        let verdicts = [(); 2].map(|()| {
-            stopwatch.step_began -= 10 * STALL;
-            stopwatch.end_device_step();
-            stopwatch.has_mostly_stalled()
+    fn rare_stalls_do_not_pause_staging() {
+        assert_eq!(simulate(every(100, 4)).0, 0);
+        assert_eq!(simulate(every(1000, 500)).0, 0);
+    }
+
+    #[test]
+    fn a_pause_grows_only_while_the_stalls_last() {
+        let plain_millis = |is_busy: fn(u32) -> bool| {
+            simulate(|index| Duration::from_millis(4 * u64::from(is_busy(index)))).0 * 150 / 1000
+        };
+        assert_eq!(plain_millis(|index| index % 50_000 < 100), 250 + 250);
+        assert_eq!(plain_millis(|index| index < 50_000), 250 + 1000 + 2 * 4000);
+    }
+
+    #[test]
+    fn a_long_step_is_a_stall_only_on_the_host_and_never_a_gain() {
+        let steps = [Stopwatch::end_host_step, Stopwatch::end_driver_step];
+        let has_stalled = steps.map(|end_step| {
+            let mut stopwatch = Stopwatch::start(CHUNK_SIZE);
+            stopwatch.step_began -= Duration::from_micros(300);
+            end_step(&mut stopwatch);
+            assert!(stopwatch.running.is_zero());
+            !stopwatch.stalled.is_zero()
         });
-        assert_eq!(verdicts, [false, true]);
+        assert_eq!(has_stalled, [true, false]);
     }
 }
