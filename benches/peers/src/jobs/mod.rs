@@ -1,5 +1,6 @@
 //! The transfers and waits that apps really make, from and to ordinary memory.
 
+mod busy;
 mod frames;
 mod sizes;
 mod waiting;
@@ -8,9 +9,10 @@ use argh::FromArgs;
 use dyncl::Device;
 
 use crate::Result;
+use crate::bindings::{self, Binding, NAMES, PEERS};
 use crate::measure::{heading, interleave, row, speedup};
 
-/// time frames, transfers that do not block, and waits
+/// time frames, transfers that do not block, waits, and transfers on a busy host
 #[derive(FromArgs)]
 #[argh(subcommand, name = "jobs")]
 pub struct Jobs {
@@ -24,8 +26,15 @@ impl Jobs {
         heading(["Job", "dyncl", "opencl3", "ocl", "Against the faster peer"]);
         frames::run(device, self.rounds)?;
         sizes::run(device, self.rounds)?;
-        waiting::run(device, self.rounds)
+        waiting::run(device, self.rounds)?;
+        busy::run(device, self.rounds)
     }
+}
+
+/// dyncl, opencl3 and ocl.
+fn contenders(device: &Device) -> Result<Vec<Box<dyn Binding>>> {
+    let names = NAMES[..PEERS.end].iter();
+    names.map(|name| bindings::open(name, device)).collect()
 }
 
 /// Prints a row for a job that moves `bytes`. `sample` times dyncl, opencl3 or ocl, by that index.

@@ -1,14 +1,13 @@
 //! Buffers of a few MiB, and of 256.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use std::{hint, mem, thread};
+use std::{mem, thread};
 
 use dyncl::Device;
 
-use super::{check, compare, noise};
+use super::{check, compare, contenders, noise};
 use crate::Result;
-use crate::bindings::{self, Binding, Dyncl, NAMES, PEERS};
+use crate::bindings::{Binding, Dyncl};
 use crate::measure::{heading, interleave, row, seconds, size_name};
 use crate::transfers::{Direction, sample};
 
@@ -17,10 +16,7 @@ const LARGE: usize = 256 << 20;
 type Contenders = [Box<dyn Binding>];
 
 pub fn run(device: &Device, rounds: usize) -> Result {
-    let open = NAMES[..PEERS.end]
-        .iter()
-        .map(|name| bindings::open(name, device));
-    let all = &mut open.collect::<Result<Vec<_>>>()?;
+    let all = &mut contenders(device)?;
     for size in [1, 2, 4, 8].map(|mib| mib << 20) {
         blocking(all, size, "", None, 5 * rounds)?;
     }
@@ -33,11 +29,6 @@ pub fn run(device: &Device, rounds: usize) -> Result {
             5 * rounds,
         )?;
     }
-    beside_busy_threads(|| {
-        [4 << 20, 64 << 20]
-            .into_iter()
-            .try_for_each(|size| blocking(all, size, ", all cores busy", None, 2 * rounds))
-    })?;
     blocking(all, LARGE, "", None, rounds)?;
     large(all, Dyncl::new(device)?, rounds)
 }
@@ -71,22 +62,6 @@ fn blocking(
         })?;
     }
     Ok(())
-}
-
-fn beside_busy_threads(work: impl FnOnce() -> Result) -> Result {
-    let (cores, done) = (thread::available_parallelism()?, AtomicBool::new(false));
-    thread::scope(|scope| {
-        for _ in 0..cores.get() {
-            scope.spawn(|| {
-                while !done.load(Relaxed) {
-                    hint::black_box(());
-                }
-            });
-        }
-        let result = work();
-        done.store(true, Relaxed);
-        result
-    })
 }
 
 /// The peers' buffers hold the same noise. Their calls that do not block are no faster than these.
