@@ -1,5 +1,5 @@
-//! A program that uses what 0.2.0 adds. From that release on, it must compile and pass unchanged, so
-//! the release adds it to `SHA256SUMS`.
+//! A program that was written against 0.2.0. It must compile and pass with every later release, so
+//! this file is never edited: `SHA256SUMS` pins it. A later release may add a file of its own.
 
 use std::error::Error as StdError;
 
