@@ -5,7 +5,7 @@ use std::{hint, thread};
 
 use dyncl::Device;
 
-use super::{check, contenders, noise};
+use super::{contenders, noise, time_transfers};
 use crate::Result;
 use crate::bindings::{Binding, DYNCL, PEERS};
 use crate::measure::{Samples, heading, interleave, row, seconds_each, size_name};
@@ -41,12 +41,10 @@ fn compare_means(all: &mut [Box<dyn Binding>], size: usize, rounds: usize) -> Re
     for direction in Direction::BOTH {
         let job = format!("{} {}", direction.name(), size_name(size));
         let samples = interleave(all.len(), rounds, |index| {
-            read[size / 2] = !data[size / 2];
-            let time = seconds_each(BATCH / size, || match direction {
-                Direction::Write => all[index].write(&data),
-                Direction::Read => all[index].read(&mut read),
-            })?;
-            check(&job, matches!(direction, Direction::Write) || read == data).map(|()| time)
+            let binding = &mut *all[index];
+            time_transfers(&job, binding, direction, &data, &mut read, |transfer| {
+                seconds_each(BATCH / size, transfer)
+            })
         })?;
         let means: Vec<_> = samples.iter().map(Samples::mean).collect();
         let peer = means[PEERS].iter().copied().fold(f64::MAX, f64::min);

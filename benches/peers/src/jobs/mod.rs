@@ -11,6 +11,7 @@ use dyncl::Device;
 use crate::Result;
 use crate::bindings::{self, Binding, NAMES, PEERS};
 use crate::measure::{heading, interleave, row, speedup};
+use crate::transfers::Direction;
 
 /// time frames, transfers that do not block, waits, and transfers on a busy host
 #[derive(FromArgs)]
@@ -48,6 +49,24 @@ fn compare(
     let rates = samples.iter().map(|samples| samples.as_rate(bytes));
     row(job, rates.chain([speedup(&samples[0], &samples[1..])]));
     Ok(())
+}
+
+/// Has `time` run blocking transfers from `data` or into `read`, and checks what was read.
+fn time_transfers(
+    job: &str,
+    binding: &mut dyn Binding,
+    direction: Direction,
+    data: &[u8],
+    read: &mut [u8],
+    time: impl FnOnce(&mut dyn FnMut() -> Result) -> Result<f64>,
+) -> Result<f64> {
+    let middle = data.len() / 2;
+    read[middle] = !data[middle];
+    let time = time(&mut || match direction {
+        Direction::Write => binding.write(data),
+        Direction::Read => binding.read(read),
+    })?;
+    check(job, matches!(direction, Direction::Write) || read == data).map(|()| time)
 }
 
 fn noise(len: usize) -> Vec<u8> {

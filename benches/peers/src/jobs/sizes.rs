@@ -5,7 +5,7 @@ use std::{mem, thread};
 
 use dyncl::Device;
 
-use super::{check, compare, contenders, noise};
+use super::{check, compare, contenders, noise, time_transfers};
 use crate::Result;
 use crate::bindings::{Binding, Dyncl};
 use crate::measure::{heading, interleave, row, seconds, size_name};
@@ -45,20 +45,15 @@ fn blocking(
     for direction in Direction::BOTH {
         let job = format!("{} {}{note}", direction.name(), size_name(size));
         compare(&job, size, rounds, |index| {
-            read[size / 2] = !data[size / 2];
-            let mut transfer = || match direction {
-                Direction::Write => all[index].write(&data),
-                Direction::Read => all[index].read(&mut read),
-            };
-            let time = match pause {
-                None => sample(size, transfer)?,
-                Some(pause) => {
-                    transfer()?;
-                    thread::sleep(pause);
-                    seconds(transfer)?
-                }
-            };
-            check(&job, matches!(direction, Direction::Write) || read == data).map(|()| time)
+            let binding = &mut *all[index];
+            time_transfers(&job, binding, direction, &data, &mut read, |transfer| {
+                let Some(pause) = pause else {
+                    return sample(size, transfer);
+                };
+                transfer()?;
+                thread::sleep(pause);
+                seconds(transfer)
+            })
         })?;
     }
     Ok(())
