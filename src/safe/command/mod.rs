@@ -45,8 +45,8 @@ impl Sink {
         submitted.map_err(|error| error.about(format_args!("{}", op.name())))
     }
 
-    /// As [`Sink::submit`] for a launch, which is inlined and allocates nothing. Launches that name
-    /// one tracker as their `turns` run one after the other.
+    /// As [`Sink::submit`] for a launch, which is inlined. Launches that name one tracker as their
+    /// `turns` run one after the other. Without one, the fast path allocates nothing.
     ///
     /// # Safety
     ///

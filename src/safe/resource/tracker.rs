@@ -27,7 +27,7 @@
 //! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
 //! 2. An allocation's `SubBuffers`
 //! 3. [`Tracker`]s
-//! 4. A queue's background transfers, then the progress of one; a context's rings; a recording
+//! 4. A queue's background transfers, then the progress of one; a context's rings; staging's savings; a recording
 //! 5. A [`TrackedQueue`], then a `KeptEvent`
 //! 6. A `RawQueue`'s user events
 //! 7. The lists of a context, of a program, of pinned blocks, of platforms and of devices; then an object's answers

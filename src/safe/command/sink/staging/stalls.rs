@@ -80,7 +80,7 @@ impl Savings {
         // Where staging gains least, the plain path takes half as long again.
         let left = (self.saved + transfer.running / 2).checked_sub(transfer.stalled);
         if self.saved == MOST_SAVED {
-            // After such a run, a stall of any length may be chance.
+            // Staging has been paying well, so one stall of any length is taken for chance.
             self.next_pause = FIRST_PAUSE;
         } else if left.is_none() {
             self.paused_until = Some(transfer.step_began + self.next_pause);
