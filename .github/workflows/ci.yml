@@ -33,7 +33,6 @@ jobs:
           - ci/windows
           - ci/linux-32
           - ci/static-musl
-          - ci/api
           - ci/package
     steps:
       - uses: actions/checkout@v4

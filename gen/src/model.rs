@@ -1,6 +1,6 @@
 //! What the registry says, free of XML and of C syntax.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::c::Expression;
 
@@ -11,8 +11,6 @@ pub struct Registry {
     pub commands: BTreeMap<String, Command>,
     /// The core versions, oldest first, then the extensions.
     pub providers: Vec<Provider>,
-    /// Plain names that belong to a released experimental revision, whatever the registry now says.
-    pub reserved: BTreeSet<String>,
 }
 
 impl Registry {
@@ -28,9 +26,7 @@ impl Registry {
     pub fn owner_of(&self, item: &str) -> Option<&Extension> {
         let provider = self.provider_of(item)?;
         let extension = provider.extension()?;
-        let reserved = |name: &str| self.reserved.contains(name);
-        let varies = extension.experimental || reserved(item) || reserved(&format!("{item}_fn"));
-        (varies && !provider.commands.is_empty()).then_some(extension)
+        (extension.experimental && !provider.commands.is_empty()).then_some(extension)
     }
 
     /// Each core command with the version that added it.

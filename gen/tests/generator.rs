@@ -12,16 +12,12 @@ struct Checkout(TempDir);
 
 impl Checkout {
     fn new() -> Self {
-        let root = tempfile::tempdir().unwrap();
-        let header = include_str!("../released.txt").lines().next().unwrap();
-        fs::create_dir(root.path().join("gen")).unwrap();
-        fs::write(root.path().join("gen/released.txt"), header).unwrap();
-        Self(root)
+        Self(tempfile::tempdir().unwrap())
     }
 
-    fn released() -> Self {
+    fn generated() -> Self {
         let checkout = Self::new();
-        checkout.run(SMALL, &["--release"]).unwrap();
+        checkout.run(SMALL, &[]).unwrap();
         checkout
     }
 
@@ -73,7 +69,7 @@ fn edited(from: &str, to: &str) -> String {
 
 #[test]
 fn types_become_aliases_and_c_structs() {
-    Checkout::released().assert_has(
+    Checkout::generated().assert_has(
         "types.rs",
         &[
             "pub type cl_int = i32;",
@@ -89,7 +85,7 @@ fn types_become_aliases_and_c_structs() {
 
 #[test]
 fn constants_get_their_types_and_values() {
-    let checkout = Checkout::released();
+    let checkout = Checkout::generated();
     checkout.assert_has(
         "constants.rs",
         &[
@@ -110,7 +106,7 @@ fn constants_get_their_types_and_values() {
 
 #[test]
 fn commands_get_signatures_a_table_and_free_functions() {
-    let checkout = Checkout::released();
+    let checkout = Checkout::generated();
     checkout.assert_has("signatures.rs", &[
         r#"clCreatePot_fn = unsafe extern "system" fn(labels: *const *const c_char,
             pfn_notify: Option<clCreatePot_callback>, errcode_ret: *mut cl_int) -> cl_pot;"#,
@@ -132,7 +128,7 @@ fn commands_get_signatures_a_table_and_free_functions() {
 
 #[test]
 fn extensions_with_commands_get_modules() {
-    let checkout = Checkout::released();
+    let checkout = Checkout::generated();
     checkout.assert_has(
         "ext/mod.rs",
         &["pub mod acme_lid_0_9_1; pub mod acme_sharing;"],
@@ -195,7 +191,7 @@ fn anything_unfamiliar_stops_it_before_it_writes() {
 
 #[test]
 fn check_finds_edited_missing_and_stray_files() {
-    let checkout = Checkout::released();
+    let checkout = Checkout::generated();
     checkout.run(SMALL, &["--check"]).unwrap();
     fs::write(checkout.path("types.rs"), "edited").unwrap();
     fs::write(checkout.path("ext/stray.rs"), "").unwrap();
@@ -212,92 +208,10 @@ fn check_finds_edited_missing_and_stray_files() {
     checkout.run(SMALL, &["--check"]).unwrap();
 }
 
-#[rustfmt::skip]
-const BREAKING: &[Refusal] = &[
-    ("CL_POT_HOT", "CL_POT_WARM", "dropped CL_POT_HOT"),
-    ("0x1000", "0x1002", "altered CL_POT_DEPTH"),
-    ("uint64_t", "int64_t", "altered cl_pot_flags"),
-    ("<name>label</name>", "<name>tag</name>", "altered cl_pot_desc"),
-    ("<type>size_t</type>", "<type>cl_uint</type>", "altered clStirPot_fn"),
-    ("void* items[], ", "", "altered clCreatePot_callback"),
-    ("number=\"2.1\"", "number=\"2.2\"", "altered clStirPot:"),
-    ("cl_ACME_Sharing", "cl_acme_giving", "dropped ext::acme_sharing"),
-    ("<type>cl_lid_acme</type>", "<type>cl_pot</type>", "altered ext::acme_lid_0_9_1::clCover"),
-];
-
 #[test]
-fn released_items_cannot_be_dropped_or_altered() {
-    let checkout = Checkout::released();
-    for (from, to, message) in BREAKING {
-        for flags in [&[][..], &["--check"], &["--release"]] {
-            let said = checkout.run(&edited(from, to), flags).expect_err(message);
-            assert!(said.contains(message), "{said}");
-        }
-    }
-    checkout.run(SMALL, &["--check"]).unwrap();
-}
-
-#[test]
-fn additions_are_bound_only_once_released() {
-    let checkout = Checkout::released();
-    let larger = edited(
-        "<unused ",
-        "<enum name=\"CL_NEW\" value=\"(cl_uint)1\"/><unused ",
-    );
-    checkout.run(&larger, &[]).unwrap();
-    checkout.run(SMALL, &[]).unwrap();
-    checkout.run(&larger, &["--release"]).unwrap();
-    assert!(
-        checkout
-            .run(SMALL, &[])
-            .unwrap_err()
-            .contains("dropped CL_NEW")
-    );
-}
-
-#[test]
-fn new_experimental_revision_leaves_the_released_one_in_place() {
-    let checkout = Checkout::released();
-    let before = checkout.read("ext/acme_lid_0_9_1.rs");
-    let newer = edited("0.9.1", "0.9.2").replace("<type>cl_lid_acme</type>", "<type>cl_pot</type>");
-    for flags in [&[][..], &["--release"], &["--check"]] {
-        assert!(
-            checkout
-                .run(&newer, flags)
-                .unwrap()
-                .contains("keeping ext::acme_lid_0_9_1")
-        );
-    }
-    assert_eq!(checkout.read("ext/acme_lid_0_9_1.rs"), before);
-    checkout.assert_has("ext/acme_lid_0_9_2.rs", &["fn(lid: cl_pot)"]);
-    checkout.assert_has(
-        "ext/mod.rs",
-        &["pub mod acme_lid_0_9_1; pub mod acme_lid_0_9_2;"],
-    );
-    checkout.assert_has("experimental.rs", &["acme_lid_0_9_1::clCoverPotACME_fn"]);
-
-    fs::remove_file(checkout.path("ext/acme_lid_0_9_1.rs")).unwrap();
-    assert!(
-        checkout
-            .run(&newer, &[])
-            .unwrap_err()
-            .contains("a released module is missing")
-    );
-}
-
-#[test]
-fn ratified_extension_leaves_its_experimental_revision_in_place() {
-    let checkout = Checkout::released();
-    let ratified = edited(" experimental=\"true\"", "")
-        .replace("0.9.1", "1.0.0")
-        .replace("<type>cl_lid_acme</type>", "<type>cl_pot</type>");
-    for flags in [&["--release"], &["--check"]] {
-        checkout.run(&ratified, flags).unwrap();
-    }
-    checkout.assert_has(
-        "ext/acme_lid.rs",
-        &["experimental: false;", "fn(lid: cl_pot)"],
-    );
-    checkout.assert_has("experimental.rs", &["acme_lid_0_9_1::clCoverPotACME_fn"]);
-    assert!(!checkout.read("signatures.rs").contains("clCoverPotACME"));
+fn a_new_experimental_revision_replaces_the_old_module() {
+    let checkout = Checkout::generated();
+    checkout.run(&edited("0.9.1", "0.9.2"), &[]).unwrap();
+    checkout.assert_has("experimental.rs", &["acme_lid_0_9_2::clCoverPotACME_fn"]);
+    assert!(!checkout.path("ext/acme_lid_0_9_1.rs").exists());
 }

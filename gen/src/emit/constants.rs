@@ -25,7 +25,6 @@ fn constant(
     Item {
         name: name.clone(),
         source: name.clone(),
-        meaning: format!("const {ty} = {value}"),
         code: format!("/// {doc}\npub const {name}: {ty} = {value};"),
     }
 }
@@ -70,7 +69,6 @@ fn function(
     Ok(Item {
         name: name.clone(),
         source: name.clone(),
-        meaning: format!("const fn{rest}"),
         code: format!(
             "\n/// The C macro of this name. {doc}\n#[inline]\npub const fn {name}{rest}"
         ),

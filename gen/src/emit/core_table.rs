@@ -17,8 +17,6 @@ pub fn emit(registry: &Registry, out: &mut Generated) {
         fields +=
             &format!("/// {link}, since OpenCL {major}.{minor}.\npub {name}: Option<{name}_fn>,\n");
         rows += &format!("(c\"{name}\", CL_MAKE_VERSION({major}, {minor}, 0)),\n");
-        out.listing
-            .add(name, format!("core command since {major}.{minor}"));
     }
     let count = registry.core_commands().count();
     let code = format!(

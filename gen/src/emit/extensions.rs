@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Generated, IMPORTS, Item};
+use super::{Generated, IMPORTS, Item, code_of};
 use crate::model::{Extension, Registry};
-use crate::released::{EXPERIMENTAL, Listing, Retired};
 
 const ABOUT: &str = "\
 A table of commands for each extension that has any, loaded per platform.
@@ -14,7 +13,7 @@ carries the revision in its name, defines that revision's types and constants, a
 other revision.";
 
 /// `experimental` holds the items that belong in an experimental extension's module.
-pub fn emit(registry: &Registry, experimental: &[Item], retired: &[Retired], out: &mut Generated) {
+pub fn emit(registry: &Registry, experimental: &[Item], out: &mut Generated) {
     let mut modules = BTreeSet::new();
     let mut exports = BTreeMap::new();
     for (extension, commands) in registry.tables() {
@@ -26,17 +25,7 @@ pub fn emit(registry: &Registry, experimental: &[Item], retired: &[Retired], out
         let items: Vec<_> = experimental.iter().filter(is_own).collect();
         exports.extend(items.iter().map(|item| (&item.name, extension.module())));
         modules.insert(extension.module());
-        module(registry, extension, commands, &items, out);
-    }
-    // A name without a revision keeps the meaning that it was released with.
-    for module in retired {
-        exports.extend(
-            module
-                .exports
-                .iter()
-                .map(|name| (name, module.name.clone())),
-        );
-        modules.insert(module.name.clone());
+        module(extension, commands, &items, out);
     }
 
     let code: String = modules
@@ -48,7 +37,6 @@ pub fn emit(registry: &Registry, experimental: &[Item], retired: &[Retired], out
     let mut code = String::new();
     for (name, module) in exports {
         code += &format!("pub use super::ext::{module}::{name};\n");
-        out.listing.add(name, Listing::export_from(&module));
     }
     out.file(
         "experimental.rs",
@@ -57,33 +45,16 @@ pub fn emit(registry: &Registry, experimental: &[Item], retired: &[Retired], out
     );
 }
 
-fn module(
-    registry: &Registry,
-    extension: &Extension,
-    commands: &[String],
-    items: &[&Item],
-    out: &mut Generated,
-) {
+fn module(extension: &Extension, commands: &[String], items: &[&Item], out: &mut Generated) {
     let Extension {
         name,
         revision: [major, minor, patch],
         experimental,
     } = extension;
     let module = extension.module();
-    let path = format!("ext::{module}");
-    out.listing.add(
-        &path,
-        if *experimental {
-            EXPERIMENTAL
-        } else {
-            "module"
-        },
-    );
     let mut fields = String::new();
     for command in commands {
         fields += &format!("    {command}: {command}_fn,\n");
-        out.listing
-            .add(format!("{path}::Table::{command}"), "command");
     }
     let about = if *experimental {
         format!("`{name}`, which is experimental, at revision {major}.{minor}.{patch} only.")
@@ -95,9 +66,9 @@ fn module(
         let signatures: String = commands.iter().map(|name| format!("{name}_fn, ")).collect();
         format!("use crate::raw::{{{signatures}CL_MAKE_VERSION, cl_version, extension}};\n\n")
     } else {
-        sibling_imports(registry, extension, items) + IMPORTS
+        IMPORTS.to_owned()
     };
-    let items = out.list(&format!("{path}::"), items.iter().copied());
+    let items = code_of(items.iter().copied());
     let code = format!(
         "{imports}\
         /// The name that platforms and devices advertise.
@@ -110,19 +81,4 @@ extension::table! {{\n    experimental: {experimental};\n{fields}}}
         {items}"
     );
     out.file(&format!("ext/{module}.rs"), &about, &code);
-}
-
-/// Names the types that come from other experimental modules, as the plain names may be older.
-fn sibling_imports(registry: &Registry, extension: &Extension, items: &[&Item]) -> String {
-    let mentions = items.iter().flat_map(|item| {
-        let command = registry.commands.get(&item.source).map(|c| c.mentions());
-        let ty = registry.types.iter().find(|ty| ty.name == item.source);
-        command.or(ty.map(|ty| ty.mentions())).unwrap_or_default()
-    });
-    let imports: BTreeSet<_> = mentions
-        .filter_map(|name| Some((name, registry.owner_of(name)?)))
-        .filter(|(_, owner)| owner.name != extension.name)
-        .map(|(name, owner)| format!("use super::{}::{name};\n", owner.module()))
-        .collect();
-    imports.into_iter().collect::<String>() + "\n"
 }

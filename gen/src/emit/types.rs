@@ -16,25 +16,16 @@ fn item(registry: &Registry, Definition { name, shape }: &Definition) -> Item {
         Shape::Foreign(_) => "Stands in for another API's type of this name.".to_owned(),
         _ => provenance(registry, name),
     };
-    let (meaning, code) = match shape {
-        Shape::Alias(ty) | Shape::Foreign(ty) => {
-            let ty = rust::ty(ty);
-            (format!("type {ty}"), format!("pub type {name} = {ty};"))
-        }
+    let code = match shape {
+        Shape::Alias(ty) | Shape::Foreign(ty) => format!("pub type {name} = {};", rust::ty(ty)),
         Shape::Struct(fields) => {
             let body: String = fields.iter().map(field).collect();
-            (
-                format!("struct {{ {} }}", rust::list(fields, rust::variable)),
-                format!(
-                    "#[repr(C)]\n#[derive(Clone, Copy, Debug)]\npub struct {name} {{\n{body}}}"
-                ),
-            )
+            format!("#[repr(C)]\n#[derive(Clone, Copy, Debug)]\npub struct {name} {{\n{body}}}")
         }
     };
     Item {
         name: name.clone(),
         source: name.clone(),
-        meaning,
         code: format!("/// {doc}\n{code}"),
     }
 }

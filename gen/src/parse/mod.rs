@@ -33,7 +33,6 @@ pub fn registry(xml: &str) -> Result<Registry> {
         macros,
         commands: commands::parse(root)?,
         providers,
-        reserved: BTreeSet::new(),
     };
     check_names(&registry, &ignored)?;
     Ok(registry)

@@ -2,9 +2,6 @@
 
 //! `cl_khr_command_buffer_multi_device`, which is experimental, at revision 0.9.2 only.
 
-use super::khr_command_buffer_0_9_8::cl_command_buffer_khr;
-use super::khr_command_buffer_0_9_8::cl_mutable_command_khr;
-
 use std::ffi::{c_char, c_void};
 
 use crate::raw::*;
