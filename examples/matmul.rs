@@ -3,9 +3,9 @@
 //! Usage: `matmul [SIDE]`
 
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use dyncl::{Buffer, Event, Kernel, NdRange, Program, Queue};
+use dyncl::{Buffer, ErrorKind, Event, Kernel, NdRange, Program, Queue};
 use indicatif::{ProgressBar, ProgressIterator};
 
 const SOURCE: &str = "
@@ -68,7 +68,13 @@ impl Tiled {
     /// The best of a few runs, since the first may include compiling.
     fn time(&mut self, queue: &Queue, product: &mut Product) -> dyncl::Result<Duration> {
         (0..TIMED_RUNS).try_fold(Duration::MAX, |best, _| {
-            Ok(best.min(self.run(queue, product)?.profile()?.duration()?))
+            let start = Instant::now();
+            let time = match self.run(queue, product)?.profile() {
+                // The command has ended, but the driver has no clock.
+                Err(error) if error.kind() == ErrorKind::Unsupported => start.elapsed(),
+                profile => profile?.duration()?,
+            };
+            Ok(best.min(time))
         })
     }
 }

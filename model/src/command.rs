@@ -10,6 +10,11 @@ use crate::worker::Worker;
 pub trait Command: Debug + Send + Sync {
     /// Makes the call, and only then changes the model, since a refused call must change nothing.
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome;
+
+    /// Whether the round's other threads must be between two commands meanwhile.
+    fn runs_alone(&self) -> bool {
+        false
+    }
 }
 
 /// A command, or `None` if the choices did not fit each other and must be drawn again.

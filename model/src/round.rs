@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, RwLock};
 use std::thread;
 
 use fastrand::Rng;
@@ -90,6 +90,7 @@ impl Round {
             queues: Default::default(),
             memory: SharedMemory::new(self.layout.threads),
             pool: OnceLock::new(),
+            turn: RwLock::new(()),
         };
         let first_stop = &OnceLock::new();
         let mut total = Tally::default();
@@ -149,6 +150,11 @@ fn play_thread<'a>(
     let mut tally = Tally::default();
     for step in steps.take_while(|_| first_stop.get().is_none()) {
         let count = tally.0.entry(step.area.name).or_default();
+        let (turn, is_alone) = (&worker.shared.turn, step.command.runs_alone());
+        let _turn = (
+            is_alone.then(|| turn.write()),
+            (!is_alone).then(|| turn.read()),
+        );
         match worker
             .queue(step.queue)
             .and_then(|queue| step.command.run(&mut worker, &queue))
@@ -161,6 +167,9 @@ fn play_thread<'a>(
             Err(Stop::Failed(why)) => return Err(Stop::Failed(format!("{why}, at {step}"))),
         }
     }
+    // The worker drops its objects during this turn too.
+    let _turn = worker.shared.turn.read();
+    let mut worker = worker;
     worker.check_postponed(0)?;
     let queue = worker.queue(QueueKind::First)?;
     worker.memory.finish(&queue).map(|()| tally)

@@ -1,5 +1,6 @@
 //! Collects what the driver reports, and dyncl's own warnings, such as a failure in a `Drop`.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 
 use dyncl::Queue;
@@ -8,6 +9,8 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 use crate::command::{Outcome, Stop};
 
 static FIRST: Mutex<Option<String>> = Mutex::new(None);
+
+static DRIVER_MAY_SPEAK: AtomicBool = AtomicBool::new(false);
 
 struct Listener(Option<&'static dyn Log>);
 
@@ -31,8 +34,14 @@ pub fn await_delivery(queue: &Queue) -> Outcome {
     Ok(receiver.recv().map_err(lost)??)
 }
 
+/// Until the next [`take`], what the driver reports is no fault: a command is about to fail.
+pub fn expect_driver_messages() {
+    DRIVER_MAY_SPEAK.store(true, Relaxed);
+}
+
 /// The first warning since the last call.
 pub fn take() -> Option<String> {
+    DRIVER_MAY_SPEAK.store(false, Relaxed);
     FIRST.lock().unwrap_or_else(PoisonError::into_inner).take()
 }
 
@@ -42,6 +51,9 @@ impl Log for Listener {
     }
 
     fn log(&self, record: &Record<'_>) {
+        if record.target() == "dyncl::driver" && DRIVER_MAY_SPEAK.load(Relaxed) {
+            return;
+        }
         if record.level() <= Level::Warn && record.target().starts_with("dyncl") {
             let who = if record.target() == "dyncl::driver" {
                 "the driver"

@@ -1,7 +1,7 @@
 //! One thread of a round.
 
 use std::collections::VecDeque;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, RwLock};
 
 use dyncl::{Context, Enqueue, Event, Program, Queue};
 
@@ -17,6 +17,8 @@ pub struct Shared<'a> {
     pub queues: SharedQueues,
     pub memory: SharedMemory,
     pub pool: OnceLock<Outcome<dyncl::BufferPool>>,
+    /// Each command holds it, and one that runs alone holds it for writing.
+    pub turn: RwLock<()>,
 }
 
 pub struct Worker<'a> {

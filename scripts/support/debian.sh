@@ -43,8 +43,9 @@ unpack_debian() {
 
 # test_in_debian SYSTEM DRIVERS ARGUMENT...: runs tests on these drivers of a system of
 # scripts/in-debian. They are the binaries that scripts/test builds. Arguments go to `cargo test`.
+# The variable `test_environment` may hold one NAME=VALUE for the tests alone.
 test_in_debian() {
-    local runner="target.'cfg(unix)'.runner = ['scripts/in-debian', '$1']" drivers=$2
+    local runner="target.'cfg(unix)'.runner = ['scripts/in-debian', '$1', 'env', '${test_environment:---}']" drivers=$2
     shift 2
     DYNCL_TEST_REQUIRE=1 DYNCL_TEST_DRIVERS=$drivers \
         cargo --config "$runner" test --workspace --all-features --no-fail-fast "$@"

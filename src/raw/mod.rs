@@ -49,6 +49,8 @@ mod system;
 mod vectors;
 pub(crate) mod version;
 
+#[cfg(feature = "safe")]
+pub(crate) use self::system::stay_loaded;
 pub use extension::ExtensionError;
 pub use generated::*;
 pub use load_error::{Attempt, LoadError};

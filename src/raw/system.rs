@@ -109,3 +109,23 @@ pub(super) fn pin_file_at(address: *const ()) -> Option<PathBuf> {
 pub(super) fn pin_file_at(_: *const ()) -> Option<PathBuf> {
     None
 }
+
+/// Keeps the file that holds this crate loaded until the process ends, even if it is a plug-in.
+#[cfg(feature = "safe")]
+pub(crate) fn stay_loaded() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    let own_code = stay_loaded as *const ();
+    #[cfg(not(windows))]
+    ONCE.call_once(|| drop(pin_file_at(own_code)));
+    #[cfg(windows)]
+    ONCE.call_once(|| {
+        #[link(name = "kernel32")]
+        unsafe extern "system" {
+            fn GetModuleHandleExW(flags: u32, name: *const (), module: *mut *mut c_void) -> i32;
+        }
+        const PIN: u32 = 1;
+        const FROM_ADDRESS: u32 = 4;
+        // SAFETY: with `FROM_ADDRESS` the name is an address, which is only compared.
+        unsafe { GetModuleHandleExW(PIN | FROM_ADDRESS, own_code, &mut ptr::null_mut()) };
+    });
+}

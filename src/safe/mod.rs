@@ -45,6 +45,8 @@ pub use self::driver::{Extensions, Workaround};
 pub use self::error::{BuildLog, Error, ErrorKind, ErrorWith, Result};
 pub use self::image::*;
 pub use self::info::{Info, InfoValue, NameVersion};
+#[doc(hidden)]
+pub use self::kernel::declare::support as __kernels;
 #[cfg(feature = "verify")]
 #[doc(hidden)]
 pub use self::kernel::verify::declaration as __declaration;

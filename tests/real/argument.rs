@@ -9,6 +9,7 @@ use crate::fixture::{add_and_blend, queue_with, refusal};
 use crate::program::to_spirv;
 
 cases![
+    a_local_array_over_the_limit_is_refused,
     three_numbers_are_no_vector_of_three,
     a_refused_size_names_both_types,
     local_memory_counts_in_total,
@@ -56,7 +57,8 @@ fn a_refused_size_names_both_types() -> Outcome {
     test_harness::allow_diagnostics();
     let queue = Queue::auto()?;
     let source = "typedef ulong u64; kernel void k(u64 n) {}";
-    let mut kernel = Program::build(queue.context(), source)?.kernel("k")?;
+    let unchecked = Program::builder(queue.context()).check_types(false);
+    let mut kernel = unchecked.source(source).build()?.kernel("k")?;
     // SAFETY: the kernel does nothing.
     let Err(error) = (unsafe { queue.launch(&mut kernel, 1, (7_i32,)) }) else {
         return skip("the driver does not check the size");
@@ -103,15 +105,6 @@ fn local_memory_counts_in_total() -> Outcome {
     // PoCL 6 does not tell the size of variables.
     if own > 0 {
         refusal(InvalidInput, launch(&mut kernel, 2 * quarter, 2 * quarter));
-        test_harness::allow_diagnostics();
-        // Some compilers refuse the array themselves.
-        if let Ok(mut kernel) = build(4 * limit) {
-            let message = refusal(InvalidInput, launch(&mut kernel, 1, 1));
-            assert!(
-                message.contains(&format!("over the device's {limit}")),
-                "{message}"
-            );
-        }
     }
     assert_eq!(queue.download(&x)?, [3]);
     Ok(())
@@ -208,5 +201,37 @@ fn a_range_takes_u32() -> Outcome {
         queue.launch(&mut add, (width - 1, 1, 1), (100_u32, &mut x))?;
     }
     assert_eq!(queue.download(&x)?, [111, 11, 10]);
+    Ok(())
+}
+
+fn a_local_array_over_the_limit_is_refused() -> Outcome {
+    const SOURCE: &str = "kernel void big(global uint *x) {
+        volatile local uchar own[SIZE];
+        own[*x] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *x = own[*x];
+    }";
+    test_harness::allow_diagnostics();
+    let queue = Queue::auto()?;
+    let limit = queue.device().local_mem_size()?;
+    let builder = Program::builder(queue.context()).define("SIZE", limit + limit / 2);
+    // Some compilers refuse the array themselves.
+    let Ok(mut kernel) = builder
+        .source(SOURCE)
+        .build()
+        .and_then(|program| program.kernel("big"))
+    else {
+        return Ok(());
+    };
+    if kernel.work_group_info(queue.device())?.local_mem_size()? == 0 {
+        return test_harness::skip("the driver does not report the size of variables");
+    }
+    // SAFETY: the one work-item touches the first byte and the one element.
+    let launched = unsafe { queue.launch(&mut kernel, 1, (&mut queue.zeros::<u32>(1)?,)) };
+    let message = refusal(InvalidInput, launched);
+    assert!(
+        message.contains(&format!("over the device's {limit}")),
+        "{message}"
+    );
     Ok(())
 }

@@ -9,6 +9,7 @@ use test_harness::{
 };
 
 cases![
+    clover_is_not_chosen_for_a_gpu_that_rusticl_has_too,
     every_query_within_the_gate_is_answered,
     features_are_those_that_the_driver_is_known_for,
     sub_devices_share_out_the_compute_units,
@@ -89,11 +90,11 @@ fn features_are_those_that_the_driver_is_known_for() -> Outcome {
         (Implementation::IntelCpu, 2026) => {
             &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il, Pipes]
         }
-        (Implementation::Pocl, 6) if device.version_string()?.contains("pocl-remote") => &[Il],
         (Implementation::Pocl, 6 | 7) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics, Il],
         (Implementation::Pocl, 3) => &[SubDevices, SvmCoarse, SvmFine, SvmAtomics],
         (Implementation::IntelGpu, _) => &[SvmCoarse, Il],
         (Implementation::Nvidia, _) => &[SvmCoarse],
+        (Implementation::Rusticl, 25) if device.kind()? == dyncl::DeviceKind::GPU => &[Il],
         (Implementation::Rusticl, 25 | 26) => &[SvmCoarse, SvmFine, Il],
         (Implementation::Rusticl, 22) | (Implementation::Oclgrind, _) => &[],
         _ => return skip("nothing is known of this driver"),
@@ -108,6 +109,22 @@ fn features_are_those_that_the_driver_is_known_for() -> Outcome {
         let expected = known.contains(&feature) && device.version() >= since;
         assert_eq!(device.supports(feature), expected, "{feature}");
     }
+    Ok(())
+}
+
+fn clover_is_not_chosen_for_a_gpu_that_rusticl_has_too() -> Outcome {
+    let gpus = Selector::new().kind(dyncl::DeviceKind::GPU).devices();
+    let platforms = Vec::from_iter(gpus.iter().flatten().map(|gpu| gpu.platform().to_string()));
+    if !["Clover", "rusticl"]
+        .iter()
+        .all(|name| platforms.iter().any(|own| own == name))
+    {
+        return skip("no GPU has both of Mesa's drivers");
+    }
+    assert_eq!(
+        dyncl::Queue::auto()?.device().platform().to_string(),
+        "rusticl"
+    );
     Ok(())
 }
 
@@ -132,9 +149,11 @@ fn sub_devices_share_out_the_compute_units() -> Outcome {
         Device::from_raw(&root.platform().library(), parts[0].as_raw())?
     };
     drop(parts);
+    // On PoCL, the kept partition has a reference too.
+    let kept = u32::from(driver().is(Implementation::Pocl));
     assert_eq!(
         (wrapped.reference_count()?, wrapped.parent()),
-        (1, Some(&root))
+        (1 + kept, Some(&root))
     );
 
     let by_counts = Partition::ByCounts(vec![1]);

@@ -8,7 +8,7 @@ use dyncl::ErrorKind::{CommandFailed, InvalidInput};
 use dyncl::{CommandKind, CommandStatus, Queue, UserEvent};
 use test_harness::{Outcome, cases, in_fresh_process};
 
-use crate::fixture::{add_and_blend, assert_answered, refusal, sibling};
+use crate::fixture::{add_and_blend, assert_answered, has_clock, refusal, sibling};
 
 cases![
     profiled_events_carry_ordered_times,
@@ -30,6 +30,10 @@ fn profiled_events_carry_ordered_times() -> Outcome {
     let mut buffer = queue.zeros::<u32>(16)?;
     // SAFETY: one work-item for each element.
     let event = unsafe { queue.enqueue().launch(&mut add, 16, (1_u32, &mut buffer))? };
+    if !has_clock() {
+        assert!(refusal(dyncl::ErrorKind::Unsupported, event.profile()).contains("on the host"));
+        return Ok(());
+    }
     let profile = event.profile()?;
     assert!(profile.queued()? <= profile.ended()? && profile.started()? <= profile.ended()?);
     assert_eq!(profile.duration()?, profile.ended()? - profile.started()?);

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use dyncl::{Error, ErrorKind, Feature, Kernel, Program, Queue};
-use test_harness::Failure;
+use test_harness::{Failure, Implementation, driver};
 
 /// One program for many cases, so that drivers with a cache compile it once.
 const KERNELS: &str = "
@@ -31,6 +31,11 @@ pub fn queue_with(feature: Feature) -> Result<Queue, Failure> {
         Ok(()) => Ok(queue),
         Err(lack) => Err(Failure::Skipped(lack.to_string())),
     }
+}
+
+/// Whether the driver measures its commands.
+pub fn has_clock() -> bool {
+    !driver().is(Implementation::Rusticl) || driver().release.0 > 22
 }
 
 /// Asserts that a call failed with `kind`, and gives the message.

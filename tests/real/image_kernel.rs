@@ -17,6 +17,8 @@ cases![
     a_sampler_may_be_dropped_before_its_launch_runs,
     a_kernel_reads_each_geometry_and_writes_a_plane,
     a_kernel_reads_depths,
+    #[cfg(feature = "half")]
+    each_offered_format_of_halves_is_read_right,
     the_blur_example_agrees_with_the_cpu,
 ];
 
@@ -217,5 +219,39 @@ fn the_blur_example_agrees_with_the_cpu() -> Outcome {
             .zip(expected.as_flattened())
             .all(|(a, b)| u8::abs_diff(*a, *b) <= 1)
     );
+    Ok(())
+}
+
+#[cfg(feature = "half")]
+fn each_offered_format_of_halves_is_read_right() -> Outcome {
+    use dyncl::{ChannelType, DynImage, MemoryKind};
+    const SOURCE: &str = "kernel void first(read_only image2d_t image, global float4 *color) {
+        const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+        *color = read_imagef(image, nearest, (int2)(0));
+    }";
+    let queue = Queue::auto()?;
+    let mut formats = queue
+        .context()
+        .image_formats(MemoryKind::IMAGE_2D, ReadOnly)?;
+    formats.retain(|format| {
+        format.channel_type == ChannelType::HALF_FLOAT && format.pixel_size().is_some()
+    });
+    if formats.is_empty() {
+        return skip("the device has no images of halves");
+    }
+    let mut kernel = Program::build(queue.context(), SOURCE)?.kernel("first")?;
+    let mut wrong = Vec::new();
+    for format in formats {
+        let mut image: DynImage<_, ReadOnly> =
+            DynImage::<dyncl::geometry::Plane, _>::zeros(&queue, format, [1, 1])?;
+        let channels = vec![half::f16::from_f32(-0.5); image.byte_len() / 2];
+        image.write(&queue, bytemuck::cast_slice(&channels))?;
+        let mut color = queue.zeros::<Float4>(1)?;
+        // SAFETY: the one work-item reads the one pixel, and writes the one element.
+        unsafe { queue.launch(&mut kernel, 1, (&image, &mut color))? };
+        let color = queue.download(&color)?[0];
+        wrong.extend((!color.contains(&-0.5)).then(|| format!("{format}: {color:?}")));
+    }
+    assert_eq!(wrong, [""; 0]);
     Ok(())
 }

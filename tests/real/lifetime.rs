@@ -132,9 +132,6 @@ fn objects_may_be_dropped_after_the_drivers_exit_handlers() -> Outcome {
     extern "C" fn drop_kept() {
         drop(KEPT.lock().unwrap().take().expect("the case ran"));
     }
-    if driver().is(Implementation::Oclgrind) {
-        return skip("the driver aborts on such a release, from C too");
-    }
     in_fresh_process(|| {
         // SAFETY: the handler is part of the program. It is the first, so it runs last.
         assert_eq!(unsafe { libc::atexit(drop_kept) }, 0);

@@ -11,6 +11,8 @@ mod declared;
 mod device;
 mod event;
 mod examples;
+#[cfg(target_os = "linux")]
+mod exit;
 mod fixture;
 mod header;
 mod host_access;
@@ -20,9 +22,12 @@ mod image;
 mod image_kernel;
 mod interop;
 mod kernel;
+mod lent_pointers;
 mod lifetime;
 #[cfg(target_pointer_width = "64")]
 mod long_axes;
+#[cfg(target_os = "linux")]
+mod memory_limits;
 mod mistakes;
 mod model;
 mod option;
@@ -41,11 +46,14 @@ mod speed;
 mod staging;
 mod sub_buffer;
 mod sub_device;
+#[cfg(target_os = "linux")]
+mod surroundings;
 mod svm;
 #[cfg(feature = "tensor")]
 mod tensor;
 #[cfg(feature = "trace")]
 mod trace;
+mod types;
 #[cfg(feature = "verify")]
 mod verify;
 
@@ -64,6 +72,14 @@ fn main() -> std::process::ExitCode {
         examples::CASES,
         #[cfg(target_pointer_width = "64")]
         huge::CASES,
+        #[cfg(target_os = "linux")]
+        exit::CASES,
+        #[cfg(target_os = "linux")]
+        memory_limits::CASES,
+        #[cfg(target_os = "linux")]
+        surroundings::CASES,
+        lent_pointers::CASES,
+        types::CASES,
         header::CASES,
         host_access::CASES,
         interop::CASES,

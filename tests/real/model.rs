@@ -71,7 +71,9 @@ fn all_areas_are_exact_with_every_workaround_on() -> Outcome {
     }
     Child::new().env("DYNCL_WORKAROUNDS", "all").run(|| {
         let queue = Queue::auto()?;
-        assert!(queue.device().workarounds().all(|workaround| workaround.on));
+        let refusing = ["no-context", "check-linker"];
+        let mut workarounds = queue.device().workarounds();
+        assert!(workarounds.all(|own| own.on || refusing.contains(&own.name)));
         run(&Model::new(queue, None)?, Area::ALL, 4, 6000).map(drop)
     })
 }

@@ -13,6 +13,7 @@ cases![
     a_syntax_error_is_reported_with_its_line,
     definitions_and_earlier_sources_do_not_shift_lines,
     warnings_are_available_after_success,
+    flags_for_warnings_apply_to_one_build,
     untidy_sources_build_like_clean_ones,
     a_kernel_without_parameters_builds,
     headers_and_compiled_parts_link,
@@ -34,6 +35,36 @@ pub fn answer(queue: &Queue, program: &Program) -> dyncl::Result<i32> {
     // SAFETY: one work-item stores one element.
     unsafe { queue.launch(&mut program.kernel("answer")?, 1, (&mut out,))? };
     Ok(queue.download(&out)?[0])
+}
+
+fn flags_for_warnings_apply_to_one_build() -> Outcome {
+    test_harness::allow_diagnostics();
+    let queue = Queue::auto()?;
+    let build = |flags: &[BuildFlag]| {
+        // No cache has seen the source, so the compiler runs.
+        let source = format!(
+            "#warning heed\n#define ANSWER {}\n{ANSWER}",
+            fastrand::i32(0..)
+        );
+        let builder = Program::builder(queue.context()).source(&source);
+        flags
+            .iter()
+            .fold(builder, |builder, &flag| builder.flag(flag))
+            .build()
+    };
+    let has_warning = |program: Program| {
+        program
+            .build_logs()
+            .iter()
+            .any(|log| log.text.contains("heed"))
+    };
+    if !has_warning(build(&[])?) {
+        return skip("the driver loses warnings");
+    }
+    assert!(refusal(Build, build(&[BuildFlag::WarningsAsErrors])).contains("heed"));
+    assert!(!has_warning(build(&[BuildFlag::NoWarnings])?));
+    assert!(has_warning(build(&[])?));
+    Ok(())
 }
 
 pub const BROKEN: &str = "kernel void f(global int *x) { oops; }";
@@ -297,11 +328,11 @@ fn programs_answer_their_queries() -> Outcome {
     let builder = Program::builder(queue.context())
         .define("ANSWER", 21)
         .source(ANSWER);
-    let program = builder.flag(BuildFlag::NoWarnings).build()?;
+    let program = builder.flag(BuildFlag::NoOptimization).build()?;
     assert!(program.source()?.ends_with(&format!("{ANSWER}\n")));
     let build = program.build_info(queue.device())?;
     assert_eq!(build.status()?, BuildStatus::SUCCESS);
-    assert!(build.options()?.contains("-w"));
+    assert!(build.options()?.contains("-cl-opt-disable"));
     assert_answered(program.queries(), &[]);
     // NVIDIA answers this one with the wrong width.
     assert_answered(

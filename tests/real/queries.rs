@@ -24,13 +24,15 @@ fn every_object_answers_its_queries() -> Outcome {
         queue.queries(),
         buffer.memory().queries(),
         event.queries(),
-        event.profile()?.queries(),
         program.queries(),
         program.build_info(device)?.queries(),
         kernel.queries(),
         kernel.work_group_info(device)?.queries(),
     ]
     .concat();
+    if crate::fixture::has_clock() {
+        listing.extend(event.profile()?.queries());
+    }
     if device.supports(Feature::Images) {
         listing.extend(
             Image2d::<Rgba<f32>>::zeros(&queue, [2, 2])?

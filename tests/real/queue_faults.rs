@@ -5,7 +5,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, thread};
 
-use dyncl::{ErrorKind, Feature, Program, Queue, SvmAtomics, UserEvent};
+use dyncl::{
+    Buffer, ErrorKind, ErrorWith, Feature, Pending, Program, Queue, Staging, SvmAtomics, UserEvent,
+};
 use test_harness::{Implementation, Outcome, cases, driver, in_fresh_process, skip};
 
 use crate::fixture::{add_and_blend, queue_with, sibling};
@@ -20,7 +22,8 @@ cases![
     dropping_sub_buffers_waits_for_no_other_work,
     dropped_sub_buffers_are_freed_once_idle,
     memory_keeps_no_queue,
-    exit_is_clean_once_a_callbacks_queue_has_finished,
+    transfers_behind_a_failure_end_as_plain_ones_do,
+    the_event_of_a_failed_command_may_be_dropped,
 ];
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -242,30 +245,91 @@ fn memory_keeps_no_queue() -> Outcome {
     })
 }
 
-/// As the docs of `on_complete` advise.
-fn exit_is_clean_once_a_callbacks_queue_has_finished() -> Outcome {
-    (0..3).try_for_each(|round| {
-        in_fresh_process(|| {
-            let queue = Queue::auto()?;
-            // A source that no cache has seen, so that the launch compiles.
-            let salt = std::process::id() + round;
-            let source = format!("kernel void set(global uint *x) {{ *x = {salt}; }}");
-            let mut set = Program::build(queue.context(), &source)?.kernel("set")?;
-            let (mut buffer, clone) = (queue.zeros::<u32>(1)?, queue.clone());
-            let (sender, ended) = mpsc::channel();
-            // SAFETY: the one work-item touches the one element.
-            unsafe { queue.enqueue().launch(&mut set, 1, (&mut buffer,))? }.on_complete(
-                move |_| {
-                    drop(clone);
-                    drop(sender);
-                },
-            )?;
-            queue.finish()?;
-            assert_eq!(
-                ended.recv_timeout(PATIENCE),
-                Err::<(), _>(mpsc::RecvTimeoutError::Disconnected)
-            );
-            Ok(())
-        })
+/// Each step's verdict: the first byte that it read, or the kind of its error.
+type Verdicts = Vec<Result<u8, ErrorKind>>;
+
+/// Runs `steps` behind a fill of `x` that fails. The fill is on the same queue or on another.
+fn behind_a_failed_fill(
+    staging: Staging,
+    on_other_queue: bool,
+    steps: fn(&Queue, &mut Buffer<u8>) -> Verdicts,
+) -> dyncl::Result<Verdicts> {
+    let other = Queue::auto()?;
+    let queue = Queue::builder(other.context()).staging(staging).build()?;
+    let filler = if on_other_queue { &other } else { &queue };
+    let mut x = filler.upload(&[1; 4096])?;
+    let twos = filler.upload(&[2; 4096])?;
+    // SAFETY: nothing is dropped or awaited while the copy waits, and no kernel follows.
+    let fill = unsafe {
+        let gate = UserEvent::new(queue.context())?;
+        let fill = filler.enqueue().after([&gate]).copy(&twos, &mut x)?;
+        gate.fail().map(|()| fill)?
+    };
+    // Until then a plain transfer's own errors depend on timing. A status tells dyncl nothing.
+    filler.flush()?;
+    while !fill.status()?.has_ended() {
+        thread::yield_now();
+    }
+    let mut verdicts = steps(&queue, &mut x);
+    verdicts.push(queue.finish().map(|()| 0).map_err(|error| error.kind()));
+    Ok(verdicts)
+}
+
+fn transfers_behind_a_failure_end_as_plain_ones_do() -> Outcome {
+    if is_simulator() || driver().is(Implementation::Nvidia) {
+        return skip("the driver fails no command behind a failed user event");
+    }
+    let two_reads = |queue: &Queue, x: &mut Buffer<u8>| {
+        let reads = [(); 2].map(|()| queue.enqueue().read(&*x, vec![0; 4096]));
+        let first_byte = |read: Result<Pending<Vec<u8>>, _>| Ok(read?.wait()?[0]);
+        Vec::from(
+            reads.map(|read| first_byte(read).map_err(|error: ErrorWith<_>| error.error().kind())),
+        )
+    };
+    let dropped_write = |queue: &Queue, x: &mut Buffer<u8>| {
+        let write = queue.enqueue().write(&mut *x, vec![3; 4096]);
+        let write = write.map(|_| 0).map_err(|error| error.error().kind());
+        vec![
+            write,
+            queue
+                .download(&*x)
+                .map(|read| read[0])
+                .map_err(|error| error.kind()),
+        ]
+    };
+    for steps in [two_reads, dropped_write] {
+        for on_other_queue in [false, true] {
+            let [plain, staged] = [Staging::OFF, Staging::new().threshold(1)]
+                .map(|staging| behind_a_failed_fill(staging, on_other_queue, steps));
+            assert_eq!(staged?, plain?, "on another queue: {on_other_queue}");
+        }
+    }
+    Ok(())
+}
+
+/// PoCL 3.1 frees such an event while the kernel ahead of it has yet to notify it.
+fn the_event_of_a_failed_command_may_be_dropped() -> Outcome {
+    if is_simulator() || driver().is(Implementation::Nvidia) {
+        return skip("the driver fails no command behind a failed user event");
+    }
+    in_fresh_process(|| {
+        let base = Queue::auto()?;
+        let (mut add, _) = add_and_blend(&base)?;
+        let (from, mut to) = (base.upload(&[1_u32])?, base.upload(&[0_u32])?);
+        for _ in 0..30 {
+            let queue = sibling(&base)?;
+            let mut long = queue.zeros::<u32>(1 << 20)?;
+            // SAFETY: work-item i touches element i. Nothing is dropped while a copy waits.
+            unsafe {
+                (0..4).try_for_each(|_| queue.launch(&mut add, 1 << 20, (1_u32, &mut long)))?;
+                for _ in 0..4 {
+                    let gate = UserEvent::new(queue.context())?;
+                    let _copy = queue.enqueue().after([&gate]).copy(&from, &mut to);
+                    gate.fail()?;
+                }
+            }
+        }
+        assert_eq!(base.download(&from)?, [1]);
+        Ok(())
     })
 }

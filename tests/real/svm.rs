@@ -18,6 +18,7 @@ cases![
     coarse_vectors_behave_like_a_vec,
     fine_vectors_behave_like_a_vec,
     coarse_memory_is_passed_like_a_buffer,
+    a_kernel_may_be_dropped_while_its_launch_waits_for_another_queue,
     coarse_memory_outlives_the_kernels_that_use_it,
     coarse_links_are_followed_on_both_sides,
     coarse_boxes_are_linked_and_passed,
@@ -181,6 +182,36 @@ fn coarse_memory_is_passed_like_a_buffer() -> Outcome {
     Ok(())
 }
 
+fn a_kernel_may_be_dropped_while_its_launch_waits_for_another_queue() -> Outcome {
+    const ROUNDS: i32 = 20;
+    let queue = queue_with(Feature::SvmCoarse)?;
+    let other = Queue::builder(queue.context()).build()?;
+    let slowly =
+        "kernel void set(global int *x) { for (volatile int i = 0; i < 200000; i++) {} *x = 1; }";
+    let mut set = Program::build(queue.context(), slowly)?.kernel("set")?;
+    let (program, mut one) = (
+        Program::build(queue.context(), SOURCE)?,
+        queue.zeros::<i32>(1)?,
+    );
+    let (mut vec, mut buffer) = (SvmVec::<i32>::zeros(&queue, 1)?, queue.zeros::<i32>(1)?);
+    for _ in 0..ROUNDS {
+        // SAFETY: the one work-item touches the one element of each.
+        unsafe {
+            other.launch(&mut set, 1, (&mut one,))?;
+            queue.launch(&mut program.kernel("add")?, 1, (&one, &mut buffer))?;
+            let mut add = program.kernel("add")?;
+            queue.launch(&mut add, 1, (&one, &mut vec))?;
+            // This one replaces the kernel's instance.
+            queue.launch(&mut add, 1, (&one, &mut buffer))?;
+            queue.launch(&mut add, 1, (&one, &mut vec))?;
+        }
+        queue.finish()?;
+    }
+    assert_eq!(*vec.map(&queue)?, [2 * ROUNDS]);
+    assert_eq!(queue.download(&buffer)?, [2 * ROUNDS]);
+    Ok(())
+}
+
 fn coarse_memory_outlives_the_kernels_that_use_it() -> Outcome {
     const LEN: usize = 1 << 20;
     let queue = queue_with(Feature::SvmCoarse)?;
@@ -312,6 +343,6 @@ fn the_atomics_example_counts_exactly_or_is_unsupported() -> Outcome {
     let verdict = if has_atomics { "ok on" } else { "unsupported" };
     let expected = format!("svm_atomics: {verdict} ");
     assert!(finished.last_line().starts_with(&expected), "{finished}");
-    assert!(finished.ended_well(), "{finished}");
+    assert!(finished.success(), "{finished}");
     Ok(())
 }

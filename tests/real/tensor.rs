@@ -130,8 +130,8 @@ fn round_trip<T: TensorElement + Debug + PartialEq>(
 }
 
 fn a_bool_tensor_keeps_its_values_in_another_context() -> Outcome {
-    let (here, there) = (Place::auto(), Place::auto());
-    assert!(here != Place::Host && here != there);
+    let (here, there) = (Place::Device(Queue::auto()?), Place::Device(Queue::auto()?));
+    assert!(here != there);
     let mut loaded = [false; 6];
     Tensor::filled(&here, &[2, 3], true)?
         .to(&there)?

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 
 use dyncl::{Context, Program, Queue, Selector, Trace};
 use serde_json::Value;
-use test_harness::{Failure, Outcome, cases, with_two_drivers};
+use test_harness::{Failure, Outcome, cases, skip, with_two_drivers};
+
+use crate::fixture::has_clock;
 
 cases![
     a_trace_holds_each_command_of_each_queue_in_order,
@@ -23,7 +25,9 @@ fn written(trace: &Trace) -> Result<[Vec<Value>; 2], Failure> {
     let file: Value = serde_json::from_slice(&fs::read(path)?)?;
     let events = file["traceEvents"].as_array().ok_or("no events")?;
     Ok([1, 2].map(|queue| {
-        let is_command = |event: &&Value| event["pid"] == queue && event["ph"] == "X";
+        // A command without times is an instant.
+        let phase = if has_clock() { "X" } else { "i" };
+        let is_command = |event: &&Value| event["pid"] == queue && event["ph"] == phase;
         events.iter().filter(is_command).cloned().collect()
     }))
 }
@@ -62,6 +66,11 @@ fn a_trace_holds_each_command_of_each_queue_in_order() -> Outcome {
     let [first, second] = written(&Trace::take([&first, &second])?)?;
     assert_eq!(names(&first), ["write", "idle", "increment", "increment"]);
     assert_eq!(names(&second), ["increment", "read"]);
+    if !has_clock() {
+        let reason = first[0]["args"]["error"].as_str().ok_or("no reason")?;
+        assert!(reason.contains("on the host"), "{reason}");
+        return Ok(());
+    }
     let times = Vec::from_iter(first.iter().chain(&second).map(start_and_end));
     assert!(times[0].0 >= 0.0 && times[5].1 < 120e6, "{times:?}");
     assert!(times.is_sorted_by(|a, b| a.1 <= b.0 + 0.01), "{times:?}");
@@ -70,6 +79,9 @@ fn a_trace_holds_each_command_of_each_queue_in_order() -> Outcome {
 }
 
 fn two_platforms_share_one_time_line() -> Outcome {
+    if !has_clock() {
+        return skip("the driver has no times");
+    }
     with_two_drivers(|| {
         let mut queues = Vec::new();
         for device in &Selector::new().devices()?[..2] {

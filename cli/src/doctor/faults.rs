@@ -41,7 +41,7 @@ pub fn of_report(whole: &Report, drivers: &[Driver]) -> Vec<Finding> {
                 "update or reinstall that driver; to do without it, remove {source}, or set \
                  OCL_ICD_VENDORS to a folder with only the other .icd files"
             );
-            findings.extend(code(verdict).map(|code| Finding::problem(code, cause, advice)));
+            findings.extend(of_verdict(verdict, cause, &advice));
             seen_alone.push(part);
         }
     }
@@ -59,9 +59,7 @@ pub fn of_report(whole: &Report, drivers: &[Driver]) -> Vec<Finding> {
             [] => "update or reinstall the driver",
             _ => "no driver did this alone, so two may clash: remove one .icd file at a time",
         };
-        findings.extend(
-            code(verdict).map(|code| Finding::problem(code, format!("{part} {verdict}"), advice)),
-        );
+        findings.extend(of_verdict(verdict, format!("{part} {verdict}"), advice));
     }
 
     let listed = whole
@@ -99,6 +97,18 @@ fn faults(report: &Report) -> Vec<(String, &Verdict)> {
     }
     parts.retain(|(_, verdict)| code(verdict).is_some());
     parts
+}
+
+/// `advice` is for a fault of the driver's own. One that lacks its linker is sound, and dyncl's message
+/// ends with the cure.
+fn of_verdict(verdict: &Verdict, cause: String, advice: &str) -> Option<Finding> {
+    let code = code(verdict)?;
+    Some(match cause.rsplit_once("; ") {
+        Some((cause, cure)) if cause.contains("the program `ld`") => {
+            Finding::problem("no-linker", cause, cure)
+        }
+        _ => Finding::problem(code, cause, advice),
+    })
 }
 
 fn code(verdict: &Verdict) -> Option<&'static str> {

@@ -59,7 +59,8 @@ pub fn find(
     let off = device
         .workarounds
         .iter()
-        .filter(|(_, on)| !**on)
+        // Those refuse the device, which mends nothing.
+        .filter(|(name, on)| !**on && !matches!(name.as_str(), "no-context" | "check-linker"))
         .map(|(name, _)| name.clone());
     let mut candidates = known.clone();
     if candidates.is_empty() || !matches!(attempt(long, &candidates)?, Ending::Done) {

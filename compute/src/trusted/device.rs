@@ -61,15 +61,27 @@ impl Faults {
     }
 }
 
+/// Whether a workaround of dyncl's table is on. A name that the table lacks is an error, never "off".
+fn needs(device: &dyncl::Device, workaround: &str) -> Result<bool> {
+    let entry = device.workarounds().find(|entry| entry.name == workaround);
+    entry.map(|entry| entry.on).ok_or_else(|| {
+        error!(
+            Unsupported,
+            "this dyncl lacks the workaround `{workaround}`"
+        )
+    })
+}
+
 impl Device {
     pub fn new(module: &'static Module, queue: &Queue) -> Result<Self> {
         let device = queue.device();
-        let is_llvmpipe = device.name()?.contains("llvmpipe");
         let target = Target {
-            // llvmpipe runs work-items in the lanes of vectors, as a GPU does.
-            is_cpu: device.kind()?.contains(DeviceKind::CPU) && !is_llvmpipe,
+            is_cpu: device.kind()?.contains(DeviceKind::CPU)
+                && !needs(device, "gpu-style-kernels")?,
             is_opencl_1_1: device.version() < Version::V1_2,
-            is_llvmpipe,
+            hides_zeros: needs(device, "hide-zeros")?,
+            detects_cut_loops: needs(device, "detect-cut-loops")?,
+            limits_nesting: needs(device, "shallow-branches")?,
         };
         Ok(Self {
             module,
@@ -124,6 +136,8 @@ impl Device {
         };
         let mut builder = Program::builder(self.queue.context())
             .source(&printed.source)
+            // `print` lays out each type as Rust does, and `arguments` checks what is passed.
+            .check_types(false)
             .language(language);
         let mut devices = self.queue.context().devices().iter();
         let rounds = |config: FpConfig| config.contains(FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT);
@@ -132,8 +146,7 @@ impl Device {
         {
             builder = builder.flag(BuildFlag::CorrectlyRoundedDivideSqrt);
         }
-        // It cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes from ordinary code.
-        if device.platform().name()? == "Oclgrind" {
+        if needs(device, "no-optimization")? {
             builder = builder.flag(BuildFlag::NoOptimization);
         }
         if let Some(cache) = &self.cache {

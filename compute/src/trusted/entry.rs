@@ -11,7 +11,7 @@
 
 use super::body::memory;
 use super::program::{
-    Cost, MAX_LLVMPIPE_NESTING, Program, SITE_BITS, Signature, Site, Target, copy_numbers,
+    Cost, MAX_LIMITED_NESTING, Program, SITE_BITS, Signature, Site, Target, copy_numbers,
 };
 use super::tree::{Entry, Expr, Module, Parameter, Role};
 use super::types::{Type, USIZE};
@@ -79,10 +79,10 @@ pub(crate) fn print(module: &Module, entry: &Entry, target: Target) -> Result<Pr
             (kernels, Some(reduction))
         }
     };
-    if target.is_llvmpipe && launch.cost.nesting > MAX_LLVMPIPE_NESTING {
+    if target.limits_nesting && launch.cost.nesting > MAX_LIMITED_NESTING {
         return Err(error!(
             Unsupported,
-            "its branches, loops and early exits nest more than {MAX_LLVMPIPE_NESTING} deep, which this device gets wrong"
+            "its branches, loops and early exits nest more than {MAX_LIMITED_NESTING} deep, which this device gets wrong"
         ));
     }
     let mut source = String::from(PRELUDE);
@@ -108,7 +108,7 @@ pub(crate) fn is_two_dimensional(parameters: &[Parameter]) -> bool {
 }
 
 fn can_fail(program: &Program<'_>) -> bool {
-    !program.sites.is_empty() || program.target.is_llvmpipe && program.has_loops
+    !program.sites.is_empty() || program.target.detects_cut_loops && program.has_loops
 }
 
 /// The pieces of C that call the user's function for the item `item`.
@@ -306,7 +306,7 @@ impl Launch {
 
 fn kernel(program: &Program<'_>, name: &str, parameters: &str, body: &str) -> String {
     let (mut faults, mut report) = ("", String::new());
-    if program.target.is_llvmpipe && program.has_loops {
+    if program.target.detects_cut_loops && program.has_loops {
         // Once the turns are used up, each loop ends after one. The compiler cannot know that `rank` is even.
         report += &format!(
             "    uint two_turns = 0;

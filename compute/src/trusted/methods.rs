@@ -51,10 +51,10 @@ impl Body<'_, '_, '_> {
             ("fract", [a]) => (ty, format!("{a} - trunc({a})")),
             ("recip", [a]) => (ty, format!("{one} / {a}")),
             ("signum", [a]) => (ty, format!("isnan({a}) ? {a} : copysign({one}, {a})")),
-            ("powi", [a, n]) if n.ty == I32.into() => (ty, format!("pown({a}, {n})")),
-            // llvmpipe's `fma(x, -0.0, 0.0)` is -0, where Rust has 0. With a zero factor the
+            ("powi", [a, n]) if n.ty == I32.into() => return self.float_power(ty, a, n),
+            // Mesa's `fma(x, -0.0, 0.0)` is -0, where Rust has 0. With a zero factor the
             // product is exact, so the unfused form gives the same value, with the right sign.
-            ("mul_add", [a, b, c]) if self.program.target.is_llvmpipe => (
+            ("mul_add", [a, b, c]) if self.program.target.hides_zeros => (
                 ty,
                 format!("{a} == 0 || {b} == 0 ? {a} * {b} + {c} : fma({a}, {b}, {c})"),
             ),
@@ -183,6 +183,41 @@ impl Body<'_, '_, '_> {
             (name, _) => return refuse(format_args!("`{name}` on these integers")),
         };
         self.temporary(ty, code)
+    }
+
+    /// Rust's multiplications in Rust's order, and so its bits. `pown` is approximate, and slow.
+    fn float_power(&mut self, ty: Scalar, base: &Operand, exponent: &Operand) -> Flow<Operand> {
+        let one = float_literal(ty, 1.0);
+        let (result, base) = (self.temporary(ty, &one)?, self.temporary(ty, base)?);
+        let (take, square) = (format!("{result} *= {base};"), format!("{base} *= {base};"));
+        let (low, high) = exponent.bounds();
+        if low == high {
+            let bits = low.unsigned_abs();
+            for bit in 0..u128::BITS - bits.leading_zeros() {
+                if bit > 0 {
+                    self.statement(&square)?;
+                }
+                if bits >> bit & 1 == 1 {
+                    self.statement(&take)?;
+                }
+            }
+        } else {
+            let left = self.temporary(
+                U32,
+                format_args!("{exponent} < 0 ? 0 - (uint){exponent} : (uint){exponent}"),
+            )?;
+            self.program.has_loops = true;
+            self.statement(format_args!(
+                "for (; {left}; {left} >>= 1) {{ if ({left} & 1) {take} {square} }}"
+            ))?;
+        }
+        match low < 0 {
+            true => self.temporary(
+                ty,
+                format_args!("{exponent} < 0 ? {one} / {result} : {result}"),
+            ),
+            false => Ok(result),
+        }
     }
 
     /// All three have one type.

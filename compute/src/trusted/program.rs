@@ -15,8 +15,8 @@ const MAX_TYPE_BYTES: usize = 1 << 20;
 const MAX_STATEMENTS: usize = 20_000;
 /// How deep expressions, calls and types nest. Compilers parse by recursion.
 const MAX_DEPTH: usize = 200;
-/// How deep branches nest on llvmpipe, which leaves room for those of its own library.
-pub(super) const MAX_LLVMPIPE_NESTING: usize = 48;
+/// How deep branches may nest where that is limited. It leaves room for those of the driver's library.
+pub(super) const MAX_LIMITED_NESTING: usize = 48;
 /// A site's number is the lower half of the fault word.
 pub(super) const SITE_BITS: u32 = 16;
 
@@ -26,9 +26,10 @@ pub(crate) struct Target {
     /// It is a CPU whose compiler makes vector code of loops.
     pub is_cpu: bool,
     pub is_opencl_1_1: bool,
-    /// It silently ends an item's loops after 65,535 turns in all, ignores branches that nest more than
-    /// 80 deep, and takes `x * 0.0` for `0.0`.
-    pub is_llvmpipe: bool,
+    // The rest are workarounds from dyncl's table, which says what each fault is.
+    pub hides_zeros: bool,
+    pub detects_cut_loops: bool,
+    pub limits_nesting: bool,
 }
 
 /// A check, and what to say when it fails.
@@ -210,7 +211,7 @@ impl<'m> Program<'m> {
         match ty {
             // A zero that the compiler cannot see, as no launch has a third dimension.
             Type::Scalar(float)
-                if self.target.is_llvmpipe
+                if self.target.hides_zeros
                     && float.is_float()
                     && float.decode_float(bytes) == 0.0 =>
             {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use dyncl::{Feature, FpConfig, Program, Queue};
+use dyncl::{DeviceKind, Feature, FpConfig, Program, Queue};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use fastrand::Rng;
 use test_harness::{Implementation, Outcome, cases, driver, skip};
@@ -14,6 +14,7 @@ compute_programs::include_programs!();
 
 cases![
     integers_equal_rust,
+    the_programs_build_for_a_gpu_of_mesa,
     overflow_fails_where_the_profile_checks_it,
     overflow_wraps_where_the_profile_does_not,
     singles_equal_rust,
@@ -25,6 +26,23 @@ cases![
 
 fn integers_equal_rust() -> Outcome {
     compare("integers", WRAPPING)
+}
+
+/// This is all that a driver can show without its GPU.
+fn the_programs_build_for_a_gpu_of_mesa() -> Outcome {
+    let queue = Queue::auto()?;
+    if !driver().is(Implementation::Rusticl) || queue.device().kind()? != DeviceKind::GPU {
+        return skip("the other cases build them as they run them");
+    }
+    let mut kernels = compute_programs::programs::Kernels::new(&Place::Device(queue))?;
+    kernels.build()?;
+    // Mesa would take `x * 0.0` for 0.
+    assert!(
+        kernels
+            .source("single")?
+            .contains("copysign((float)get_global_id(2)")
+    );
+    Ok(())
 }
 
 fn overflow_fails_where_the_profile_checks_it() -> Outcome {

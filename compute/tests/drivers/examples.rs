@@ -14,14 +14,15 @@ cases![
 /// The environment of a run, and its last line.
 type Run = (Option<(&'static str, &'static str)>, String);
 
-fn places() -> dyncl::Result<[Run; 2]> {
-    let no_opencl = ("OPENCL_LIBRARY", "/no/such/library");
+/// A CPU's driver or a simulator is used only if it is asked for.
+fn places() -> dyncl::Result<[Run; 3]> {
+    let device = dyncl::Queue::auto()?.device().clone();
+    let (there, here) = (format!("Kernels(on {device})"), "Kernels(on the host)");
+    let is_cpu = device.kind()?.contains(dyncl::DeviceKind::CPU);
     Ok([
-        (
-            None,
-            format!("Kernels(on {})", dyncl::Queue::auto()?.device()),
-        ),
-        (Some(no_opencl), "Kernels(on the host)".into()),
+        (Some(("DYNCL_DEVICE", "0:0")), there.clone()),
+        (Some(("OPENCL_LIBRARY", "/no/such/library")), here.into()),
+        (None, if is_cpu { here.into() } else { there }),
     ])
 }
 

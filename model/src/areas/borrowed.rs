@@ -26,6 +26,8 @@ pub const AREA: Area = Area {
 #[derive(Clone, Copy, Debug)]
 enum Way {
     Borrowed,
+    /// The same, with transfers that are still in flight when the host gets its frame back.
+    BorrowedInFlight,
     Shared,
     DynImage,
 }
@@ -44,8 +46,18 @@ fn guest(draw: &mut Draw<'_>) -> Drawn {
     let len = draw.len(view.size);
     drawn(Guest {
         part: draw.part_of(view, 1, len).filter(|part| part.len() > 0)?,
-        way: draw.pick(&[Way::Borrowed, Way::Borrowed, Way::Shared, Way::DynImage]),
-        own_queue: draw.pick(&[QueueKind::First, QueueKind::Second, QueueKind::Background]),
+        way: draw.pick(&[
+            Way::Borrowed,
+            Way::BorrowedInFlight,
+            Way::Shared,
+            Way::DynImage,
+        ]),
+        own_queue: draw.pick(&[
+            QueueKind::First,
+            QueueKind::Second,
+            QueueKind::Background,
+            QueueKind::Staged,
+        ]),
         data: draw.noise(),
     })
 }
@@ -63,12 +75,14 @@ impl Command for Guest {
                 .and_then(|()| own.copy(&source, frame))
         };
         match self.way {
-            // SAFETY: the frame's work is on the host's queue, and it is left alone meanwhile.
-            Way::Borrowed => unsafe {
-                let queue =
-                    Queue::borrow_raw_in(&host.context().platform().library(), host.as_raw())?;
-                work(&mut Buffer::borrow_raw(&queue, frame.as_raw())?)?;
-            },
+            Way::Borrowed => work(&mut borrow(host, &frame)?)?,
+            Way::BorrowedInFlight => {
+                let mut lent = borrow(host, &frame)?;
+                let read = own.enqueue().read(&lent, vec![0; part.len()])?;
+                drop(own.enqueue().write(&mut lent, data.clone())?);
+                drop(lent);
+                own.write(&mut seen, &read.wait()?)?;
+            }
             Way::Shared => {
                 let mut shared = share(host, &frame)?;
                 ensure(
@@ -92,6 +106,15 @@ impl Command for Guest {
         host.copy(&frame, buffer.slice_mut(part.range())?)?;
         worker.memory.expected.write(part, &data);
         Ok(())
+    }
+}
+
+/// `frame` as a guest has it. The caller leaves the frame alone until the result is dropped.
+fn borrow(host: &Queue, frame: &Buffer<u8>) -> dyncl::Result<Buffer<u8>> {
+    // SAFETY: the frame's work is on the host's queue, and it is left alone meanwhile.
+    unsafe {
+        let queue = Queue::borrow_raw_in(&host.context().platform().library(), host.as_raw())?;
+        Buffer::borrow_raw(&queue, frame.as_raw())
     }
 }
 

@@ -12,6 +12,11 @@ kernel void blend(global const uint *x, uint x_first, global uint *y, uint y_fir
     EACH(i, count) y[y_first + i] = y[y_first + i] * 3 + x[x_first + i];
 }
 
+// `x` is only read, but nothing tells the driver so.
+kernel void blend_loosely(global uint *x, uint x_first, global uint *y, uint y_first, uint count) {
+    EACH(i, count) y[y_first + i] = y[y_first + i] * 3 + x[x_first + i];
+}
+
 #ifdef __IMAGE_SUPPORT__
 constant sampler_t NEAREST = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
 

@@ -20,7 +20,7 @@ pub const AREA: Area = Area {
     name: "launches",
     about: "kernels on buffers, sub-buffers and images",
     adds: &[Ingredient::SubBuffers],
-    commands: &[(4, add), (4, blend), (1, move_pixels)],
+    commands: &[(4, add), (4, blend), (1, move_pixels), (1, drop_kernels)],
 };
 
 const ITEMS: usize = 16;
@@ -48,10 +48,8 @@ unsafe fn launch<Kinds>(
     // SAFETY: the caller's promise.
     let launched = unsafe { submit!(worker, queue, form, launch(&mut kernel, ITEMS, args)) };
     worker.kernels.insert(name, kernel);
-    // A driver may be known to get an image or a sub-buffer wrong.
-    let refuses_views =
-        (queue.device().workarounds()).any(|one| one.on && one.name == "no-sub-buffer-arguments");
-    if name == "move_pixels" || refuses_views {
+    // A device may lack images.
+    if name == "move_pixels" {
         optional(launched)
     } else {
         Ok(launched?)
@@ -94,6 +92,8 @@ impl Addition {
 
 #[derive(Debug)]
 struct LaunchAdd {
+    /// Whether the buffer is passed as `&`, which must be ordered as `&mut` is.
+    is_lent: bool,
     to: Part,
     addition: Addition,
 }
@@ -101,6 +101,7 @@ struct LaunchAdd {
 pub fn add(draw: &mut Draw<'_>) -> Drawn {
     let (view, len) = (draw.view(Use::Write)?, draw.len(MOST));
     drawn(LaunchAdd {
+        is_lent: draw.one_in(4),
         to: draw.part_of(view, 4, len)?,
         addition: Addition::draw(draw),
     })
@@ -117,16 +118,31 @@ impl Command for LaunchAdd {
             },
         ) = (&self.to, self.addition);
         let buffer = &mut *worker.memory.buffer::<u32>(queue, to.view)?;
-        let args = (
-            buffer,
-            to.range().start as u32,
-            to.len() as u32,
-            addend,
-            delay,
-        );
-        // SAFETY: the range is within the buffer, and each element has one work-item.
-        unsafe { launch(worker, queue, ("add", form), args)? };
+        let (first, count, how) = (to.range().start as u32, to.len() as u32, ("add", form));
+        // SAFETY: the range is within the buffer, and each element has one work-item. The buffer is
+        // borrowed mutably here, so a write through `&` meets nothing but dyncl's commands.
+        unsafe {
+            match self.is_lent {
+                true => launch(worker, queue, how, (&*buffer, first, count, addend, delay))?,
+                false => launch(worker, queue, how, (buffer, first, count, addend, delay))?,
+            }
+        }
         self.addition.apply(&mut worker.memory.expected, to);
+        Ok(())
+    }
+}
+
+/// Drops the thread's instances, whose launches may still be queued.
+#[derive(Debug)]
+struct DropKernels;
+
+fn drop_kernels(_: &mut Draw<'_>) -> Drawn {
+    drawn(DropKernels)
+}
+
+impl Command for DropKernels {
+    fn run(&self, worker: &mut Worker<'_>, _: &Queue) -> Outcome {
+        worker.kernels.clear();
         Ok(())
     }
 }
@@ -176,6 +192,7 @@ impl Command for LaunchAddSvm {
 
 #[derive(Debug)]
 struct LaunchBlend {
+    kernel: &'static str,
     from: Part,
     to: Part,
     form: Form,
@@ -186,6 +203,7 @@ fn blend(draw: &mut Draw<'_>) -> Drawn {
     let to = draw.view(Use::Write).filter(|to| to.of != from.of)?;
     let (from, to) = (draw.part_of(from, 4, len)?, draw.part_of(to, 4, len)?);
     drawn(LaunchBlend {
+        kernel: draw.pick(&["blend", "blend_loosely"]),
         from,
         to,
         form: draw.form(),
@@ -194,12 +212,17 @@ fn blend(draw: &mut Draw<'_>) -> Drawn {
 
 impl Command for LaunchBlend {
     fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
-        let Self { from, to, form } = self;
+        let Self {
+            kernel,
+            from,
+            to,
+            form,
+        } = self;
         let [x, mut y] = worker.memory.buffers::<u32>(queue, [from.view, to.view])?;
         let [x_first, y_first] = [from, to].map(|part| part.range().start as u32);
         let args = (&*x, x_first, &mut *y, y_first, to.len() as u32);
         // SAFETY: the ranges are within two allocations, and each element has one work-item.
-        unsafe { launch(worker, queue, ("blend", *form), args)? };
+        unsafe { launch(worker, queue, (kernel, *form), args)? };
         let expected = &mut worker.memory.expected;
         let [xs, mut ys] = [from, to].map(|part| elements::<u32>(&expected.read(part)));
         ys.iter_mut()

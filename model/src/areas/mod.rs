@@ -4,6 +4,7 @@ mod borrowed;
 mod buffer_images;
 mod buffers;
 mod callbacks;
+mod failures;
 mod fills;
 mod host_visible;
 mod image_copies;
@@ -64,6 +65,7 @@ impl Area {
         &host_visible::AREA,
         &borrowed::AREA,
         &threads::AREA,
+        &failures::AREA,
     ];
 
     /// The area of this name.

@@ -107,7 +107,7 @@ impl BufferPool {
             Some(allocation) => Memory::of(allocation),
             None => self.allocate(capacity)?,
         }
-        .returning_to(&self.shelf, capacity);
+        .returning_to(&self.shelf);
         if zero_from < capacity {
             // Drivers fill fastest with whole words.
             let word = 1 << (zero_from | capacity).trailing_zeros().min(2);

@@ -103,6 +103,7 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     /// overlap can be mapped at once, but while one is, the device can use none.
     ///
     /// On NVIDIA, it waits for the commands on this buffer, unless a dropped sub-buffer had the range.
+    /// If they wait for a user event, it is [`Unsupported`](crate::ErrorKind::Unsupported).
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<Self> {
         let Span { offset, size, .. } = self.slice(range)?.span;

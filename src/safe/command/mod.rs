@@ -10,7 +10,7 @@ mod sink;
 
 use std::slice;
 
-pub(crate) use self::lower::{check_view_argument, device_for_maps};
+pub(crate) use self::lower::device_for_maps;
 pub(crate) use self::op::{
     Direction, MapKind, MapSource, Mapped, Op, Pitched, Rect, Reply, Request, Transfer,
     TransferSide, WorkItems,

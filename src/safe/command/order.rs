@@ -1,7 +1,9 @@
 //! Puts a command's calls behind all that conflicts with them, as one step.
+//!
+//! `README.md` in this folder has the protocol, whose rules the comments here name.
 
 use std::sync::Arc;
-use std::{ptr, slice};
+use std::{mem, ptr, slice};
 
 use super::lower::shorten_chain;
 use super::op::{Reply, Request};
@@ -9,7 +11,7 @@ use super::sink::{Call, Sink};
 use crate::safe::driver::HandleList;
 use crate::safe::error::{Code, Error, Result, error};
 use crate::safe::object::{EventArgs, NEW_QUEUE, RawQueue};
-use crate::safe::resource::{Locked, Mode, TrackedQueue, Use};
+use crate::safe::resource::{Locked, Mode, Use};
 use crate::safe::{ErrorKind, Event};
 
 /// Enqueues `calls`, one after the other. None is made unless all of `uses` are of the queue's context.
@@ -93,14 +95,17 @@ pub(super) fn sorted<'u>(uses: impl Iterator<Item = Option<Use<'u>>>) -> Vec<Use
     sorted
 }
 
-/// Keeps `uses` in the order of locking, with one for each allocation: a write if there is any.
+/// Keeps `uses` in the order of locking, with one for each allocation: the one that excludes the most.
 pub(super) fn insert<'u>(uses: &mut Vec<Use<'u>>, used: Use<'u>) {
     match uses.binary_search_by_key(&ptr::from_ref(used.tracker), |other| other.tracker) {
-        Ok(place) if used.mode.writes() => uses[place] = used,
+        Ok(place) if used.mode.writes() && uses[place].mode != Mode::Write => uses[place] = used,
         Ok(_) => {}
         Err(place) => uses.insert(place, used),
     }
 }
+
+/// The trackers of a command's memory, and how it uses each.
+type Locks<'a> = Vec<(Locked<'a>, Mode)>;
 
 /// # Safety
 ///
@@ -112,23 +117,105 @@ unsafe fn submit_tracked(
     calls: &[Call<'_>],
     request: Request<'_>,
 ) -> Result<Option<Event>> {
-    let (queue, tracked) = (&sink.queue, &sink.tracked);
+    let queue = &sink.queue;
     queue.context.release_deferred(1);
-    let mut locked = Vec::with_capacity(uses.len());
+    let mut locks = lock_all(queue, uses)?;
+    let Some(last) = calls.last() else {
+        return Ok(None);
+    };
+    let mut events = request.after.to_vec();
+    for (tracker, mode) in &mut locks {
+        tracker.conflicts(&sink.tracked, *mode, &mut events)?;
+    }
+    // SAFETY: the caller's promise.
+    if let Some(event) = unsafe { start_in_background(sink, &mut locks, calls, &mut events)? } {
+        return Ok(Some(event));
+    }
+    let wait = first_wait_list(queue, &calls[0], events)?;
+    let takes_turns = uses.iter().any(|used| used.mode == Mode::Launch);
+    let wants_event = takes_turns || request.reply != Reply::Nothing;
+    // SAFETY: the caller's promise.
+    let (enqueued, result) = unsafe { enqueue_all(sink, name, calls, wait, wants_event) };
+    // Rule O2: a command that was refused half-way has still touched its memory.
+    if let Some(event) = &enqueued {
+        record(&mut locks, sink, event.as_ref(), request.reply);
+    }
+    let _still_locked = (request.reply == Reply::SoleCompletion).then_some(locks);
+    // Rule F4.
+    if result.is_err() && enqueued.is_some() && calls.iter().any(Call::touches_host) {
+        queue.wait_until_idle()?;
+    }
+    result?;
+    match (request.reply, enqueued.flatten()) {
+        (Reply::Event, event) => Ok(event),
+        (Reply::Completion, Some(event)) if last.blocks() => event.wait_flushed().map(|()| None),
+        (Reply::Completion | Reply::SoleCompletion, Some(event)) => event.wait().map(|()| None),
+        _ => Ok(None),
+    }
+}
+
+/// Refuses memory of another context, and memory that a map guard or another API has.
+fn lock_all<'a>(queue: &RawQueue, uses: &[Use<'a>]) -> Result<Locks<'a>> {
+    let mut locks = Vec::with_capacity(uses.len());
     for &Use { tracker, mode } in uses {
         queue.context.check_owns("memory", &tracker.context)?;
         let tracker = tracker.lock()?;
         tracker.check(mode)?;
-        locked.push((tracker, mode));
+        locks.push((tracker, mode));
     }
-    let Some((first, last)) = calls.first().zip(calls.last()) else {
+    Ok(locks)
+}
+
+/// Hands a transfer that must follow `events` to a thread of ours, if rules B1 to B3 allow that.
+/// Otherwise `events` still stands for the same commands.
+///
+/// # Safety
+///
+/// As for [`submit`].
+unsafe fn start_in_background(
+    sink: &Sink,
+    locks: &mut Locks<'_>,
+    calls: &[Call<'_>],
+    events: &mut Vec<Event>,
+) -> Result<Option<Event>> {
+    let queue = &sink.queue;
+    if queue.health.is_suspect() || locks.iter().any(|(tracker, _)| tracker.is_lent()) {
+        return Ok(None);
+    }
+    let Some((background, copy)) = sink.for_background(calls) else {
         return Ok(None);
     };
-    // SAFETY: the caller's promise.
-    if let Some(event) = unsafe { start_in_background(sink, &mut locked, calls, request.after)? } {
-        return Ok(Some(event));
+    let mut drivers = Vec::new();
+    for event in mem::take(events) {
+        queue.context.check_owns("event", event.context())?;
+        match event.is_host_work() {
+            true => events.push(event),
+            false => drivers.push(event),
+        }
     }
-    let mut events = conflicts(&mut locked, tracked, request.after)?;
+    events.extend_from_slice(&wait_list(queue, &drivers)?);
+    // This comes after `wait_list`, from which the queue learns of other queues' user events.
+    if queue.waits_for_user_event() {
+        return Ok(None);
+    }
+    // SAFETY: the caller's promise.
+    let started = unsafe { sink.start_in(background, copy, events.clone()) };
+    let Ok(event) = started.inspect_err(|error| log::debug!("not staging a transfer: {error}"))
+    else {
+        return Ok(None);
+    };
+    for (tracker, mode) in locks {
+        tracker.record(&background.tracked, *mode, Some(&event));
+    }
+    Ok(Some(event))
+}
+
+/// What a command's `first` call is given to wait for, if the command must follow `events`.
+fn first_wait_list(
+    queue: &Arc<RawQueue>,
+    first: &Call<'_>,
+    mut events: Vec<Event>,
+) -> Result<Vec<Event>> {
     let mut wait = wait_list(queue, &events)?;
     if queue.sleeps && first.blocks() {
         // Then the driver blocks only for the call's own work.
@@ -138,101 +225,51 @@ unsafe fn submit_tracked(
     if wait.is_empty() && !queue.in_order && matches!(first, Call::Marker | Call::Barrier) {
         wait.extend(events.pop());
     }
-
-    let takes_turns = uses.iter().any(|used| used.mode == Mode::Launch);
-    let (mut event, mut started, mut result) = (None, false, Ok(()));
-    for call in calls {
-        let wants_event = !queue.in_order
-            || takes_turns
-            || call.blocks()
-            || request.reply != Reply::Nothing && ptr::eq(call, last);
-        // SAFETY: the caller's promise.
-        match unsafe { enqueue(sink, name, call, &wait, wants_event) } {
-            Ok(made) => (event, started) = (made, true),
-            Err(error) => {
-                result = Err(error);
-                break;
-            }
-        }
-        if let Some(part) = event
-            .as_ref()
-            .filter(|_| call.blocks() && !ptr::eq(call, last))
-        {
-            result = part.wait_flushed();
-            if result.is_err() {
-                break;
-            }
-        }
-        wait.clear();
-        wait.extend(event.clone().filter(|_| !queue.in_order));
-    }
-    // A command that was refused half-way has still touched its memory.
-    for (tracker, mode) in locked.iter_mut().filter(|_| started) {
-        let is_exact = !queue.in_order
-            || *mode == Mode::Launch
-            || request.reply == Reply::Event && *mode == Mode::Write;
-        tracker.record(tracked, *mode, event.as_ref().filter(|_| is_exact));
-    }
-    let _still_locked = (request.reply == Reply::SoleCompletion).then_some(locked);
-    if result.is_err() && started && calls.iter().any(Call::touches_host) {
-        queue.wait_until_idle()?;
-    }
-    result?;
-    match (request.reply, event) {
-        (Reply::Event, event) => Ok(event),
-        (Reply::Completion, Some(event)) if last.blocks() => event.wait_flushed().map(|()| None),
-        (Reply::Completion | Reply::SoleCompletion, Some(event)) => event.wait().map(|()| None),
-        _ => Ok(None),
-    }
+    Ok(wait)
 }
 
-/// `after`, and the ends of what conflicts with a command on `queue`.
-fn conflicts(
-    locked: &mut [(Locked<'_>, Mode)],
-    queue: &TrackedQueue,
-    after: &[Event],
-) -> Result<Vec<Event>> {
-    let mut events = after.to_vec();
-    for (tracker, mode) in locked {
-        tracker.conflicts(queue, *mode, &mut events)?;
-    }
-    Ok(events)
-}
-
-/// Hands a transfer to a thread of ours, if it is to be staged there.
+/// Enqueues each call behind the one before, and stops at an error. Unless no call was enqueued, it
+/// returns the last one's event too, which is sure to exist if `wants_event`.
 ///
 /// # Safety
 ///
 /// As for [`submit`].
-unsafe fn start_in_background(
+unsafe fn enqueue_all(
     sink: &Sink,
-    locked: &mut [(Locked<'_>, Mode)],
+    name: &str,
     calls: &[Call<'_>],
-    after: &[Event],
-) -> Result<Option<Event>> {
-    let Some((background, copy)) = sink.for_background(calls) else {
-        return Ok(None);
-    };
-    let events = conflicts(locked, &background.tracked, after)?;
-    let (mut ours, drivers): (Vec<_>, Vec<_>) = events.into_iter().partition(Event::is_host_work);
-    for event in &ours {
-        sink.queue.context.check_owns("event", event.context())?;
+    mut wait: Vec<Event>,
+    wants_event: bool,
+) -> (Option<Option<Event>>, Result<()>) {
+    let (in_order, mut enqueued) = (sink.queue.in_order, None);
+    let result = calls.iter().enumerate().try_for_each(|(index, call)| {
+        let is_last = index + 1 == calls.len();
+        let wants_event = !in_order || call.blocks() || is_last && wants_event;
+        // SAFETY: the caller's promise.
+        let event = enqueued.insert(unsafe { enqueue(sink, name, call, &wait, wants_event)? });
+        wait.clear();
+        wait.extend(event.clone().filter(|_| !in_order));
+        match event {
+            // Rule F1: only its event shows that a blocking call has done its work.
+            Some(event) if call.blocks() && !is_last => event.wait_flushed(),
+            _ => Ok(()),
+        }
+    });
+    (enqueued, result)
+}
+
+/// Records a command by its own event where others should wait for it alone, and otherwise by its
+/// whole queue, which keeps that queue on the fast path.
+fn record(locks: &mut Locks<'_>, sink: &Sink, event: Option<&Event>, reply: Reply) {
+    for (tracker, mode) in locks {
+        let is_exact = match mode {
+            _ if !sink.queue.in_order => true,
+            Mode::Launch => true,
+            Mode::Write | Mode::SharedWrite => reply == Reply::Event,
+            _ => false,
+        };
+        tracker.record(&sink.tracked, *mode, event.filter(|_| is_exact));
     }
-    ours.extend(wait_list(&sink.queue, &drivers)?);
-    // A later command may block for the transfer, so that must not wait for the app in turn.
-    if sink.queue.waits_for_user_event() {
-        return Ok(None);
-    }
-    // SAFETY: the caller's promise.
-    let started = unsafe { sink.start_in(background, copy, ours) };
-    let Ok(event) = started.inspect_err(|error| log::debug!("not staging a transfer: {error}"))
-    else {
-        return Ok(None);
-    };
-    for (tracker, mode) in locked {
-        tracker.record(&background.tracked, *mode, Some(&event));
-    }
-    Ok(Some(event))
 }
 
 fn sleep_until_ended(events: &[Event], queue: &Arc<RawQueue>) -> Result<()> {
@@ -252,7 +289,7 @@ fn wait_list(queue: &Arc<RawQueue>, events: &[Event]) -> Result<Vec<Event>> {
     for event in events {
         queue.context.check_owns("event", event.context())?;
         let status = event.status()?;
-        // A driver may hang on an event that has already failed, or run the command after all.
+        // Rule F2: a driver may hang on an event that has already failed, or run the command after all.
         if let Some(code) = status.error_code() {
             queue.context.note_failure();
             return Err(error!(
@@ -281,7 +318,11 @@ unsafe fn enqueue(
     wait: &[Event],
     wants_event: bool,
 ) -> Result<Option<Event>> {
-    let handles: Vec<_> = wait.iter().map(Event::handle).collect();
+    let (mut handles, mut depth) = (Vec::new(), 0);
+    for event in wait {
+        handles.push(event.handle());
+        depth = depth.max(event.depth().saturating_add(1));
+    }
     // SAFETY: the caller's promise, and the events are live ones of this context.
     let enqueue = |event| unsafe {
         sink.enqueue(
@@ -295,11 +336,6 @@ unsafe fn enqueue(
     if wait.is_empty() && !wants_event && !sink.is_tracing() {
         return enqueue(ptr::null_mut()).map(|()| None);
     }
-    let depth = (wait
-        .iter()
-        .map(|event| event.depth().saturating_add(1))
-        .max())
-    .unwrap_or(0);
     if !wait.is_empty() {
         // First, as another thread's command can overtake this one as soon as it is enqueued.
         sink.tracked.watch(wait);
@@ -327,7 +363,7 @@ fn note_refusal(queue: &RawQueue, error: Error) -> Error {
         return error;
     }
     queue.context.note_failure();
-    queue.report_failure();
+    queue.health.report();
     match kind {
         ErrorKind::CommandFailed => error.advising(NEW_QUEUE),
         _ => error,

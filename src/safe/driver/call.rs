@@ -5,10 +5,14 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
+use super::exit::{Busy, hold_if_exiting};
 use super::fork::{lock, refuse_if_forked};
-use super::state::{self, FORKED, LOG_CALLS, TAKE_TURNS};
+use super::gate::Gate;
+use super::handle::Handle;
+use super::state::{self, EXITING, FORKED, LOG_CALLS, TAKE_TURNS};
+use super::thread_end::{on_live_thread, refuse_if_ending};
 use crate::raw::{CL_SUCCESS, cl_int};
-use crate::safe::error::{Code, Error, Result, catch_panic, error};
+use crate::safe::error::{Code, Error, Result, catch_panic, error, log_failure};
 
 /// From now on, only one thread at a time calls into a driver.
 pub(crate) fn take_turns() {
@@ -20,11 +24,15 @@ pub(crate) fn take_turns() {
 /// `call` must not panic, or the turn is never given back.
 #[inline(always)]
 #[allow(clippy::question_mark)]
-pub(crate) fn call_driver(function: &'static str, call: impl FnOnce() -> cl_int) -> Result<()> {
+pub(crate) fn call_driver(
+    gate: &Gate,
+    function: &'static str,
+    call: impl FnOnce() -> cl_int,
+) -> Result<()> {
     // Every call site compiles this body, so it has no `?`, and nothing to drop on a panic.
     let mut careful = None;
-    if state::any_of(FORKED | LOG_CALLS | TAKE_TURNS) {
-        match begin(function) {
+    if state::any_of(EXITING | FORKED | LOG_CALLS | TAKE_TURNS) {
+        match begin(gate, function) {
             Ok(begun) => careful = Some(begun),
             Err(error) => return Err(error),
         }
@@ -39,9 +47,11 @@ pub(crate) fn call_driver(function: &'static str, call: impl FnOnce() -> cl_int)
 type Careful = ManuallyDrop<Box<(Option<MutexGuard<'static, ()>>, Instant)>>;
 
 #[cold]
-fn begin(function: &'static str) -> Result<Careful> {
+fn begin(gate: &Gate, function: &'static str) -> Result<Careful> {
     static TURN: Mutex<()> = Mutex::new(());
     refuse_if_forked()?;
+    refuse_if_ending(gate)?;
+    hold_if_exiting();
     // Whoever has the turn may be waiting for that very user event.
     let needs_turn = state::any_of(TAKE_TURNS) && function != "clSetUserEventStatus";
     let turn = needs_turn.then(|| lock(&TURN)).transpose()?;
@@ -65,6 +75,31 @@ fn end(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result
         CL_SUCCESS => Ok(()),
         _ => Err(Error::from_code(function, code)),
     }
+}
+
+/// The type of every `clRelease*` function.
+type Release = unsafe extern "system" fn(*mut c_void) -> cl_int;
+
+/// Serves [`release!`] alone.
+///
+/// # Safety
+///
+/// The caller owns a reference to `object`, which is of the kind that `release` takes.
+pub(crate) unsafe fn release_with(
+    gate: &Gate,
+    function: &'static str,
+    release: Option<Release>,
+    object: Handle,
+) {
+    let Some(release) = release else {
+        return log::warn!("an object is leaked, as the OpenCL library lacks {function}");
+    };
+    on_live_thread(&mut || {
+        // The last reference takes the driver through its own teardown, and that of its compiler.
+        let (_busy, object) = (Busy::begin(), object);
+        // SAFETY: the caller's promise.
+        log_failure(call_driver(gate, function, || unsafe { release(object.0) }));
+    });
 }
 
 /// Refuses the NULL that a driver returned along with success.
@@ -94,12 +129,15 @@ macro_rules! has {
 /// takes it from an extension's table.
 macro_rules! call {
     ($gate:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        $crate::safe::driver::call!($gate, $gate.core => $function($($argument),*))
+        // The gate is looked up once, as the compiler cannot merge two lookups.
+        match &$gate {
+            gate => $crate::safe::driver::call!(gate, gate.core => $function($($argument),*)),
+        }
     };
     ($gate:expr, $table:expr => $function:ident($($argument:expr),* $(,)?)) => {
         match $table.$function {
             Some(function) => {
-                $crate::safe::driver::call_driver(stringify!($function), #[inline(always)] || function($($argument),*))
+                $crate::safe::driver::call_driver(&$gate, stringify!($function), #[inline(always)] || function($($argument),*))
             }
             None => Err($gate.missing(stringify!($function))),
         }
@@ -115,7 +153,7 @@ macro_rules! create {
         match $table.$function {
             Some(function) => {
                 let mut made = std::ptr::null_mut();
-                $crate::safe::driver::call_driver(stringify!($function), #[inline(always)] || {
+                $crate::safe::driver::call_driver(&$gate, stringify!($function), #[inline(always)] || {
                     let mut status = $crate::raw::CL_SUCCESS;
                     made = function($($argument,)* &mut status);
                     status
@@ -127,4 +165,17 @@ macro_rules! create {
     };
 }
 
-pub(crate) use {call, create, has};
+/// Gives up a reference, and logs a failure: `release!(gate, clReleaseKernel(handle))`. It needs an
+/// `unsafe` block.
+macro_rules! release {
+    ($gate:expr, $function:ident($object:expr)) => {
+        $crate::safe::driver::release_with(
+            &$gate,
+            stringify!($function),
+            $gate.core.$function,
+            $object,
+        )
+    };
+}
+
+pub(crate) use {call, create, has, release};

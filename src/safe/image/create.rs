@@ -8,7 +8,7 @@ use super::{ImageFormat, ImageInfo, format};
 use crate::safe::access::DeviceAccess;
 use crate::safe::driver::{Handle, Need, Quirk, call, non_null};
 use crate::safe::error::{Result, error};
-use crate::safe::resource::{ImageLayout, ImageStorage};
+use crate::safe::resource::{ImageLayout, ImageStorage, wait_for_dropped_memory};
 use crate::safe::{Context, Device, Feature, Memory, MemoryKind, Version};
 
 /// What is asked of a new image.
@@ -81,10 +81,10 @@ impl NewImage {
             let buffer = Memory::allocate(context, self.layout.flags, self.layout.size)?;
             return self.create_over(buffer, self.layout.size, self.layout.extent[0]);
         }
+        wait_for_dropped_memory(context)?;
         // SAFETY: there is no buffer.
-        let memory = Memory::adopt(context, unsafe {
-            self.layout.create(context, ptr::null_mut())?
-        });
+        let handle = unsafe { self.layout.create(context, ptr::null_mut())? };
+        let memory = Memory::allocated(context, handle, self.layout.size);
         self.check_pixel_size(ImageInfo::of(&memory))?;
         Ok(ImageStorage {
             memory,
@@ -95,7 +95,7 @@ impl NewImage {
 
     /// Makes an image of `buffer`, which holds `room` bytes, with rows `row_pitch` pixels apart.
     #[inline]
-    pub(super) fn create_over(
+    pub(crate) fn create_over(
         self,
         mut buffer: Memory,
         room: usize,

@@ -113,7 +113,7 @@ impl<G: Geometry, D: DeviceAccess> DynImage<G, D> {
     }
 
     const fn arg_type(name: &'static str, writes: bool) -> ArgType {
-        ArgType::of::<ImageFormat>(Class::Image(name), "DynImage", writes)
+        ArgType::named::<ImageFormat>(Class::Image(name), "DynImage", writes)
     }
 
     /// A depth is another type in OpenCL C.

@@ -2,9 +2,9 @@
 
 use std::{fmt, ptr};
 
-use crate::raw::{cl_image_format, cl_mem_flags, cl_uint};
+use crate::raw::{self, cl_image_format, cl_mem_flags, cl_uint};
 use crate::safe::access::DeviceAccess;
-use crate::safe::driver::{Need, call};
+use crate::safe::driver::{Need, Quirk, call};
 use crate::safe::error::{Result, error};
 use crate::safe::info::{Fixed, open_enum};
 use crate::safe::{Context, Feature, InfoValue, MemoryKind, Version};
@@ -150,11 +150,18 @@ pub(super) fn supported(
     };
     let mut list = vec![[0_u32; 2]; room as usize];
     let count = ask(room, list.as_mut_ptr().cast())?;
-    Ok(list
-        .into_iter()
-        .take(count as usize)
-        .map(Fixed::from_raw)
+    let formats = list.into_iter().take(count as usize).map(Fixed::from_raw);
+    Ok(formats
+        .filter(|format| !is_garbled(context, format))
         .collect())
+}
+
+#[inline]
+fn is_garbled(context: &Context, format: &ImageFormat) -> bool {
+    let raw = format.as_raw();
+    context.has(Quirk::GarblesSingleHalves)
+        && raw.image_channel_data_type == raw::CL_HALF_FLOAT
+        && matches!(raw.image_channel_order, raw::CL_R | raw::CL_A)
 }
 
 #[inline]

@@ -210,7 +210,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
     const fn arg_type(writes: bool) -> ArgType {
         let is_depth = F::FORMAT.order.as_raw() == ChannelOrder::DEPTH.as_raw();
         let name = if is_depth { G::C_DEPTH_NAME } else { G::C_NAME };
-        ArgType::of::<F>(Class::Image(name), G::RUST_NAME, writes)
+        ArgType::named::<F>(Class::Image(name), G::RUST_NAME, writes)
     }
 }
 

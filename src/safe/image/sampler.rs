@@ -203,7 +203,6 @@ impl AsArg<ByReference> for &Sampler {
                 handle,
                 id,
                 context,
-                start: 0,
             },
             used: None,
         })

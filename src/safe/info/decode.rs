@@ -60,10 +60,11 @@ impl<T: Fixed> Decode for T {
 /// A partial element at the end is left out.
 impl<T: Fixed> Decode for Vec<T> {
     fn decode(bytes: &[u8]) -> Option<Self> {
-        bytes
-            .chunks_exact(size_of::<T::Raw>())
-            .map(T::decode)
-            .collect()
+        let mut list = Vec::new();
+        for element in bytes.chunks_exact(size_of::<T::Raw>()) {
+            list.push(T::decode(element)?);
+        }
+        Some(list)
     }
 
     #[inline]
@@ -169,13 +170,13 @@ impl<const BY: char> From<Separated<BY>> for Vec<String> {
 }
 
 fn split(text: &str, separator: char) -> Vec<String> {
-    let items = text
-        .split(|c: char| c == separator || c.is_control())
-        .map(str::trim);
+    let mut items = Vec::new();
+    for item in text.split(|c: char| c == separator || c.is_control()) {
+        if !item.trim().is_empty() {
+            items.push(item.trim().to_owned());
+        }
+    }
     items
-        .filter(|item| !item.is_empty())
-        .map(str::to_owned)
-        .collect()
 }
 
 /// An extension, a language or a built-in kernel, with its version.

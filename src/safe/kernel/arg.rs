@@ -10,8 +10,9 @@ pub(crate) use self::sealed::{Arg, ArgType, AsArg, ByReference, ByValue};
 use crate::safe::access::{HostAccess, Readable, Writable};
 use crate::safe::driver::Handle;
 use crate::safe::error::Result;
+use crate::safe::program::struct_type_of;
 use crate::safe::resource::{Mode, SvmAllocation, Use};
-use crate::safe::{Buffer, Context, Memory, Pipe};
+use crate::safe::{Buffer, CType, Context, Memory, Pipe};
 
 /// One argument of a launch.
 ///
@@ -82,7 +83,7 @@ pub(crate) mod sealed {
     pub struct Arg<'a> {
         pub(crate) ty: &'static ArgType,
         pub(crate) value: Value<'a>,
-        /// The memory that the launch must be ordered by.
+        /// The memory that the launch must be ordered by, if nothing is known of the parameter.
         pub(crate) used: Option<Use<'a>>,
     }
 }
@@ -106,11 +107,39 @@ pub(crate) struct Element {
     pub(crate) id: fn() -> TypeId,
     pub(crate) name: fn() -> &'static str,
     pub(crate) size: usize,
+    /// Its fields, if it is from `kernel_struct!`.
+    pub(crate) struct_type: fn() -> Option<CType>,
+}
+
+impl Element {
+    /// Its name without paths, as its user would write it.
+    pub(super) fn short_name(self) -> String {
+        let (mut name, mut path_start) = (String::new(), 0);
+        for letter in (self.name)().chars() {
+            match letter {
+                ':' => name.truncate(path_start),
+                _ => name.push(letter),
+            }
+            if matches!(letter, '<' | '>' | '[' | ']' | ',' | ';' | ' ') {
+                path_start = name.len();
+            }
+        }
+        name
+    }
 }
 
 impl ArgType {
     /// An argument of `class` with elements of `T`.
-    pub(crate) const fn of<T: 'static>(
+    pub(crate) const fn of<T: Pod>(class: Class, container: &'static str, writes: bool) -> Self {
+        let mut ty = Self::named::<T>(class, container, writes);
+        if let Some(element) = &mut ty.element {
+            element.struct_type = struct_type_of::<T>;
+        }
+        ty
+    }
+
+    /// As [`ArgType::of`], for a `T` that no kernel sees, such as the format of an image.
+    pub(crate) const fn named<T: 'static>(
         class: Class,
         container: &'static str,
         writes: bool,
@@ -119,6 +148,7 @@ impl ArgType {
             id: TypeId::of::<T>,
             name: type_name::<T>,
             size: size_of::<T>(),
+            struct_type: || None,
         };
         Self {
             class,
@@ -138,8 +168,6 @@ pub(crate) enum Value<'a> {
         handle: Handle,
         id: u64,
         context: &'a Context,
-        /// Where a view begins in its allocation, in bytes.
-        start: usize,
     },
     Svm(&'a SvmAllocation),
     Null,
@@ -155,9 +183,12 @@ impl<'a> Arg<'a> {
             handle: memory.handle,
             id: memory.id,
             context: memory.context(),
-            start: memory.start,
         };
-        let mode = if ty.writes { Mode::Write } else { Mode::Read };
+        let mode = if ty.writes {
+            Mode::Write
+        } else {
+            Mode::SharedWrite
+        };
         Self {
             ty,
             value,

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use self::sealed::{AsArgs, TypeList};
+use self::sealed::AsArgs;
 use super::KernelArg;
-use super::arg::{Arg, ArgType, AsArg};
+use super::arg::{Arg, AsArg};
 use crate::safe::error::Result;
 
 /// The arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a `&mut` [`ArgList`],
 /// or either within an [`Indirect`](crate::Indirect).
 ///
-/// `Kinds` is always inferred.
+/// A method from [`kernels!`](crate::kernels) takes up to 120. `Kinds` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's arguments",
     note = "pass a tuple, such as `(2.0_f32, &x, &mut y)`, or `(&mut y,)` for a single one"
@@ -21,7 +21,7 @@ pub trait KernelArgs<Kinds>: AsArgs<Kinds> {}
 impl<Kinds, A: AsArgs<Kinds>> KernelArgs<Kinds> for A {}
 
 pub(crate) mod sealed {
-    use super::{Arg, ArgType, Result};
+    use super::{Arg, Result};
 
     pub trait AsArgs<Kinds> {
         /// Lends the arguments as a list, which for a tuple is on the stack.
@@ -32,11 +32,6 @@ pub(crate) mod sealed {
         fn indirect(&self) -> usize {
             0
         }
-    }
-
-    /// Arguments whose types are known without their values.
-    pub trait TypeList<Kinds> {
-        const TYPES: &'static [&'static ArgType];
     }
 }
 
@@ -55,10 +50,6 @@ macro_rules! tuples {
                 }
             }
         }
-
-        impl<$($kind, $arg: AsArg<$kind>),*> TypeList<($($kind,)*)> for ($($arg,)*) {
-            const TYPES: &'static [&'static ArgType] = &[$($arg::TYPE),*];
-        }
     };
     () => { tuples!(@one); };
     ($value:ident $arg:ident $kind:ident $($rest:ident)*) => {
@@ -72,6 +63,14 @@ tuples! {
     a7 A7 K7  a8 A8 K8  a9 A9 K9  a10 A10 K10  a11 A11 K11  a12 A12 K12
     a13 A13 K13  a14 A14 K14  a15 A15 K15  a16 A16 K16  a17 A17 K17  a18 A18 K18
     a19 A19 K19  a20 A20 K20  a21 A21 K21  a22 A22 K22  a23 A23 K23  a24 A24 K24
+}
+
+/// What a method from `kernels!` passes. Tuples of each length up to 120 would slow the crate's build.
+impl<const N: usize> AsArgs<[(); N]> for [Arg<'_>; N] {
+    #[inline(always)]
+    fn with_args<R>(&mut self, launch: impl FnOnce(&[Arg<'_>]) -> Result<R>) -> Result<R> {
+        launch(self)
+    }
 }
 
 /// Arguments whose number or types are known only at run time.

@@ -5,7 +5,6 @@ use std::ptr;
 use super::Kernel;
 use super::arg::{Arg, ArgType, Value};
 use super::limits::local_size;
-use crate::safe::command::check_view_argument;
 use crate::safe::driver::{Handle, call};
 use crate::safe::error::{Result, error};
 use crate::safe::resource::SvmAllocation;
@@ -124,13 +123,9 @@ impl Kernel {
             Value::Bytes([]) => return Err(error!(InvalidInput, "a value must have a size")),
             Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
             Value::Object {
-                handle,
-                context,
-                start,
-                ..
+                handle, context, ..
             } => {
                 own.check_owns("argument", context)?;
-                check_view_argument(context, *start)?;
                 slot.object = *handle;
                 (size_of_val(handle), ptr::from_ref(handle).cast())
             }

@@ -98,6 +98,21 @@ impl Builtin {
         })
     }
 
+    /// The number within the arrays of a Rust type of this name, such as `[[f32; 4]; 4]`.
+    #[inline]
+    pub(super) fn in_rust_array(name: &str) -> Option<Self> {
+        let (element, _) = name
+            .strip_prefix('[')?
+            .trim_start_matches('[')
+            .split_once(';')?;
+        let scalar = SCALARS.iter().position(|own| own.rust_name == element)?;
+        Some(Self { scalar, lanes: 1 })
+    }
+
+    pub(super) fn is_float(self) -> bool {
+        matches!(self.lane_name(), "half" | "float" | "double")
+    }
+
     #[cfg(feature = "verify")]
     pub(super) fn all() -> impl Iterator<Item = Self> {
         (0..SCALARS.len()).flat_map(|scalar| LANES.map(|lanes| Self { scalar, lanes }))

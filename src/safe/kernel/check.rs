@@ -3,6 +3,7 @@
 use super::Kernel;
 use super::arg::{ArgType, Class, Element};
 use super::builtin::Builtin;
+use crate::safe::driver::Quirk;
 use crate::safe::error::{Error, Result, error};
 use crate::safe::{AccessQualifier, AddressSpace, ErrorKind, Parameter};
 
@@ -27,12 +28,25 @@ impl Kernel {
 
     /// Refuses a type that the parameter is known not to take.
     pub(super) fn check_type(&self, index: usize, given: &ArgType) -> Result<()> {
-        let is_exact = self.program.is_from_source();
-        match self.parameter(index) {
-            Some(own) if !(takes_class(own, given) && takes_element(own, given, is_exact)) => {
-                Err(error!(InvalidInput, "{}", mismatch(own, given)))
-            }
-            _ => Ok(()),
+        let Some(own) = self.parameter(index) else {
+            return Ok(());
+        };
+        if !takes_class(own, given) || !takes_element(own, given, self.program.is_from_source()) {
+            return Err(error!(InvalidInput, "{}", mismatch(own, given)));
+        }
+        if given.class == Class::Sampler
+            && own.type_name != "sampler_t"
+            && self.context().has(Quirk::MistakesSamplerTypedefs)
+        {
+            let name = &self.context().gate().name;
+            return Err(error!(
+                Unsupported,
+                "{name:?} takes a sampler only for a parameter that is written `sampler_t`"
+            ));
+        }
+        match (self.check_layout)(self, own, given) {
+            Some(cause) => Err(error!(InvalidInput, "{}; {cause}", mismatch(own, given))),
+            None => Ok(()),
         }
     }
 
@@ -97,8 +111,7 @@ pub(super) fn takes_class(parameter: &Parameter, given: &ArgType) -> bool {
 
 /// The type of a value or of a pointer's elements, if the parameter calls it by a built-in name.
 fn builtin_element(parameter: &Parameter) -> Option<Builtin> {
-    let name = parameter.type_name.as_str();
-    Builtin::named(name.strip_suffix('*').unwrap_or(name).trim_end())
+    Builtin::named(parameter.element_name())
 }
 
 /// Refuses only what is surely wrong. So an unknown name on either side goes unchecked, except that
@@ -147,9 +160,7 @@ pub(super) fn cure(expected: Builtin, given: &ArgType) -> String {
 
 /// The Rust type as its user would write it.
 pub(super) fn describe(given: &ArgType) -> String {
-    let element = given
-        .element
-        .map(|Element { name, .. }| without_paths(name()));
+    let element = given.element.map(Element::short_name);
     let lender = if matches!(given.class, Class::Image(_)) && !given.writes {
         "&"
     } else {
@@ -160,9 +171,4 @@ pub(super) fn describe(given: &ArgType) -> String {
         (container, Some(element)) => format!("{lender}{container}<{element}>"),
         (container, None) => format!("{lender}{container}"),
     }
-}
-
-pub(super) fn without_paths(type_name: &str) -> String {
-    let parts = type_name.split_inclusive(['<', '>', '[', ']', ',', ';', ' ']);
-    parts.filter_map(|part| part.rsplit("::").next()).collect()
 }

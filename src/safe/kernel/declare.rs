@@ -1,16 +1,10 @@
 //! `kernels!`: a program's kernels as typed methods.
 
-use super::Kernel;
-use super::args::sealed::TypeList;
-use crate::safe::Program;
-use crate::safe::error::Result;
-
 /// Declares a program's kernels as the methods of a struct, with typed arguments.
 /// `dyncl check --rust FILE` writes the declarations for a file.
 ///
 /// The struct's `new(&program)` makes the kernels, and checks each declaration as a launch checks
-/// its arguments. With the feature `verify`, `Program::verify` also sees through typedefs and
-/// structs. The struct is a [`KernelSet`](crate::KernelSet), which gives it `try_clone`.
+/// its arguments. The struct is a [`KernelSet`](crate::KernelSet), which gives it `try_clone`.
 ///
 /// Each method takes a queue and a range before the kernel's own arguments, and is `unsafe` for the
 /// reasons of [`Queue::launch`](crate::Queue::launch). A parameter that is written `&Buffer<T>` or
@@ -36,7 +30,7 @@ use crate::safe::error::Result;
 /// ```
 ///
 /// The struct may have type parameters, for source that is built once for each type. Each needs a
-/// bound, and `KernelType` lets `verify` see a struct's fields:
+/// bound, such as `KernelType`:
 ///
 /// ```no_run
 /// use dyncl::{Buffer, Context, KernelType, Program};
@@ -79,8 +73,10 @@ macro_rules! kernels {
             /// Makes the kernels, and checks their declarations against the program.
             pub fn new(program: &$crate::Program) -> $crate::Result<Self> {
                 ::core::result::Result::Ok(Self {
-                    $($kernel: program.__declared_kernel::<_, $crate::__kernel_types!$parameters>(
+                    $($kernel: $crate::__kernels::kernel(
+                        program,
                         stringify!($kernel),
+                        &$crate::__kernel_types!$parameters,
                     )?,)*
                     $(__types: ::core::marker::PhantomData::<fn() -> ($($generic,)+)>,)?
                 })
@@ -104,11 +100,11 @@ macro_rules! kernels {
     };
 }
 
-/// The tuple of a declaration's types.
+/// The array of a declaration's types.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __kernel_types {
-    ($($arg:ident: $type:ty),* $(,)?) => { ($($type,)*) };
+    ($($arg:ident: $type:ty),* $(,)?) => { [$($crate::__kernels::type_of::<_, $type>()),*] };
 }
 
 /// Moves the parameters into the brackets one by one, widening plain buffers to any access.
@@ -138,10 +134,11 @@ macro_rules! __kernel_method {
             &mut self,
             queue: &$crate::Queue,
             range: impl ::core::convert::Into<$crate::NdRange<DIMENSIONS>>,
-            $($arg: $type,)*
+            $(mut $arg: $type,)*
         ) -> $crate::Result<()> {
+            let arguments = $crate::__kernels::list([$($crate::__kernels::argument(&mut $arg)?),*]);
             // SAFETY: the caller's promise.
-            unsafe { queue.launch(&mut self.$kernel, range, ($($arg,)*)) }
+            unsafe { queue.launch(&mut self.$kernel, range, arguments) }
         }
     };
 }
@@ -154,17 +151,34 @@ macro_rules! __kernel_declarations {
     ($($declarations:tt)*) => {};
 }
 
-impl Program {
-    /// Serves `kernels!` alone.
-    #[doc(hidden)]
-    pub fn __declared_kernel<Kinds, Args: TypeList<Kinds>>(&self, name: &str) -> Result<Kernel> {
-        let kernel = self.kernel(name.trim_start_matches("r#"))?;
-        kernel.check_count(Args::TYPES.len())?;
-        for (index, ty) in Args::TYPES.iter().enumerate() {
-            kernel
-                .check_type(index, ty)
-                .map_err(|error| kernel.blame(index, error))?;
+/// What `kernels!` calls. It is public only for that macro.
+#[doc(hidden)]
+pub mod support {
+    use crate::safe::kernel::{Arg, ArgType};
+    use crate::safe::{Kernel, KernelArg, Program, Result};
+
+    #[inline]
+    pub fn kernel(program: &Program, name: &str, types: &[&ArgType]) -> Result<Kernel> {
+        let kernel = program.kernel(name.trim_start_matches("r#"))?;
+        kernel.check_count(types.len())?;
+        for (index, ty) in types.iter().enumerate() {
+            (kernel.check_type(index, ty)).map_err(|error| kernel.blame(index, error))?;
         }
         Ok(kernel)
+    }
+
+    pub fn type_of<Kind, A: KernelArg<Kind>>() -> &'static ArgType {
+        A::TYPE
+    }
+
+    #[inline(always)]
+    pub fn argument<Kind>(argument: &mut impl KernelArg<Kind>) -> Result<Arg<'_>> {
+        argument.as_arg()
+    }
+
+    /// Gives an empty array its type.
+    #[inline(always)]
+    pub fn list<const N: usize>(arguments: [Arg<'_>; N]) -> [Arg<'_>; N] {
+        arguments
     }
 }

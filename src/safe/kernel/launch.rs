@@ -1,10 +1,11 @@
 //! Launching kernels.
 
-use super::arg::Arg;
+use super::arg::{Arg, Value};
 use super::{Kernel, KernelArgs, NdRange};
 use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES};
 use crate::safe::command::{Request, WorkItems};
 use crate::safe::error::{Error, Result};
+use crate::safe::resource::{Mode, Use};
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
@@ -12,7 +13,8 @@ impl Queue {
     ///
     /// `args` is a tuple of [`KernelArg`](crate::KernelArg)s, in which `&` marks memory that the
     /// kernel only reads and `&mut` memory that it may write. Later commands that conflict wait for
-    /// the kernel, and the buffers may be dropped at once.
+    /// the kernel, and the buffers may be dropped at once. Declare a pointer `const` in the kernel so
+    /// that its `&` can run beside other reads: any other pointer is ordered as a write.
     ///
     /// ```no_run
     /// # fn run(queue: &dyncl::Queue, saxpy: &mut dyncl::Kernel, x: &dyncl::Buffer<f32>, y: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
@@ -26,7 +28,7 @@ impl Queue {
     ///
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for the wrong number of arguments, and,
     /// where the kernel's [`parameters`](Kernel::parameters) are known, for one of the wrong
-    /// address space or built-in type.
+    /// address space or [type](crate::manual::kernels#what-is-found).
     ///
     /// # Safety
     ///
@@ -41,8 +43,10 @@ impl Queue {
     /// - it follows stored pointers only to elements of its arguments, or of what
     ///   [`Indirect`](crate::Indirect) declares. It may update [`SvmAtomics`](crate::SvmAtomics),
     ///   but touches them only atomically;
-    /// - each argument has its parameter's layout. That is checked only for built-in types, and
-    ///   only where the parameters are known. `Program::verify` checks the others.
+    /// - each argument has its parameter's type. What is surely wrong is refused, but only where the
+    ///   driver reports the types. On OpenCL 1.1 it reports none, so a `float` needs an `f32` and a
+    ///   `global int *` a buffer of `i32` with no check at all. Typedefs and structs are not checked
+    ///   for SPIR-V, for binaries, or after [`check_types(false)`](crate::ProgramBuilder::check_types).
     #[inline]
     #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg", "clSetKernelArgSVMPointer"))]
     pub unsafe fn launch<const N: usize, Kinds>(
@@ -87,10 +91,13 @@ impl Queue {
             local: items.local.or(chosen),
             ..items
         };
-        let uses = args.iter().map(|arg| arg.used);
         // SAFETY: the caller's promise, and the kernel is of this context.
         unsafe {
             kernel.bind(args, indirect)?;
+            if has_svm(args) {
+                kernel.note_svm_launch(&self.sink().tracked);
+            }
+            let uses = kernel.uses(args);
             let turns = kernel.launch_tracker.as_deref();
             self.sink()
                 .launch((&kernel.name, kernel.bound, turns), items, uses, request)
@@ -120,6 +127,36 @@ impl Enqueue<'_> {
             })
         })
     }
+}
+
+impl Kernel {
+    /// How a launch is ordered on each argument's memory. `&` counts as a write unless the parameter
+    /// is known to forbid one, as a kernel that writes all the same must not overtake an earlier read.
+    #[inline(always)]
+    fn uses<'a>(&self, args: &[Arg<'a>]) -> impl Iterator<Item = Option<Use<'a>>> + Clone {
+        let only_reads = &*self.only_reads;
+        args.iter().enumerate().map(
+            #[inline(always)]
+            move |(index, arg)| {
+                let mut used = arg.used?;
+                if used.mode == Mode::SharedWrite && only_reads.get(index) == Some(&true) {
+                    used.mode = Mode::Read;
+                }
+                Some(used)
+            },
+        )
+    }
+}
+
+/// A plain loop, which for a tuple is decided by its types.
+#[inline(always)]
+fn has_svm(args: &[Arg<'_>]) -> bool {
+    for arg in args {
+        if matches!(arg.value, Value::Svm(_)) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Drivers have two codes for all that can be wrong with work-groups, so the cause is worked out.

@@ -39,7 +39,7 @@ impl Kernel {
         let fits = |(own, limit): (u64, u64)| own.saturating_add(given as u64) <= limit;
         // An instance that has had arguments counts those as its own.
         if !fits(memory) {
-            memory = self.try_clone()?.local_memory()?;
+            memory = self.program.instance(&self.name)?.local_memory()?;
         }
         let (name, (own, limit)) = (&self.name, memory);
         if !fits(memory) {

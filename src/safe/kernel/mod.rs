@@ -5,10 +5,13 @@ mod args;
 mod bind;
 mod builtin;
 mod check;
-mod declare;
+mod check_layout;
+pub(crate) mod declare;
+mod instance;
 mod launch;
 mod limits;
 mod long_axis;
+mod measure;
 mod names;
 mod parameter_info;
 mod ptx;
@@ -20,22 +23,22 @@ pub(crate) mod verify;
 mod work_group;
 
 use std::ffi::CString;
-use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub(crate) use self::arg::{Arg, ArgType, AsArg, ByReference, Class, Value};
 pub use self::arg::{KernelArg, Local};
 pub use self::args::{ArgList, KernelArgs};
 use self::bind::Slot;
+use self::names::RENAMED;
 pub use self::range::NdRange;
 pub use self::sub_group::SubGroupInfo;
 pub use self::svm::{Indirect, Reachable};
 pub use self::work_group::WorkGroupInfo;
 use crate::raw::{self, cl_kernel};
-use crate::safe::driver::{Handle, call, create};
-use crate::safe::error::{Result, error, log_failure};
+use crate::safe::driver::{Handle, Quirk, call, create, release};
+use crate::safe::error::{Error, Result, error};
 use crate::safe::info::{info_funcs, info_source, info_walk};
-use crate::safe::resource::Tracker;
+use crate::safe::resource::{TrackedQueue, Tracker};
 use crate::safe::{Context, Parameter, Program};
 
 /// A struct from [`kernels!`](crate::kernels), which alone implements this.
@@ -79,20 +82,45 @@ pub struct Kernel {
     /// The parameters that have been given shared virtual memory. The list of [`Indirect`] memory
     /// counts as one more, after the last.
     svm_slots: Vec<usize>,
+    /// The queues that may have a launch with such memory, where the driver needs to be watched for it.
+    svm_queues: Vec<Weak<TrackedQueue>>,
     /// `Local` arguments of fewer bytes than this are known to fit.
     local_bound: usize,
     parameters: Option<Vec<Parameter>>,
+    /// For each known parameter, whether the kernel cannot write through it.
+    only_reads: Vec<bool>,
+    /// Finds what is wrong with an argument for a typedef or a struct. It is set once those are measured.
+    check_layout: fn(&Self, &Parameter, &ArgType) -> Option<String>,
     launch_tracker: Option<Arc<Tracker>>,
 }
 
 impl Program {
     /// Makes an instance of the kernel of this name.
+    ///
+    /// The first kernel that has a typedef or a struct among its parameters takes
+    /// [one more build](crate::ProgramBuilder::check_types), and a small launch on a queue of its own.
     #[doc(alias = "clCreateKernel")]
+    #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.instance(name).map(Kernel::with_measured_types)
+    }
+
+    /// As [`Program::kernel`], with only what the driver reports of the parameters.
+    pub(crate) fn instance(&self, name: &str) -> Result<Kernel> {
         Kernel::adopt(self, self.create_instance(name)?)
     }
 
     fn create_instance(&self, name: &str) -> Result<Handle> {
+        match self.create_named(name) {
+            Err(error) if self.context().has(Quirk::RenamesKernels) => self
+                .create_named(&format!("{RENAMED}{name}"))
+                .or(Err(error)),
+            made => made,
+        }
+        .map_err(|error| self.explain_missing(name, error))
+    }
+
+    fn create_named(&self, name: &str) -> Result<Handle> {
         let c_name = CString::new(name).map_err(|_| {
             error!(
                 InvalidInput,
@@ -106,7 +134,12 @@ impl Program {
                 clCreateKernel(self.as_raw(), c_name.as_ptr())
             )
         };
-        made.map(Handle).map_err(|error| match self.kernel_names() {
+        made.map(Handle)
+    }
+
+    #[cold]
+    fn explain_missing(&self, name: &str, error: Error) -> Error {
+        match self.kernel_names() {
             // Some drivers give this code too for a kernel that they fail to make.
             Ok(names)
                 if error.code() == Some(raw::CL_INVALID_KERNEL_NAME)
@@ -117,7 +150,7 @@ impl Program {
                 ))
             }
             _ => error.about(format_args!("kernel {name:?}")),
-        })
+        }
     }
 }
 
@@ -135,8 +168,8 @@ impl Kernel {
         unsafe { call!(gate, clRetainKernel(raw))? };
         let kernel = Self::adopt(program, handle)?;
         // SAFETY: this is the caller's reference.
-        log_failure(unsafe { call!(gate, clReleaseKernel(raw)) });
-        Ok(kernel)
+        unsafe { release!(gate, clReleaseKernel(Handle(raw))) };
+        Ok(kernel.with_measured_types())
     }
 
     fn adopt(program: &Program, handle: Handle) -> Result<Self> {
@@ -148,11 +181,15 @@ impl Kernel {
             name,
             slots,
             svm_slots: Vec::new(),
+            svm_queues: Vec::new(),
             local_bound: 0,
             parameters: None,
+            only_reads: Vec::new(),
+            check_layout: |_, _, _| None,
             launch_tracker: None,
         };
-        kernel.name = kernel.function_name()?;
+        let drivers_name = kernel.function_name()?;
+        kernel.name = kernel.program.source_name(&drivers_name);
         kernel.launch_tracker = kernel.program.launch_tracker(&kernel.name)?;
         let count = kernel.num_args()?;
         if count > MAX_PARAMETERS {
@@ -162,7 +199,7 @@ impl Kernel {
             ));
         }
         kernel.slots = vec![Slot::UNSET; count as usize].into();
-        kernel.parameters = kernel.ask_parameters(count);
+        kernel.set_parameters(kernel.ask_parameters(&drivers_name, count));
         Ok(kernel)
     }
 
@@ -171,6 +208,7 @@ impl Kernel {
     /// It is made from the program on every version: `clCloneKernel` would add only the last
     /// arguments, which may be gone, and which the next launch replaces.
     #[doc(alias = "clCloneKernel")]
+    #[inline]
     pub fn try_clone(&self) -> Result<Self> {
         self.program.kernel(&self.name)
     }
@@ -208,23 +246,6 @@ impl Kernel {
     pub fn parameters(&self) -> Option<&[Parameter]> {
         self.parameters.as_deref()
     }
-
-    /// Releases the bound instance in favour of `next`. The first stays, as `as_raw` gives it out.
-    fn rebind(&mut self, next: Handle) {
-        let spent = mem::replace(&mut self.bound, next);
-        if spent != self.handle {
-            // SAFETY: this owned one reference. The driver keeps the kernel until its launches end.
-            log_failure(unsafe { call!(self.context().gate(), clReleaseKernel(spent.0)) });
-        }
-    }
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        self.rebind(self.handle);
-        // SAFETY: this owns one reference. The driver keeps the kernel until its launches end.
-        log_failure(unsafe { call!(self.context().gate(), clReleaseKernel(self.handle.0)) });
-    }
 }
 
 info_source!(
@@ -242,7 +263,7 @@ info_funcs! {
     pub fn attributes -> String = CL_KERNEL_ATTRIBUTES, since 1.2;
     /// The driver's count of references, which is good only for finding leaks.
     pub fn reference_count -> u32 = CL_KERNEL_REFERENCE_COUNT;
-    fn function_name -> String = CL_KERNEL_FUNCTION_NAME;
+    pub(crate) fn function_name -> String = CL_KERNEL_FUNCTION_NAME;
     fn context_handle -> Handle = CL_KERNEL_CONTEXT;
     fn program_handle -> Handle = CL_KERNEL_PROGRAM;
 }

@@ -3,12 +3,15 @@
 use std::ptr;
 
 use super::Kernel;
-use crate::safe::driver::{Handle, call};
+use crate::safe::driver::{Handle, Quirk, call};
 use crate::safe::error::{Result, error};
 use crate::safe::{ErrorKind, Program};
 
 /// The most kernels accepted for one program.
 const MAX_KERNELS: u32 = 1 << 20;
+
+/// What PoCL puts before any name that a built-in function has too.
+pub(super) const RENAMED: &str = "_cl_";
 
 impl Program {
     /// The names of the kernels.
@@ -18,8 +21,16 @@ impl Program {
             Err(error) if error.kind() == ErrorKind::Unsupported => self.ask_each_kernel(),
             // Intel's runtime refuses to give an empty list.
             Err(_) if matches!(self.num_kernels(), Ok(0)) => Ok(Vec::new()),
-            names => names,
+            names => Ok(names?.iter().map(|name| self.source_name(name)).collect()),
         }
+    }
+
+    /// What the source calls a kernel or a parameter that the driver calls `name`.
+    pub(super) fn source_name(&self, name: &str) -> String {
+        let renames = self.context().has(Quirk::RenamesKernels);
+        (name.strip_prefix(RENAMED).filter(|_| renames))
+            .unwrap_or(name)
+            .to_owned()
     }
 
     /// OpenCL 1.1 tells the names only through instances of all the kernels.
@@ -49,14 +60,16 @@ impl Program {
                 )?
             };
         }
-        // All are adopted before any failure is looked at, so that all are released.
-        let kernels: Vec<_> = handles
-            .into_iter()
-            .map(|raw| Kernel::adopt(self, Handle::given(raw)?))
-            .collect();
-        kernels
-            .into_iter()
-            .map(|kernel| Ok(kernel?.name.clone()))
-            .collect()
+        // All are adopted even after a failure, so that all are released.
+        let mut names = Ok(Vec::new());
+        for &raw in &handles {
+            let kernel = Handle::given(raw).and_then(|handle| Kernel::adopt(self, handle));
+            match (&mut names, kernel) {
+                (Ok(names), Ok(kernel)) => names.push(kernel.name.clone()),
+                (Ok(_), Err(error)) => names = Err(error),
+                (Err(_), _) => {}
+            }
+        }
+        names
     }
 }

@@ -6,25 +6,32 @@ use crate::safe::info::{info_funcs, info_source};
 use crate::safe::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
 
 impl Kernel {
-    pub(super) fn ask_parameters(&self, count: u32) -> Option<Vec<Parameter>> {
+    pub(super) fn set_parameters(&mut self, mut parameters: Option<Vec<Parameter>>) {
+        let mut only_reads = Vec::new();
+        for parameter in parameters.iter_mut().flatten() {
+            parameter.name = self.program.source_name(&parameter.name);
+            only_reads.push(!parameter.is_writable_pointer());
+        }
+        (self.parameters, self.only_reads) = (parameters, only_reads);
+    }
+
+    pub(super) fn ask_parameters(&self, drivers_name: &str, count: u32) -> Option<Vec<Parameter>> {
         #[cfg(feature = "cache")]
-        if let Some(cached) = self.program.cached_parameters(&self.name, count) {
+        if let Some(cached) = self.program.cached_parameters(drivers_name, count) {
             return Some(cached);
         }
-        let asked: Result<_> = (0..count)
-            .map(|index| {
-                ParameterInfo {
-                    kernel: self,
-                    index,
-                }
-                .ask()
-            })
-            .collect();
-        asked
-            .inspect_err(|error| {
-                log::debug!("the arguments of `{}` go unchecked: {error}", self.name)
-            })
-            .ok()
+        let mut parameters = Vec::new();
+        for index in 0..count {
+            let asked = ParameterInfo {
+                kernel: self,
+                index,
+            }
+            .ask();
+            let unchecked =
+                |error: &_| log::debug!("the arguments of `{drivers_name}` go unchecked: {error}");
+            parameters.push(asked.inspect_err(unchecked).ok()?);
+        }
+        Some(parameters)
     }
 }
 

@@ -45,6 +45,7 @@ impl<'a, A> Indirect<'a, A> {
     }
 
     /// Declares one more allocation: `&` if the kernel only reads it, `&mut` if it may write it.
+    /// Either is ordered as a write, as no driver reports whether the kernel's pointer is `const`.
     pub fn reach(mut self, memory: impl Reachable<'a>) -> Self {
         self.reached.push(memory.into_arg());
         self
@@ -99,9 +100,9 @@ macro_rules! svm_arg {
     };
 }
 
-svm_arg!([T: Pod, G: Grain] &'a SvmVec<T, G>, "SvmVec", writes: false, Read);
+svm_arg!([T: Pod, G: Grain] &'a SvmVec<T, G>, "SvmVec", writes: false, SharedWrite);
 svm_arg!([T: Pod, G: Grain] &'a mut SvmVec<T, G>, "SvmVec", writes: true, Write);
-svm_arg!([T: Pod, G: Grain] &'a SvmBox<T, G>, "SvmBox", writes: false, Read, in 0);
+svm_arg!([T: Pod, G: Grain] &'a SvmBox<T, G>, "SvmBox", writes: false, SharedWrite, in 0);
 svm_arg!([T: Pod, G: Grain] &'a mut SvmBox<T, G>, "SvmBox", writes: true, Write, in 0);
 // Atomic updates do not conflict, so they are ordered as reads are.
 svm_arg!([T: AtomicElement] &'a SvmAtomics<T>, "SvmAtomics", writes: true, Read);

@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::threads::spawn;
+use super::threads::start_thread;
 use crate::safe::driver::{lock, unique_id};
 use crate::safe::error::{Result, catch_panic};
 
@@ -118,7 +118,7 @@ pub(super) fn log_message(message: String) {
 impl Inbox {
     fn start_thread(&mut self) -> Result<()> {
         if !self.started {
-            spawn("dyncl-events", serve)?;
+            start_thread("dyncl-events", serve)?;
             self.started = true;
         }
         Ok(())

@@ -8,8 +8,8 @@ use std::{fmt, ptr};
 use crate::raw::{self, LoadError, Loader, cl_int, cl_uint};
 use crate::safe::Version;
 use crate::safe::driver::{
-    Driver, Forced, Gate, Handle, Quirks, lock_enumeration, read_debug_flags, refuse_if_forked,
-    watch_for_forks,
+    Driver, Forced, Gate, Handle, Quirks, SavedHandlers, lock_enumeration, read_debug_flags,
+    refuse_if_forked, watch_for_forks,
 };
 use crate::safe::error::{Error, Result, error};
 
@@ -173,6 +173,7 @@ type ListCall<'a> = dyn Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> Result<()
 pub(crate) fn enumerate(none: cl_int, list: &ListCall<'_>) -> Result<Vec<Handle>> {
     // Drivers set themselves up in the first enumeration, and some race if threads share it.
     let _serial = lock_enumeration()?;
+    let _handlers = SavedHandlers::new();
     match list_handles(list) {
         Err(error) if error.code() == Some(none) => Ok(Vec::new()),
         result => result,

@@ -2,7 +2,6 @@
 
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use super::event::{Event, has_ended};
 use super::raw_queue::{EventArgs, RawQueue, enqueue};
@@ -79,7 +78,7 @@ impl RawQueue {
     /// It takes both calls. rusticl 22's `clFinish` ignores what was flushed, and PoCL fails a
     /// marker as soon as one command has failed, while others still run.
     pub(crate) fn finish(self: &Arc<Self>) -> Result<()> {
-        let failures = self.context.failures();
+        let failures = self.context.failures().get();
         // Flushed together with the marker, rusticl 22's commands may still show as submitted after it.
         let marker = self.flush().and_then(|()| self.marker());
         let waited = marker
@@ -89,7 +88,7 @@ impl RawQueue {
         let finished = self.call_finish();
         let status = || marker.ok()?.status().ok()?.error_code();
         match (waited, finished) {
-            (Ok(()), Ok(())) => self.sound_as_of.store(failures, Ordering::Release),
+            (Ok(()), Ok(())) => self.health.recover(failures),
             (Err(error), Ok(())) => return Err(error),
             // rusticl 25 repeats the status of its last command.
             (waited @ Err(_), Err(error)) if has_ended(&waited) && error.code() == status() => {

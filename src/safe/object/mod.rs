@@ -12,13 +12,19 @@ mod device;
 
 mod select;
 
+mod health;
+
 mod context;
+
+mod user_events;
 
 mod raw_queue;
 
 mod event;
 
 mod marker;
+
+mod open_queues;
 
 pub use self::context::Context;
 pub(crate) use self::context::{DeferredRelease, KeptSampler};
@@ -35,4 +41,4 @@ pub(crate) use self::raw_queue::{EventArgs, RawQueue, enqueue};
 pub use self::select::Selector;
 #[cfg(feature = "probe")]
 pub(crate) use self::select::{RankCriteria, no_platform};
-pub(crate) use self::threads::{Task, spin_until, start_task};
+pub(crate) use self::threads::{POOL_THREADS, Task, spin_until, start_task};

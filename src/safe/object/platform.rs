@@ -41,10 +41,11 @@ impl Library {
             // SAFETY: `enumerate` gives storage for `room` handles, and a writable count.
             unsafe { call!(self.baseline(), clGetPlatformIDs(room, list, count)) }
         })?;
-        handles
-            .into_iter()
-            .map(|handle| self.platform(handle))
-            .collect()
+        let mut platforms = Vec::new();
+        for &handle in &handles {
+            platforms.push(self.platform(handle)?);
+        }
+        Ok(platforms)
     }
 
     /// The platform with this handle, which the library has given out.
@@ -135,11 +136,15 @@ impl Platform {
                 return table.as_ref().map_err(Clone::clone);
             }
             let mut loaded = None;
-            call_driver("clGetExtensionFunctionAddressForPlatform", || {
-                // SAFETY: the platform is one of this library's, which is all that `load` asks.
-                loaded = Some(unsafe { load(self.library().as_raw(), self.as_raw()) });
-                raw::CL_SUCCESS
-            })?;
+            call_driver(
+                self.gate(),
+                "clGetExtensionFunctionAddressForPlatform",
+                || {
+                    // SAFETY: the platform is one of this library's, which is all that `load` asks.
+                    loaded = Some(unsafe { load(self.library().as_raw(), self.as_raw()) });
+                    raw::CL_SUCCESS
+                },
+            )?;
             // A query that failed may be answered next time.
             if let Some(Err(cause @ ExtensionError::Query { .. })) = loaded {
                 return Err(error!(Unsupported, "{cause}"));

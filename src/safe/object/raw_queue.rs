@@ -1,13 +1,17 @@
 //! The driver's side of a queue.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
+use super::health::Health;
+use super::user_events::{Awaited, UserEvents};
 use super::{Context, Device, QueueProperties};
 use crate::raw::{self, cl_event, cl_queue_properties};
-use crate::safe::driver::{Gate, Handle, HandleList, Quirk, call, create, has, lock, unique_id};
-use crate::safe::error::{Result, log_failure};
+use crate::safe::driver::{
+    Gate, Handle, HandleList, Quirk, call, create, has, lock, release, unique_id,
+};
+use crate::safe::error::Result;
 
 /// One reference to a `cl_command_queue`, which a [`Queue`](crate::Queue) and its events share.
 pub(crate) struct RawQueue {
@@ -18,19 +22,15 @@ pub(crate) struct RawQueue {
     pub(crate) in_order: bool,
     /// What the app asked for. The driver may have been asked for less.
     pub(crate) properties: QueueProperties,
-    /// The context's count of failures when the queue was made, or last finished without one.
-    pub(super) sound_as_of: AtomicU64,
-    failure_reported: AtomicBool,
+    pub(crate) health: Health,
     /// Whether waits poll and sleep, instead of blocking in the driver.
     pub(crate) sleeps: bool,
     /// Whether other code has the handle, and so counts on each command being in the driver's queue.
     pub(crate) is_exposed: AtomicBool,
-    /// The user events that its commands wait for, directly or through other queues.
-    user_events: Mutex<Vec<IsOpen>>,
+    /// Whether a host has lent it, and so answers for its work when the process exits.
+    pub(crate) is_borrowed: bool,
+    user_events: Mutex<UserEvents>,
 }
-
-/// Tells whether a user event has yet to end.
-pub(super) type IsOpen = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// The last arguments of every `clEnqueue*` function.
 #[derive(Clone, Copy)]
@@ -122,10 +122,10 @@ impl RawQueue {
             id: unique_id(),
             in_order: !properties.contains(QueueProperties::OUT_OF_ORDER),
             properties,
-            sound_as_of: AtomicU64::new(context.failures()),
-            failure_reported: AtomicBool::new(false),
+            health: Health::new(context.failures()),
             sleeps: false,
             is_exposed: AtomicBool::new(true),
+            is_borrowed: false,
             user_events: Mutex::default(),
         }
     }
@@ -144,46 +144,26 @@ impl RawQueue {
         unsafe { call!(self.gate(), clFlush(self.handle.0)) }
     }
 
-    /// Whether a command of the context has failed since this queue last finished.
-    ///
-    /// Behind a failure, PoCL and Intel let commands overtake earlier ones. rusticl fails every
-    /// later command of the queue, and any other queue that waits for one of those.
-    pub(crate) fn is_suspect(&self) -> bool {
-        self.sound_as_of.load(Ordering::Acquire) != self.context.failures()
-    }
-
-    /// Notes that the app is being told of a failure here. Tells whether that is the first time.
-    pub(crate) fn report_failure(&self) -> bool {
-        !self.failure_reported.swap(true, Ordering::Relaxed)
-    }
-
+    /// Whether a command waits for a user event that has yet to end, directly or through other queues.
     pub(crate) fn waits_for_user_event(&self) -> bool {
-        !self.open_user_events().is_empty()
+        lock(&self.user_events).is_ok_and(|mut events| events.any_open())
     }
 
-    pub(super) fn open_user_events(&self) -> Vec<IsOpen> {
-        lock(&self.user_events).map_or(Vec::new(), |mut events| {
-            events.retain(|is_open| is_open());
-            events.clone()
-        })
+    pub(super) fn await_user_event(&self, event: Awaited) -> Result<()> {
+        lock(&self.user_events).map(|mut events| events.add(event))
     }
 
-    pub(super) fn add_user_event(&self, event: IsOpen) -> Result<()> {
-        let mut events = lock(&self.user_events)?;
-        if !events.iter().any(|known| Arc::ptr_eq(known, &event)) {
-            // Whenever the list would grow, which keeps the cost linear.
-            if events.len() == events.capacity() {
-                events.retain(|is_open| is_open());
-            }
-            events.push(event);
-        }
-        Ok(())
+    /// Notes that a command waits for one of `other`, and so for the user events that that waits for.
+    pub(super) fn inherit_user_events(&self, other: &Self) -> Result<()> {
+        let known = lock(&self.user_events)?.inherited_from(other.id);
+        let new = lock(&other.user_events)?.after(known);
+        lock(&self.user_events).map(|mut events| events.inherit(other.id, new))
     }
 }
 
 impl Drop for RawQueue {
     fn drop(&mut self) {
         // SAFETY: this owns one reference.
-        log_failure(unsafe { call!(self.gate(), clReleaseCommandQueue(self.handle.0)) });
+        unsafe { release!(self.gate(), clReleaseCommandQueue(self.handle)) };
     }
 }

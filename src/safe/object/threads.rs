@@ -1,16 +1,16 @@
 //! The threads that the whole process shares. They start on first need, and sleep while idle.
 
 use std::collections::VecDeque;
+use std::hint;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{hint, thread};
 
-use crate::safe::driver::lock;
+use crate::safe::driver::{lock, spawn};
 use crate::safe::error::{Result, catch_panic, error, log_failure};
 
-/// The most threads in the pool.
-const MOST_THREADS: usize = 96;
+/// The most threads in the pool, unless a queue's staging asks for more.
+pub(crate) const POOL_THREADS: usize = 16;
 /// How long a thread looks for more work before it sleeps. Waking one takes about as long.
 const LINGER: Duration = Duration::from_micros(100);
 
@@ -37,17 +37,18 @@ static POSTED: Condvar = Condvar::new();
 /// Whether the pool has tasks, for threads that linger.
 static ANY_TASK: AtomicBool = AtomicBool::new(false);
 
-/// Has a thread of the pool begin `task` at once.
-pub(crate) fn start_task(task: Arc<dyn Task>) -> Result<()> {
+/// Has a thread of the pool begin `task` at once. The pool grows to `wanted` threads, or to
+/// [`POOL_THREADS`] if that is more.
+pub(crate) fn start_task(task: Arc<dyn Task>, wanted: usize) -> Result<()> {
     let mut pool = lock(&POOL)?;
     if pool.idle == pool.tasks.len() {
-        if pool.threads == MOST_THREADS {
+        if pool.threads >= wanted.max(POOL_THREADS) {
             return Err(error!(
                 System,
-                "all {MOST_THREADS} staging threads are busy"
+                "all {} staging threads are busy", pool.threads
             ));
         }
-        spawn("dyncl-staging", serve)?;
+        start_thread("dyncl-staging", serve)?;
         (pool.threads, pool.idle) = (pool.threads + 1, pool.idle + 1);
     }
     pool.tasks.push_back(task);
@@ -60,13 +61,8 @@ pub(crate) fn start_task(task: Arc<dyn Task>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn spawn(name: &str, body: fn() -> Result<()>) -> Result<()> {
-    let spawned = thread::Builder::new()
-        .name(name.to_owned())
-        .spawn(move || log_failure(body()));
-    spawned
-        .map(drop)
-        .map_err(|cause| error!(System, "cannot start the thread {name}: {cause}"))
+pub(super) fn start_thread(name: &str, body: fn() -> Result<()>) -> Result<()> {
+    spawn(name, Box::new(move || log_failure(body()))).map(drop)
 }
 
 /// Spins until `is_ready`, and tells whether that came within `patience`.

@@ -41,7 +41,7 @@ pub(super) fn lacks_file(error: &Error) -> bool {
     log.contains("file not found") || log.contains("open source file")
 }
 
-fn logs(error: &Error) -> String {
+pub(super) fn logs(error: &Error) -> String {
     let logs = error.build_logs().iter();
     logs.fold(String::new(), |all, log| all + &log.text + "\n")
 }

@@ -3,12 +3,14 @@
 use std::ffi::{CString, c_char};
 use std::ptr;
 
-use super::advice::{advise, lacks_file};
-use super::include::expand;
+use super::advice::{advise, lacks_file, logs};
+use super::header::{alias, with_plain_includes};
+use super::include::{COPY_NEEDED, expand};
 use super::link::link;
-use super::{Program, ProgramBuilder};
+use super::source::{NO_WARNINGS, Source};
+use super::{BuildFlag, Program, ProgramBuilder};
 use crate::raw::ext::khr_il_program;
-use crate::safe::driver::{Handle, HandleList, call, create, has, logs_programs};
+use crate::safe::driver::{Busy, Handle, HandleList, Quirk, call, create, has, logs_programs};
 use crate::safe::error::{Result, error};
 use crate::safe::{Context, Device, ErrorKind, Feature, Version};
 
@@ -64,8 +66,9 @@ impl ProgramBuilder {
 
     #[inline]
     pub(super) fn build_with_headers(&self, parameter_info: bool) -> Result<Program> {
-        if let Some(text) = expand(&self.source, &self.headers, self.options.has_folders()) {
-            match self.build_created(from_source(&self.context, &text)?, parameter_info) {
+        if let Some(expanded) = expand(&self.source, &self.headers, self.options.has_folders()) {
+            match self.build_created(self.create_with(&expanded.text)?, parameter_info) {
+                Err(error) if logs(&error).contains(COPY_NEEDED) => {}
                 // A macro or a file on disk may have asked for one of the headers.
                 Err(error)
                     if lacks_file(&error) && self.context.supports(Feature::CompileAndLink) => {}
@@ -77,7 +80,7 @@ impl ProgramBuilder {
     }
 
     fn build_created(&self, program: Program, parameter_info: bool) -> Result<Program> {
-        let options = self.options_text(parameter_info)?;
+        let (options, _busy) = (self.options_text(parameter_info)?, Busy::begin());
         // SAFETY: nothing else has the program yet. No list means all devices, and no callback
         // means that the call blocks.
         let built = unsafe {
@@ -93,17 +96,28 @@ impl ProgramBuilder {
                 )
             )
         };
-        program.conclude(built)
+        self.refuse_warnings(program.conclude(built)?)
     }
 
     #[inline]
     pub(super) fn compile_once(&self, parameter_info: bool) -> Result<Program> {
         self.context.require(Feature::CompileAndLink)?;
-        let (program, options) = ((self.create)(self)?, self.options_text(parameter_info)?);
+        let plain =
+            |name, source: &Source| with_plain_includes(&self.headers, name, &source.text());
+        let program = match self.headers.is_empty() {
+            true => (self.create)(self)?,
+            false => self.create_with(&plain("", &self.source))?,
+        };
+        let (options, _busy) = (self.options_text(parameter_info)?, Busy::begin());
         let (mut headers, mut names) = (Vec::new(), Vec::new());
-        for (name, source) in &self.headers {
-            headers.push(from_source(&self.context, &source.text())?);
-            names.push(CString::new(name.as_str()).unwrap_or_default());
+        for (index, (name, source)) in self.headers.iter().enumerate() {
+            for (name, text) in [
+                (name.clone(), plain(name, source)),
+                alias(&self.headers, index),
+            ] {
+                headers.push(from_source(&self.context, &text)?);
+                names.push(CString::new(name).unwrap_or_default());
+            }
         }
         let handles: Vec<_> = headers.iter().map(|header| header.0.handle).collect();
         let mut pointers: Vec<*const c_char> = names.iter().map(|name| name.as_ptr()).collect();
@@ -130,17 +144,46 @@ impl ProgramBuilder {
                 )
             )
         };
-        program.conclude(compiled)
+        self.refuse_warnings(program.conclude(compiled)?)
     }
 
     fn options_text(&self, parameter_info: bool) -> Result<CString> {
-        let options = self.options.text(parameter_info)?;
+        let options = self
+            .options
+            .text(parameter_info, self.passes_warning_flags())?;
         debug_log("options", || options.to_string_lossy().into_owned());
         Ok(options)
     }
 
     pub(super) fn create_from_source(&self) -> Result<Program> {
-        from_source(&self.context, &self.source.text())
+        self.create_with(&self.source.text())
+    }
+
+    /// Where the driver mishandles these flags, the next two functions do their work.
+    fn passes_warning_flags(&self) -> bool {
+        !self.context.has(Quirk::MishandlesWarningFlags)
+    }
+
+    fn create_with(&self, text: &str) -> Result<Program> {
+        if self.passes_warning_flags() || !self.options.has(BuildFlag::NoWarnings) {
+            return from_source(&self.context, text);
+        }
+        from_source(&self.context, &format!("{NO_WARNINGS}#line 1\n{text}"))
+    }
+
+    fn refuse_warnings(&self, program: Program) -> Result<Program> {
+        if self.passes_warning_flags() || !self.options.has(BuildFlag::WarningsAsErrors) {
+            return Ok(program);
+        }
+        let logs = program.build_logs();
+        match logs.iter().any(|log| log.text.contains(": warning: ")) {
+            true => Err(error!(
+                Build,
+                "the build has warnings, which are to count as errors"
+            )
+            .with_build_logs(logs)),
+            false => Ok(program),
+        }
     }
 
     #[inline]

@@ -26,7 +26,13 @@ impl Program {
                 text,
             })
         };
-        self.context().devices().iter().filter_map(log_of).collect()
+        let mut logs = Vec::new();
+        for device in self.context().devices() {
+            if let Some(log) = log_of(device) {
+                logs.push(log);
+            }
+        }
+        logs
     }
 
     /// Gives access to the facts of the build for one of the context's devices.

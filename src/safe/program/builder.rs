@@ -1,16 +1,14 @@
 //! Describing a program.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use bytemuck::Pod;
 
-use super::literal::literal;
 use super::options::Options;
 use super::source::{Source, check_header_name};
-use super::{BuildFlag, Program};
+use super::{BuildFlag, DefineValue, Program};
 use crate::safe::error::{Error, Result};
-use crate::safe::{Context, Version};
+use crate::safe::{Context, Device, Version};
 
 /// The code and options of a program, from [`Program::builder`].
 ///
@@ -44,6 +42,7 @@ pub struct ProgramBuilder {
     /// Only a cache knows.
     pub(super) binaries_are_from_source: bool,
     pub(super) asks_for_parameters: bool,
+    pub(super) checks_types: bool,
     pub(super) options: Options,
     #[cfg(feature = "cache")]
     pub(super) cache: Option<super::ProgramCache>,
@@ -64,6 +63,7 @@ impl ProgramBuilder {
             binaries: None,
             binaries_are_from_source: false,
             asks_for_parameters: true,
+            checks_types: true,
             options: Options::default(),
             #[cfg(feature = "cache")]
             cache: None,
@@ -89,7 +89,7 @@ impl ProgramBuilder {
         self.with(|this| this.source.push(Some(name), text))
     }
 
-    /// Provides what `#include "name"` finds.
+    /// Provides what `#include "name"` finds, as a file of that name in an include folder would.
     ///
     /// The text takes the directive's place, so the program builds in one step. Where only the
     /// compiler can tell what is included, as with `#include MACRO` or `__has_include`, the program
@@ -111,9 +111,9 @@ impl ProgramBuilder {
     /// comment.
     ///
     /// An `f32` becomes the same `float` and an `f64` the same `double`: `2.0_f32` is `2.0f`, and
-    /// infinity is `INFINITY`. A `half::f16` becomes a `float`. All else is written as it displays.
-    pub fn define(self, name: &str, value: impl Display) -> Self {
-        self.with(|this| this.source.define(name, &literal(&value)))
+    /// infinity is `INFINITY`. A `half::f16` becomes a `float`. Integers and text are written as they are.
+    pub fn define(self, name: &str, value: impl DefineValue) -> Self {
+        self.with(|this| this.source.define(name, &value.literal()))
     }
 
     /// Adds a folder that `#include` searches. A path with double quotes or backslashes in its
@@ -141,6 +141,15 @@ impl ProgramBuilder {
     #[inline]
     pub fn vendor_flag(self, flag: &str) -> Self {
         self.with(|this| this.options.push_word(flag))
+    }
+
+    /// Chooses whether arguments are checked against typedefs and structs too, which is the default.
+    ///
+    /// That takes one more build, when the first kernel with such a parameter is made. A
+    /// program's cache keeps the result. Turn it off for a program that builds slowly and cannot be cached.
+    pub fn check_types(mut self, on: bool) -> Self {
+        self.checks_types = on;
+        self
     }
 
     /// Takes the code from SPIR-V. It needs [`Feature::Il`](crate::Feature::Il).
@@ -187,6 +196,7 @@ impl ProgramBuilder {
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for the first input that was refused.
     pub fn build(self) -> Result<Program> {
         self.check()?;
+        (self.context.devices().iter()).try_for_each(Device::check_linker)?;
         #[cfg(feature = "cache")]
         let program = match &self.cache {
             Some(cache) => cache.build(&self)?,
@@ -194,7 +204,6 @@ impl ProgramBuilder {
         };
         #[cfg(not(feature = "cache"))]
         let program = self.build_afresh()?;
-        #[cfg(feature = "verify")]
         if !self.source.is_empty() {
             program.remember(super::Recipe::Built(Box::new(self)));
         }

@@ -2,11 +2,14 @@
 //!
 //! All here is generic or `#[inline]`, so that only apps that use it compile it.
 
+use std::any::TypeId;
+use std::cell::Cell;
 use std::fmt::{self, Write};
 
 use bytemuck::Pod;
 
-use super::ProgramBuilder;
+use super::literal::Literal;
+use super::{DefineValue, ProgramBuilder};
 use crate::safe::vector::{Lane, Vector};
 
 /// A type that OpenCL C has too: a number, a [vector](crate::vector), an array, or a struct from
@@ -174,6 +177,41 @@ impl CType {
     }
 }
 
+type Describe = fn() -> (TypeId, CType);
+
+thread_local! {
+    static LAST_ZEROED: Cell<Option<Describe>> = const { Cell::new(None) };
+}
+
+impl CType {
+    /// Serves `kernel_struct!` alone: see [`struct_type_of`].
+    #[doc(hidden)]
+    #[inline]
+    pub fn __zeroed<T: KernelType>() -> T {
+        LAST_ZEROED.set(Some(|| (TypeId::of::<T>(), T::C_TYPE)));
+        // SAFETY: zeros are a value of any `Pod`.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+/// The fields of `T`, if it is from `kernel_struct!`.
+///
+/// A launch takes any `Pod`, and generic code cannot ask whether that is a [`KernelType`] too. So the
+/// macro overrides `zeroed`, the one method that every `Pod` has, to leave a note here.
+pub(crate) fn struct_type_of<T: Pod>() -> Option<CType> {
+    /// It has a frame of its own, so that only a call needs room for the value.
+    #[inline(never)]
+    fn make_one<T: Pod>() {
+        T::zeroed();
+    }
+    if size_of::<T>() > 16 << 10 {
+        return None;
+    }
+    make_one::<T>();
+    let (id, c_type) = LAST_ZEROED.take()?();
+    (id == TypeId::of::<T>()).then_some(c_type)
+}
+
 #[inline]
 fn add_once(text: &mut String, part: &str) {
     if !text.contains(part) {
@@ -197,6 +235,15 @@ impl fmt::Display for CType {
                 Ok(())
             }
         }
+    }
+}
+
+impl DefineValue for CType {}
+
+impl Literal for CType {
+    #[inline]
+    fn literal(&self) -> String {
+        self.to_string()
     }
 }
 

@@ -3,14 +3,38 @@
 //! Only `clCompileProgram` takes headers. It fails on Apple silicon, OpenCL 1.1 lacks it, and the
 //! link that follows takes few of the options.
 //!
+//! No condition is evaluated here, so each `#include` gets a copy of its header, and the compiler skips
+//! what it must. A copy is left out if the header's guard is sure to be set, or if there would be too
+//! many. It is never left out silently: in its place stands an `#error`, which the compiler reaches
+//! only if the copy was needed. The program is then compiled and linked instead.
+//!
 //! All here is `#[inline]`, so that only apps that give a header compile it.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
+use super::header::{find, guard_macro};
+use super::lines::{Line, lines, split_word};
 use super::source::{MAX_SOURCE, Source, escape};
+
+/// The message of the `#error` that stands for a copy.
+pub(super) const COPY_NEEDED: &str = "dyncl_needs_the_header_here";
 
 /// As deep as compilers nest their includes.
 const MAX_DEPTH: usize = 200;
+/// The most copies of one header within each other.
+const MAX_RECURSION: usize = 8;
+/// The most bytes in copies that are likely to be skipped: those of a guarded header after its first,
+/// and those of a header within itself.
+const MAX_REPEATED: usize = 1 << 20;
+
+pub(super) struct Expanded {
+    pub(super) text: String,
+    /// Whether it depends on a condition if a header is read again: one includes itself without a guard,
+    /// or its `#pragma once` is in a branch.
+    #[cfg_attr(not(feature = "cache"), allow(dead_code))]
+    pub(super) has_conditional_repeats: bool,
+}
 
 /// The source with each header in place of its `#include`, or `None` if that could change its
 /// meaning. An `#include` of anything else stays.
@@ -19,174 +43,173 @@ pub(super) fn expand(
     source: &Source,
     headers: &[(String, Source)],
     has_folders: bool,
-) -> Option<String> {
+) -> Option<Expanded> {
+    let sources = headers.iter().map(|(_, header)| header).chain([source]);
+    let texts = Vec::from_iter(sources.map(Source::text));
+    let files = Vec::from_iter(texts.iter().map(|text| {
+        // Only the compiler knows what files there are, and what a `_Pragma` applies to.
+        let is_opaque = text.contains("__has_include") || text.contains("_Pragma(\"once");
+        lines(text).filter(|_| !is_opaque)
+    }));
+    let directives = files.iter().flatten().flatten().map(Line::directive);
     let mut expansion = Expansion {
         headers,
+        files: &files,
+        undefined: (directives.filter(|(name, _)| *name == "undef"))
+            .map(|(_, name)| name)
+            .collect(),
         has_folders,
         open: Vec::new(),
-        text: String::new(),
+        guards: vec![None; headers.len()],
+        done: Vec::new(),
+        repeated: 0,
+        out: Expanded {
+            text: String::new(),
+            has_conditional_repeats: false,
+        },
     };
-    expansion.add_lines("<source>", &lines(&source.text())?)?;
-    Some(expansion.text)
+    expansion.add_lines("<source>", files.last()?.as_ref()?, None)?;
+    Some(expansion.out)
 }
 
 struct Expansion<'a> {
     headers: &'a [(String, Source)],
+    /// The lines of each header, if they can be told.
+    files: &'a [Option<Vec<Line<'a>>>],
+    /// The macros that some `#undef` names, which guard nothing for sure.
+    undefined: HashSet<&'a str>,
     /// Whether files on disk can be found, which may ask for the headers in turn.
     has_folders: bool,
     /// The headers that are being added, the outermost first.
     open: Vec<usize>,
-    text: String,
-}
-
-/// A line, with those that backslashes join to it.
-struct Line<'a> {
-    text: &'a str,
-    /// What follows its `#`, without comments. It is empty for other lines.
-    directive: String,
-}
-
-impl Line<'_> {
-    #[inline]
-    fn is_pragma_once(&self) -> bool {
-        self.directive.split_whitespace().eq(["pragma", "once"])
-    }
+    /// For each header, the macro that empties it, once a copy has defined that.
+    guards: Vec<Option<String>>,
+    /// The headers whose guard has been defined in this branch, or in one around it.
+    done: Vec<usize>,
+    /// The bytes that count towards [`MAX_REPEATED`].
+    repeated: usize,
+    out: Expanded,
 }
 
 impl Expansion<'_> {
+    /// `guard` is the macro of an `#ifndef` around all the lines.
     #[inline]
-    fn add_lines(&mut self, name: &str, lines: &[Line<'_>]) -> Option<()> {
-        let (mut name, mut number) = (format!("\"{}\"", escape(name)), 1_usize);
+    fn add_lines(&mut self, name: &str, lines: &[Line<'_>], guard: Option<&str>) -> Option<()> {
+        let (mut shown, mut number) = (format!("\"{}\"", escape(name)), 1_usize);
+        // For each open conditional, the length of `done` before it.
+        let (mut branches, outside) = (Vec::new(), usize::from(guard.is_some()));
         let mut has_included = false;
         for line in lines {
             number = number.saturating_add(line.text.matches('\n').count());
-            let directive = line.directive.as_str();
-            let operand = directive.strip_prefix("include").map(str::trim);
-            if let Some(header) = operand.and_then(|operand| self.find(operand)) {
+            let (directive, operand) = line.directive();
+            let header = (directive == "include").then(|| find(self.headers, name, operand));
+            if let Some(Some(header)) = header {
                 self.add_header(header)?;
                 has_included = true;
-            } else if operand.is_some() && self.has_folders {
+            } else if directive.starts_with("include") && self.has_folders {
                 return None;
             } else if line.is_pragma_once() {
-                self.text.push('\n');
+                self.add_pragma_once(line, branches.len() <= outside);
             } else {
-                self.text.push_str(line.text);
+                self.out.text.push_str(line.text);
             }
-            if let Some((given, rest)) = line_directive(directive) {
+            let defined = (directive == "define").then(|| split_word(operand).0);
+            if let Some(guard) = guard.filter(|_| defined == guard && branches.len() == outside) {
+                self.note_guard(guard.to_owned());
+            }
+            if line.opens_conditional() {
+                branches.push(self.done.len());
+            }
+            let ends_branch = line.opens_next_branch() || line.closes_conditional();
+            if ends_branch {
+                let before = *branches.last()?;
+                if branches.len() > outside {
+                    self.done.truncate(before);
+                }
+                branches.truncate(branches.len() - usize::from(line.closes_conditional()));
+            }
+            if let ("line", (digits, rest)) = (directive, split_word(operand))
+                && let Ok(given) = digits.parse()
+            {
                 number = given;
-                name = if rest.is_empty() { name } else { rest.into() };
+                shown = if rest.is_empty() {
+                    shown
+                } else {
+                    rest.trim().into()
+                };
             }
             // The compiler does not see a `#line` in a branch that it skips.
-            let ends_branch = directive.starts_with("el") || directive == "endif";
-            if has_included && (operand.is_some() || ends_branch) {
-                let _ = writeln!(self.text, "\n#line {number} {name}");
+            if has_included && (header.is_some() || ends_branch) {
+                let _ = writeln!(self.out.text, "\n#line {number} {shown}");
             }
         }
-        (self.text.len() <= MAX_SOURCE).then_some(())
+        (branches.is_empty() && self.out.text.len() <= MAX_SOURCE).then_some(())
     }
 
     #[inline]
     fn add_header(&mut self, index: usize) -> Option<()> {
-        let (name, source) = &self.headers[index];
-        let text = source.text();
-        let lines = lines(&text)?;
+        let (name, lines) = (&self.headers[index].0, self.files[index].as_ref()?);
+        if !self.wants_copy(index, lines) {
+            let condition = (self.guards[index].as_ref())
+                .map_or("if 1".into(), |guard| format!("ifndef {guard}"));
+            let _ = write!(self.out.text, "#{condition}\n#error {COPY_NEEDED}\n#endif");
+            return Some(());
+        }
         let is_once = lines.iter().any(Line::is_pragma_once);
-        if self.open.contains(&index) || self.open.len() > MAX_DEPTH {
-            // Within itself, a header with a guard gives nothing.
-            let first = lines.iter().find(|line| !line.directive.is_empty())?;
-            let is_guarded = is_once || first.directive.starts_with("ifndef");
-            return (is_guarded && self.open.contains(&index)).then_some(());
-        }
         if is_once {
-            let guard = format!("dyncl_header_{index}");
-            let _ = writeln!(self.text, "#ifndef {guard}\n#define {guard}");
+            let _ = writeln!(self.out.text, "#ifndef {}", once_macro(index));
         }
-        let _ = writeln!(self.text, "#line 1 \"{}\"", escape(name));
+        let _ = writeln!(self.out.text, "#line 1 \"{}\"", escape(name));
         self.open.push(index);
-        self.add_lines(name, &lines)?;
+        let guard = guard_macro(lines).filter(|guard| !self.undefined.contains(guard));
+        self.add_lines(name, lines, guard)?;
         self.open.pop();
-        self.text.push_str(if is_once { "\n#endif" } else { "" });
+        self.out
+            .text
+            .push_str(if is_once { "\n#endif" } else { "" });
         Some(())
     }
 
-    /// The header that `"name"` or `<name>` asks for. Quotes look beside the asking header first.
     #[inline]
-    fn find(&self, operand: &str) -> Option<usize> {
-        let position = |name: &str| self.headers.iter().position(|(own, _)| own == name);
-        if let Some(name) = operand.strip_prefix('<') {
-            return position(name.strip_suffix('>')?);
+    fn wants_copy(&mut self, index: usize, lines: &[Line<'_>]) -> bool {
+        if self.done.contains(&index) || self.open.len() > MAX_DEPTH {
+            return false;
         }
-        let name = operand.strip_prefix('"')?.strip_suffix('"')?;
-        let asking = self.open.last().map(|&index| &self.headers[index].0);
-        let beside = asking.and_then(|asking| asking.rsplit_once('/'));
-        beside
-            .and_then(|(folder, _)| position(&format!("{folder}/{name}")))
-            .or_else(|| position(name))
+        let recursion = self.open.iter().filter(|&&open| open == index).count();
+        self.out.has_conditional_repeats |= recursion > 0;
+        if recursion == 0 && self.guards[index].is_none() {
+            return true;
+        }
+        self.repeated += lines.iter().map(|line| line.text.len()).sum::<usize>();
+        recursion < MAX_RECURSION && self.repeated <= MAX_REPEATED
+    }
+
+    /// It becomes a macro, so that it counts only if the compiler reaches it.
+    #[inline]
+    fn add_pragma_once(&mut self, line: &Line<'_>, is_certain: bool) {
+        if let Some(&index) = self.open.last() {
+            let _ = write!(self.out.text, "#define {}", once_macro(index));
+            match is_certain {
+                true => self.note_guard(once_macro(index)),
+                false => self.out.has_conditional_repeats = true,
+            }
+        }
+        self.out.text.extend(line.text.matches('\n'));
+    }
+
+    /// Notes that the innermost header has defined a macro that empties it.
+    #[inline]
+    fn note_guard(&mut self, guard: String) {
+        if let Some(&index) = self.open.last() {
+            self.guards[index] = Some(guard);
+            self.done.push(index);
+        }
     }
 }
 
-/// The number and the quoted name, if any, of `line 7 "name"`.
 #[inline]
-fn line_directive(directive: &str) -> Option<(usize, &str)> {
-    let rest = directive.strip_prefix("line")?.trim_start();
-    let (number, name) = rest.split_once(' ').unwrap_or((rest, ""));
-    Some((number.parse().ok()?, name.trim()))
-}
-
-/// Splits text as the preprocessor does, which takes a comment of several lines for one blank.
-#[inline]
-fn lines(text: &str) -> Option<Vec<Line<'_>>> {
-    // The first asks what files there are, and the others can hide where a line or comment ends.
-    let is_opaque = ["__has_include", "??/", "??'"]
-        .iter()
-        .any(|s| text.contains(s));
-    if is_opaque || text.replace("\r\n", "").contains('\r') {
-        return None;
-    }
-    let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
-    let (mut joined, mut code, mut in_comment) = (String::new(), String::new(), false);
-    for piece in text.split_inclusive('\n') {
-        end += piece.len();
-        let continued = piece.trim_end().strip_suffix('\\');
-        joined.push_str(continued.unwrap_or(piece));
-        if continued.is_some() && end < text.len() {
-            continue;
-        }
-        in_comment = push_code(&mut code, &joined, in_comment);
-        joined.clear();
-        if !in_comment {
-            let directive = code.trim().strip_prefix('#').unwrap_or_default();
-            lines.push(Line {
-                text: &text[start..end],
-                directive: directive.trim().to_owned(),
-            });
-            code.clear();
-            start = end;
-        }
-    }
-    (!in_comment).then_some(lines)
-}
-
-/// Adds what is no comment, and tells whether the line ends within one.
-#[inline]
-fn push_code(code: &mut String, line: &str, mut in_comment: bool) -> bool {
-    let (mut quote, mut chars) = (None, line.chars().peekable());
-    while let Some(c) = chars.next() {
-        if in_comment {
-            in_comment = !(c == '*' && chars.next_if_eq(&'/').is_some());
-            continue;
-        }
-        match (quote, c) {
-            (None, '/') if chars.peek() == Some(&'/') => break,
-            (None, '/') if chars.next_if_eq(&'*').is_some() => in_comment = true,
-            (None, '"' | '\'') => quote = Some(c),
-            (Some(_), '\\') => code.extend(chars.next()),
-            (Some(open), _) if c == open => quote = None,
-            _ => {}
-        }
-        code.push(if in_comment { ' ' } else { c });
-    }
-    in_comment
+fn once_macro(header: usize) -> String {
+    format!("dyncl_header_{header}")
 }
 
 #[cfg(test)]
@@ -199,7 +222,7 @@ mod tests {
             let mut source = Source::default();
             source.push(None, text).map(|()| source).ok()
         });
-        expand(&source?, &[("a.h".into(), header?)], false)
+        expand(&source?, &[("a.h".into(), header?)], false).map(|done| done.text)
     }
 
     #[test]
@@ -223,7 +246,12 @@ mod tests {
     #[test]
     fn what_only_the_compiler_can_tell_is_left_to_it() {
         let include = "#include \"a.h\"";
-        for header in [include, "#if __has_include(<b.h>)", "/* open", "a\rb"] {
+        for header in [
+            "#if 1",
+            "#if __has_include(<b.h>)\n#endif",
+            "/* open",
+            "a\rb",
+        ] {
             assert_eq!(expanded(include, header), None, "{header:?}");
         }
     }

@@ -28,22 +28,29 @@ impl Program {
             ));
         }
         // One byte over, for drivers that end a textual binary with a NUL that they do not count.
-        let mut binaries: Vec<_> = sizes.iter().map(|size| vec![0_u8; size + 1]).collect();
-        let mut pointers: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let (mut binaries, mut pointers) = (Vec::new(), Vec::new());
+        for size in &sizes {
+            let mut binary = vec![0_u8; size + 1];
+            pointers.push(binary.as_mut_ptr());
+            binaries.push(binary);
+        }
         let (size, list) = (
             size_of_val(pointers.as_slice()),
             pointers.as_mut_ptr().cast(),
         );
         // SAFETY: this query reads pointers from the list, and each has room for its binary.
         unsafe { self.query(CL_PROGRAM_BINARIES, size, list, &mut 0)? };
-        let in_context_order = self.context().devices().iter().map(|device| {
+        let mut in_context_order = Vec::new();
+        for device in self.context().devices() {
             // PoCL builds once for all the parts of a device, and lists only the whole.
             let index = iter::successors(Some(device), |part| part.parent())
-                .find_map(|device| devices.iter().position(|&handle| handle == device.handle()))?;
-            Some(binaries[index][..sizes[index]].to_vec())
-        });
-        let binaries: Option<Vec<_>> = in_context_order.collect();
-        binaries.ok_or_else(|| error!(BadAnswer, "the program lacks one of its context's devices"))
+                .find_map(|device| devices.iter().position(|&handle| handle == device.handle()))
+                .ok_or_else(|| {
+                    error!(BadAnswer, "the program lacks one of its context's devices")
+                })?;
+            in_context_order.push(binaries[index][..sizes[index]].to_vec());
+        }
+        Ok(in_context_order)
     }
 }
 

@@ -6,7 +6,7 @@ use super::CType;
 /// [`KernelType`](crate::KernelType), and so is each of its fields.
 ///
 /// A program takes the definition with [`typedef`](crate::ProgramBuilder::typedef). Or it keeps its
-/// own, which `Program::verify` compares field by field, by their names. A field whose name begins
+/// own, whose layout a launch compares with this one. A field whose name begins
 /// with `_` is padding, and needs no twin in the kernel.
 ///
 /// ```
@@ -57,7 +57,12 @@ macro_rules! kernel_struct {
         }
 
         // SAFETY: each field is a `KernelType`, which is `Pod`.
-        unsafe impl $crate::Zeroable for $name {}
+        unsafe impl $crate::Zeroable for $name {
+            #[inline]
+            fn zeroed() -> Self {
+                $crate::CType::__zeroed()
+            }
+        }
         // SAFETY: as above, and the constant below fails unless the fields fill the struct.
         unsafe impl $crate::Pod for $name {}
         // SAFETY: the constant below fails unless OpenCL C gives the fields these offsets.

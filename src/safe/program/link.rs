@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Program, ProgramBuilder};
 use crate::raw::{CL_INVALID_LINKER_OPTIONS, CL_SUCCESS, cl_program};
-use crate::safe::driver::{Handle, HandleList, call_driver, lock, non_null};
+use crate::safe::driver::{Busy, Handle, HandleList, call_driver, lock, non_null};
 use crate::safe::error::{Result, error};
 use crate::safe::{BuildLog, Context, ErrorKind, Feature};
 
@@ -89,7 +89,6 @@ impl CompiledProgram {
         self.object.as_raw()
     }
 
-    #[cfg(feature = "verify")]
     pub(super) fn builder(&self) -> Option<&ProgramBuilder> {
         match &*self.origin {
             Origin::Compiled(builder) => Some(builder),
@@ -98,7 +97,7 @@ impl CompiledProgram {
     }
 
     /// Itself, or what a library was linked from.
-    #[cfg(feature = "verify")]
+    #[inline]
     fn objects(&self) -> Vec<Self> {
         match &*self.origin {
             Origin::Library(parts) => parts.iter().flat_map(Self::objects).collect(),
@@ -139,12 +138,20 @@ impl Program {
     #[inline]
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {
         let program = link_parts(context, parts, &shared_options(parts).join(" "))?;
-        #[cfg(feature = "verify")]
         program.remember(super::Recipe::Linked(
             parts.iter().flat_map(|part| part.objects()).collect(),
+            relink,
         ));
         Ok(program)
     }
+}
+
+/// Links `parts` again, with what `builder` compiles in place of one of them.
+#[inline]
+fn relink(parts: &[CompiledProgram], part: usize, builder: ProgramBuilder) -> Result<Program> {
+    let (changed, mut parts) = (builder.compile()?, Vec::from_iter(parts));
+    parts[part] = &changed;
+    Program::link(changed.object.context(), &parts)
 }
 
 #[inline]
@@ -212,10 +219,10 @@ fn link_once(context: &Context, objects: &[Program], options: &str) -> Result<Pr
     let inputs = HandleList(&handles);
     let text = CString::new(options).ok().filter(|text| !text.is_empty());
     let options = text.as_ref().map_or(ptr::null(), |text| text.as_ptr());
-    let linking = lock(&LINKING)?;
+    let linking = (Busy::begin(), lock(&LINKING)?);
     // Unlike other calls, a failed link may give an object too, which holds the log.
     let mut handle = ptr::null_mut();
-    let linked = call_driver(FUNCTION, || {
+    let linked = call_driver(context.gate(), FUNCTION, || {
         let (owner, mut status) = (context.as_raw(), CL_SUCCESS);
         // SAFETY: the inputs are compiled programs of this context. No list means all devices, and
         // no callback means that the call blocks.

@@ -5,13 +5,12 @@ const WHOLE_SOURCE: [&str; 2] = ["<kernel>", "input.cl"];
 
 /// Rewrites each `<kernel>:LINE:` of `log` by the `#line NUMBER "name"` directives of `source`.
 pub(super) fn relocate(log: &str, source: &str) -> String {
-    let directives: Vec<(usize, usize, &str)> = (1..)
-        .zip(source.lines())
-        .filter_map(|(number, line)| {
-            let (first, name) = line.strip_prefix("#line ")?.split_once(" \"")?;
-            Some((number, first.parse().ok()?, name.strip_suffix('"')?))
-        })
-        .collect();
+    let mut directives = Vec::new();
+    for (index, line) in source.lines().enumerate() {
+        if let Some((first, name)) = line_directive(line) {
+            directives.push((index + 1, first, name));
+        }
+    }
     let relocated = |line: &str| {
         let (file, rest) = line.split_once(':')?;
         // A source that really has such a name cannot be told from the whole.
@@ -25,9 +24,20 @@ pub(super) fn relocate(log: &str, source: &str) -> String {
         let number = first.checked_add(number - start - 1)?;
         Some(format!("{}:{number}:{rest}", unescape(name)))
     };
-    log.split_inclusive('\n')
-        .map(|line| relocated(line).unwrap_or_else(|| line.to_owned()))
-        .collect()
+    let mut text = String::new();
+    for line in log.split_inclusive('\n') {
+        text += relocated(line).as_deref().unwrap_or(line);
+    }
+    text
+}
+
+/// The number and the escaped name of `#line 7 "name"`.
+fn line_directive(line: &str) -> Option<(usize, &str)> {
+    let (number, name) = line.strip_prefix("#line ")?.split_once(' ')?;
+    Some((
+        number.parse().ok()?,
+        name.strip_prefix('"')?.strip_suffix('"')?,
+    ))
 }
 
 fn unescape(literal: &str) -> String {

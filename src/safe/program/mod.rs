@@ -9,34 +9,44 @@ mod c_type;
 mod cache;
 #[cfg(feature = "cache")]
 mod cache_settings;
+mod header;
 mod include;
 mod info;
 mod kernel_struct;
+mod layout;
+mod lines;
 mod link;
 mod literal;
 mod locate;
+mod measure;
 mod options;
 mod parameter;
-#[cfg(feature = "verify")]
 mod rebuild;
 mod source;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use self::build_info::{BinaryKind, BuildInfo, BuildStatus};
 pub use self::builder::ProgramBuilder;
+pub(crate) use self::c_type::struct_type_of;
 pub use self::c_type::{CType, KernelType, StructField};
 #[cfg(feature = "cache")]
 pub use self::cache_settings::ProgramCache;
+pub(crate) use self::layout::{Layout, Number};
 pub use self::link::CompiledProgram;
+pub use self::literal::DefineValue;
+pub(crate) use self::measure::MEASURING_KERNEL;
 pub use self::options::BuildFlag;
 pub use self::parameter::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
+pub(crate) use self::rebuild::is_identifier;
+#[cfg(feature = "verify")]
+pub(crate) use self::rebuild::{QUESTION_FILE, blamed_questions};
 use crate::raw::cl_program;
 use crate::safe::Context;
-use crate::safe::driver::{Handle, Quirk, call, identified_by_handle, lock};
-use crate::safe::error::{Result, log_failure};
+use crate::safe::driver::{Handle, Quirk, identified_by_handle, lock, release};
+use crate::safe::error::Result;
 use crate::safe::resource::Tracker;
 
 /// Kernels that are built for all the devices of a context. Clones share the program.
@@ -62,18 +72,23 @@ struct Shared {
     launch_trackers: Mutex<Vec<(String, Arc<Tracker>)>>,
     /// Set if the program came from a cache.
     #[cfg(feature = "cache")]
-    cached: std::sync::OnceLock<cache::Report>,
-    #[cfg(feature = "verify")]
-    recipe: std::sync::OnceLock<Recipe>,
+    cached: OnceLock<cache::Report>,
+    recipe: OnceLock<Recipe>,
+    /// Those of the typedefs and structs among its kernels' parameters.
+    layouts: OnceLock<Vec<Layout>>,
+    /// The same kernels in a program whose parameters the driver reports, if this one's it does not.
+    twin: OnceLock<Option<Program>>,
 }
 
 /// How a program was made. A driver forgets headers, and knows no source for a cached program.
-#[cfg(feature = "verify")]
 enum Recipe {
     Built(Box<ProgramBuilder>),
     /// None of the parts is a library that this crate made.
-    Linked(Vec<CompiledProgram>),
+    Linked(Vec<CompiledProgram>, Relink),
 }
+
+/// It is set by the link, so that only apps that link compile it.
+type Relink = fn(&[CompiledProgram], usize, ProgramBuilder) -> Result<Program>;
 
 impl Program {
     /// Builds OpenCL C source with the default options.
@@ -110,9 +125,10 @@ impl Program {
             is_from_source,
             launch_trackers: Mutex::default(),
             #[cfg(feature = "cache")]
-            cached: std::sync::OnceLock::new(),
-            #[cfg(feature = "verify")]
-            recipe: std::sync::OnceLock::new(),
+            cached: OnceLock::new(),
+            recipe: OnceLock::new(),
+            layouts: OnceLock::new(),
+            twin: OnceLock::new(),
         }))
     }
 
@@ -129,6 +145,14 @@ impl Program {
 
     pub(crate) fn is_from_source(&self) -> bool {
         self.0.is_from_source
+    }
+
+    pub(crate) fn layouts(&self) -> &OnceLock<Vec<Layout>> {
+        &self.0.layouts
+    }
+
+    pub(crate) fn twin(&self) -> &OnceLock<Option<Self>> {
+        &self.0.twin
     }
 
     /// What keeps a kernel's launches apart, where the driver cannot run two at once.
@@ -161,7 +185,7 @@ impl Program {
 impl Drop for Shared {
     fn drop(&mut self) {
         // SAFETY: this owns one reference.
-        log_failure(unsafe { call!(self.context.gate(), clReleaseProgram(self.handle.0)) });
+        unsafe { release!(self.context.gate(), clReleaseProgram(self.handle)) };
     }
 }
 

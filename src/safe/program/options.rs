@@ -44,9 +44,9 @@ pub enum BuildFlag {
     NoOptimization,
     /// `-g`: keep debug information. Since OpenCL 2.0.
     DebugInfo,
-    /// `-w`: give no warnings. NVIDIA's driver keeps it for every later build of the process.
+    /// `-w`: give no warnings.
     NoWarnings,
-    /// `-Werror`: fail on any warning. NVIDIA's driver keeps it for every later build of the process.
+    /// `-Werror`: fail on any warning.
     WarningsAsErrors,
 }
 
@@ -153,9 +153,12 @@ impl Options {
         self.words.iter().any(|word| word.starts_with("-I"))
     }
 
-    #[cfg(feature = "verify")]
     pub(super) fn allow_warnings(&mut self) {
         self.words.retain(|word| !word.starts_with("-Werror"));
+    }
+
+    pub(super) fn has(&self, flag: BuildFlag) -> bool {
+        self.words.iter().any(|word| word == flag.as_str())
     }
 
     pub(super) fn chooses_language(&self) -> bool {
@@ -177,14 +180,21 @@ impl Options {
         &self.words
     }
 
-    /// The options as the driver takes them, with the request for parameter info or without.
-    pub(super) fn text(&self, parameter_info: bool) -> Result<CString> {
-        let request = parameter_info.then_some("-cl-kernel-arg-info");
-        let words: Vec<_> = request
-            .into_iter()
-            .chain(self.words.iter().map(String::as_str))
-            .collect();
-        let text = CString::new(words.join(" "))
+    /// The options as the driver takes them, with or without the request for parameter info, and
+    /// with or without `-w` and `-Werror`.
+    pub(super) fn text(&self, parameter_info: bool, warning_flags: bool) -> Result<CString> {
+        let mut text = String::from(if parameter_info {
+            "-cl-kernel-arg-info"
+        } else {
+            ""
+        });
+        for word in &self.words {
+            if warning_flags || !matches!(word.as_str(), "-w" | "-Werror") {
+                text += if text.is_empty() { "" } else { " " };
+                text += word;
+            }
+        }
+        let text = CString::new(text)
             .ok()
             .filter(|text| text.count_bytes() <= MAX_OPTIONS);
         text.ok_or_else(|| {

@@ -38,6 +38,19 @@ impl Parameter {
         self.image_type().is_some() || has_access && !self.type_name.ends_with('*')
     }
 
+    /// Whether it is a `global` pointer that is not `const`.
+    pub(crate) fn is_writable_pointer(&self) -> bool {
+        self.address_space == AddressSpace::GLOBAL
+            && !self.qualifiers.contains(TypeQualifiers::CONST)
+            && !self.is_image()
+    }
+
+    /// The type of a value, or of a pointer's elements.
+    pub(crate) fn element_name(&self) -> &str {
+        let name = self.type_name.as_str();
+        name.strip_suffix('*').unwrap_or(name).trim_end()
+    }
+
     /// The name of its type, if that is one of OpenCL C's images.
     pub(crate) fn image_type(&self) -> Option<&str> {
         let name = self.type_name.rsplit(' ').next()?;

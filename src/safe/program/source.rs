@@ -10,6 +10,9 @@ use crate::safe::error::{Result, error};
 /// The most source text accepted for one program or header.
 pub(super) const MAX_SOURCE: usize = 32 << 20;
 
+/// A line that does what `-w` does, in any compiler that is built on Clang.
+pub(super) const NO_WARNINGS: &str = "#pragma clang diagnostic ignored \"-Weverything\"\n";
+
 /// Source text with its definitions.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Source {

@@ -77,7 +77,7 @@ fn fuzzed_path_or_flag_is_one_option() {
             true => options.push_word(text),
             false => options.push_include_dir(Path::new(text)),
         };
-        let Ok(line) = pushed.and_then(|()| options.text(false)) else {
+        let Ok(line) = pushed.and_then(|()| options.text(false, true)) else {
             return false;
         };
         let line = line.to_str().unwrap();

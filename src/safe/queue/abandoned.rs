@@ -1,12 +1,13 @@
 //! The host memory of transfers that nobody waits for.
 
 use std::collections::VecDeque;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::sync::Mutex;
 
 use crate::safe::Event;
 use crate::safe::driver::lock;
 use crate::safe::error::{Result, log_failure};
+use crate::safe::object::has_ended;
 
 /// The memory leaks unless it is freed on purpose, so no panic or error can free it early.
 #[derive(Default)]
@@ -23,9 +24,18 @@ impl Abandoned {
         self.free_ended()
     }
 
+    /// Leaves the transfers that are still running to the event thread.
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        lock(&self.0).is_ok_and(|transfers| transfers.is_empty())
+    pub(super) fn free_in_background(&self) -> Result<()> {
+        self.free_ended()?;
+        for (event, memory) in mem::take(&mut *lock(&self.0)?) {
+            event.on_complete(move |waited| {
+                if has_ended(&waited) {
+                    drop(ManuallyDrop::into_inner(memory));
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Stops at the first transfer that is still running, so that many cost no more each than one.

@@ -3,7 +3,6 @@
 //! A plug-in borrows the queue anew for each frame, while its own memory stays. So that trackers see one
 //! queue, and not one more for each frame, each borrow resumes the last one's [`TrackedQueue`].
 
-use std::mem;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -12,7 +11,7 @@ use super::abandoned::Abandoned;
 use super::handle::Owner;
 use crate::raw::{self, cl_command_queue, cl_int, cl_mem};
 use crate::safe::command::{Op, Sink};
-use crate::safe::driver::{Gate, Handle, call, lock};
+use crate::safe::driver::{Gate, Handle, call, lock, release};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::{DeferredRelease, EventArgs, RawQueue};
 use crate::safe::resource::{TrackedQueue, Tracker, release};
@@ -69,7 +68,9 @@ impl Queue {
             None => {
                 loans.iter().for_each(Loan::close_if_deserted);
                 // SAFETY: the caller's promise.
-                Sink::new(unsafe { retain(library, key.1)? }, Staging::OFF)
+                let mut queue = unsafe { retain(library, key.1)? };
+                queue.is_borrowed = true;
+                Sink::new(queue, Staging::OFF)
             }
         };
         let tracked = Arc::downgrade(&sink.tracked);
@@ -133,7 +134,7 @@ unsafe fn retain(library: &Library, handle: Handle) -> Result<RawQueue> {
         let gate = context.gate();
         call!(gate, clRetainCommandQueue(handle.0))?;
         Queue::adopt(&context, handle)
-            .inspect_err(|_| log_failure(call!(gate, clReleaseCommandQueue(handle.0))))
+            .inspect_err(|_| release!(gate, clReleaseCommandQueue(handle)))
     }
 }
 
@@ -162,25 +163,11 @@ impl Loan {
     }
 }
 
-/// Leaves what queued commands still need to the context, whose later calls release it.
+/// Has what queued commands still need freed later, as the plug-in may never call again.
 #[inline]
 fn give_back(owner: &mut Owner) {
-    let queue = &owner.sink.queue;
-    log_failure(owner.abandoned.free_ended());
-    if !owner.abandoned.is_empty() {
-        queue
-            .context
-            .defer(Box::new(mem::take(&mut owner.abandoned)));
-    }
-    log_failure(SamplersInUse::keep(queue));
-}
-
-impl DeferredRelease for Abandoned {
-    #[inline]
-    fn try_release(&mut self, _: &Gate, forced: bool) -> bool {
-        log_failure(self.free_ended());
-        forced || self.is_empty()
-    }
+    log_failure(owner.abandoned.free_in_background());
+    log_failure(SamplersInUse::keep(&owner.sink.queue));
 }
 
 /// A context releases its samplers last, once its own queues have finished. This stands for a lent one.
@@ -227,7 +214,7 @@ impl DeferredRelease for SamplersInUse {
             for sampler in self.samplers.iter().filter(|_| status != 0) {
                 log_failure(call!(gate, clRetainSampler(sampler.0)));
             }
-            log_failure(call!(gate, clReleaseEvent(marker)));
+            release!(gate, clReleaseEvent(self.marker));
         }
         true
     }

@@ -22,9 +22,6 @@ impl Queue {
 
     /// One queue for the whole process, made by [`Queue::auto`] on first use. A failure is not
     /// kept, so a later call tries again.
-    ///
-    /// It is never dropped. Some drivers crash if the process exits with work in flight, so read
-    /// the last result or call [`Queue::finish`] before that.
     #[inline]
     pub fn shared() -> Result<&'static Self> {
         static SHARED: OnceLock<Queue> = OnceLock::new();

@@ -5,7 +5,13 @@ use crate::safe::Event;
 use crate::safe::command::{Op, Reply, Request};
 use crate::safe::error::{Result, error};
 
-/// One command with a wait list and an [`Event`], from [`Queue::enqueue`]. None of them blocks.
+/// One command with a wait list and an [`Event`], from [`Queue::enqueue`].
+///
+/// None of them waits for the device, with one exception. On NVIDIA a large transfer is
+/// [staged](crate::Staging) by a thread of dyncl's, which no driver can wait for. A command that needs
+/// such a transfer's memory or event therefore blocks until the transfer has ended, and so does a
+/// marker or a barrier on its queue. A further staged transfer does not. To keep a task from blocking,
+/// await the transfer first.
 ///
 /// ```no_run
 /// # fn run(queue: &dyncl::Queue, a: &dyncl::Buffer<u8>, b: &mut dyncl::Buffer<u8>, ready: &dyncl::Event) -> dyncl::Result<()> {

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use super::abandoned::Abandoned;
 use crate::raw::cl_command_queue;
 use crate::safe::command::{Direction, Op, Request, Sink, Transfer, TransferSide};
-use crate::safe::driver::{Gate, Handle, identified_by_handle};
+use crate::safe::driver::{Gate, Handle, identified_by_handle, on_live_thread};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::info::{self, info_funcs, info_source, info_walk};
 use crate::safe::object::RawQueue;
@@ -161,9 +161,10 @@ impl Queue {
     #[doc(alias = "clFinish")]
     pub fn finish(&self) -> Result<()> {
         self.0.sink.wait_for_background()?;
-        let finished = self.0.sink.queue.finish();
+        let queue = &self.0.sink.queue;
+        let finished = queue.finish().and(queue.health.take_background_failure());
         if finished.is_err() {
-            self.0.sink.queue.report_failure();
+            queue.health.report();
         }
         self.0.free_what_has_ended();
         finished
@@ -224,12 +225,13 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if let Some(give_back) = self.give_back {
-            return give_back(self);
-        }
-        // Several drivers crash at exit with work in flight.
-        log_failure(self.sink.close());
-        self.free_what_has_ended();
+        on_live_thread(&mut || match self.give_back {
+            Some(give_back) => give_back(self),
+            None => {
+                log_failure(self.sink.close());
+                self.free_what_has_ended();
+            }
+        });
     }
 }
 

@@ -10,7 +10,7 @@ use super::sub_buffers::SubBuffers;
 use super::{Shelf, Tracker};
 use crate::safe::Context;
 use crate::safe::driver::{Gate, Handle};
-use crate::safe::error::Result;
+use crate::safe::error::{Result, log_failure};
 use crate::safe::object::DeferredRelease;
 
 /// One reference to a memory object that is no view of another.
@@ -18,8 +18,10 @@ pub(crate) struct Allocation {
     pub(super) handle: Handle,
     pub(super) tracker: Tracker,
     pub(super) sub_buffers: SubBuffers,
-    /// The pool that gets it when its last owner is dropped, and its size there.
-    pub(super) pool: Option<(Weak<Shelf<Allocation>>, usize)>,
+    /// Its bytes if this crate has allocated them, and otherwise 0.
+    pub(super) size: usize,
+    /// The pool that gets it when its last owner is dropped.
+    pub(super) pool: Option<Weak<Shelf<Allocation>>>,
     /// What must happen before a host gets its object back.
     pub(super) lender: Option<Box<Lender>>,
 }
@@ -32,6 +34,7 @@ impl Allocation {
             handle,
             tracker: Tracker::new(context),
             sub_buffers: SubBuffers::default(),
+            size: 0,
             pool: None,
             lender: None,
         }
@@ -44,12 +47,11 @@ impl Drop for Allocation {
             lender(&self.tracker);
         }
         let sub_buffers = mem::take(&mut self.sub_buffers);
-        if let Some((shelf, size)) = self.pool.take()
-            && let Some(shelf) = shelf.upgrade()
+        if let Some(shelf) = self.pool.take().and_then(|shelf| shelf.upgrade())
             // The tracker goes along, so the next owner's commands wait for those still queued.
             && let Some(tracker) = self.tracker.take_for_reuse()
         {
-            let (handle, pool) = (self.handle, None);
+            let (handle, size, pool) = (self.handle, self.size, None);
             sub_buffers.release_idle(&tracker);
             return shelf.put(
                 size,
@@ -57,10 +59,14 @@ impl Drop for Allocation {
                     handle,
                     tracker,
                     sub_buffers,
+                    size,
                     pool,
                     lender: None,
                 },
             );
+        }
+        if self.size > 0 {
+            log_failure(self.tracker.count_dropped(self.size));
         }
         sub_buffers.release_with(self.handle, &self.tracker);
     }

@@ -21,6 +21,7 @@ impl Memory {
         // It fails only after a fork, and then so does every command.
         if let Ok(mut tracker) = allocation.tracker.lock() {
             tracker.record(queue, Mode::Write, None);
+            tracker.record.is_lent = true;
         }
         allocation.lender = Some(lender);
         Self::of(allocation)
@@ -31,9 +32,6 @@ impl Tracker {
     /// Whether `queue` runs a new command after all that use the allocation, unasked.
     #[inline]
     pub(crate) fn is_used_only_by(&self, queue: &TrackedQueue) -> bool {
-        self.lock().is_ok_and(|locked| {
-            let mut entries = locked.record.writer.iter().chain(&locked.record.readers);
-            entries.all(|entry| entry.precedes(queue))
-        })
+        (self.lock()).is_ok_and(|locked| locked.record.entries().all(|entry| entry.precedes(queue)))
     }
 }

@@ -1,12 +1,11 @@
 //! Waiting on the host for an allocation's commands, before the host touches or frees it.
 //!
 //! Shared virtual memory has a single owner, which each wait borrows. So no write is enqueued
-//! meanwhile, but reads may be.
+//! meanwhile, but reads and shared writes may be.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use super::tracker::{Locked, Mode, NO_QUEUE, Record, Tracker};
+use super::tracker::{Locked, Mode, Tracker};
 use crate::safe::Event;
 use crate::safe::error::Result;
 use crate::safe::object::has_ended;
@@ -16,15 +15,12 @@ impl Tracker {
     #[inline]
     pub(crate) fn wait_for_writer(&self) -> Result<()> {
         self.wait_for(Mode::Read)?;
-        let Record {
-            writer, readers, ..
-        } = &mut *self.lock()?.record;
-        self.fast_writes.store(NO_QUEUE, Ordering::Release);
-        // Its queue stays on record, for the unrecorded reads that the entry stood for.
-        if let Some(entry) = writer.take().filter(|entry| entry.queue.in_order)
-            && !readers.iter().any(|read| read.precedes(&entry.queue))
-        {
-            readers.push(entry);
+        let mut locked = self.lock()?;
+        locked.leave_fast_path();
+        // It stays on record for the unrecorded reads that it stood for, and in case it is a shared
+        // write that came after the wait.
+        if let Some(entry) = locked.record.writer.take() {
+            locked.record.keep_as_reader(entry);
         }
         Ok(())
     }
@@ -42,8 +38,9 @@ impl Tracker {
         let mut locked = self.lock()?;
         locked.record.writer = None;
         locked.record.readers.clear();
+        locked.record.overtaken.clear();
         locked.record.former.clear();
-        locked.set_fast_queues(NO_QUEUE, NO_QUEUE);
+        locked.leave_fast_path();
         Ok(())
     }
 
@@ -53,13 +50,15 @@ impl Tracker {
     pub(crate) fn finish_suspect_queues(&self) -> Result<()> {
         let queues: Vec<_> = {
             let record = self.lock()?.record;
-            let entries = record.writer.iter().chain(&record.readers);
-            let queues = entries.map(|entry| &entry.queue).chain(&record.former);
+            let queues = record
+                .entries()
+                .map(|entry| &entry.queue)
+                .chain(&record.former);
             queues.map(Arc::clone).collect()
         };
         queues.iter().for_each(|queue| queue.look_for_failures());
         for queue in queues {
-            if let Some(queue) = queue.raw()?.filter(|queue| queue.is_suspect()) {
+            if let Some(queue) = queue.raw()?.filter(|queue| queue.health.is_suspect()) {
                 queue.wait_until_idle()?;
             }
         }
@@ -69,16 +68,8 @@ impl Tracker {
     /// Flushed events for the commands that conflict with a use by the host.
     pub(super) fn ends(&self, mode: Mode) -> Result<Vec<Event>> {
         let mut ends = Vec::new();
-        {
-            let Record {
-                writer, readers, ..
-            } = &mut *self.lock()?.record;
-            for entry in writer
-                .iter_mut()
-                .chain(readers.iter_mut().filter(|_| mode.writes()))
-            {
-                ends.extend(entry.end()?);
-            }
+        for entry in self.lock()?.record.conflicting(mode) {
+            ends.extend(entry.end()?);
         }
         ends.iter().try_for_each(Event::flush)?;
         Ok(ends)
@@ -98,11 +89,8 @@ impl Locked<'_> {
     /// leaves out a queue that waits for a user event, which this thread may be the one to set.
     #[inline]
     pub(super) fn wait_until_idle(&self) -> Result<bool> {
-        let Record {
-            writer, readers, ..
-        } = &*self.record;
         let mut is_idle = true;
-        for entry in writer.iter().chain(readers) {
+        for entry in self.record.entries() {
             if (entry.queue.raw()?).is_some_and(|queue| queue.waits_for_user_event()) {
                 is_idle = false;
             } else if let Some(end) = entry.end_unreported()? {

@@ -71,6 +71,13 @@ impl ImageLayout {
         let (gate, raw) = (context.gate(), context.as_raw());
         let (format, host) = (&self.format, ptr::null_mut());
         let description = &self.description(buffer);
+        // An image over a buffer has no storage of its own.
+        let flags = flags
+            | if buffer.is_null() {
+                context.eager_flags()
+            } else {
+                0
+            };
         let is_old = !has!(gate, clCreateImage) && buffer.is_null();
         // SAFETY: the context is alive, there is no host pointer, and the caller vouches for the
         // buffer. `clCreateImage3D` takes no depth of 1.

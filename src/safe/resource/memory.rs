@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::allocation::{Allocation, View};
-use super::{MemoryFlags, MemoryKind, Mode, Shelf, Tracker, Use};
+use super::{MemoryFlags, MemoryKind, Mode, Shelf, Tracker, Use, wait_for_dropped_memory};
 use crate::raw::{self, cl_mem_flags};
 use crate::safe::Context;
 use crate::safe::driver::{Handle, create, unique_id};
@@ -42,6 +42,13 @@ impl Memory {
         Self::of(Allocation::new(context, handle))
     }
 
+    /// As [`Memory::adopt`], for `size` bytes that this crate has allocated.
+    pub(crate) fn allocated(context: &Context, handle: Handle, size: usize) -> Self {
+        let mut allocation = Allocation::new(context, handle);
+        allocation.size = size;
+        Self::of(allocation)
+    }
+
     pub(crate) fn of(allocation: Allocation) -> Self {
         Self {
             handle: allocation.handle,
@@ -52,11 +59,11 @@ impl Memory {
         }
     }
 
-    /// Sends a buffer of `size` bytes, which has no view yet, to `shelf` instead of releasing it.
+    /// Sends a buffer of ours, which has no view yet, to `shelf` instead of releasing it.
     #[inline]
-    pub(crate) fn returning_to(mut self, shelf: &Arc<Shelf<Allocation>>, size: usize) -> Self {
+    pub(crate) fn returning_to(mut self, shelf: &Arc<Shelf<Allocation>>) -> Self {
         if let Some(allocation) = Arc::get_mut(&mut self.allocation) {
-            allocation.pool = Some((Arc::downgrade(shelf), size));
+            allocation.pool = Some(Arc::downgrade(shelf));
         }
         self
     }
@@ -92,9 +99,11 @@ impl Memory {
         size: usize,
         host: *const u8,
     ) -> Result<Self> {
+        wait_for_dropped_memory(context)?;
         context.release_deferred(FEW);
         // OpenCL has no empty buffers, so one byte stands in.
         let (size, host) = (size.max(1), host.cast_mut().cast());
+        let flags = flags | context.eager_flags();
         // SAFETY: the context is alive, and the caller vouches for `host`.
         let create = |()| unsafe {
             create!(
@@ -103,7 +112,7 @@ impl Memory {
             )
         };
         match context.check_room(size).and_then(create) {
-            Ok(handle) => Ok(Self::adopt(context, Handle(handle))),
+            Ok(handle) => Ok(Self::allocated(context, Handle(handle), size)),
             Err(error) => Err(explain_failed_allocation(context, size, error)),
         }
     }

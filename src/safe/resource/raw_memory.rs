@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::safe::driver::{Gate, Handle, call};
-use crate::safe::error::{Result, error, log_failure};
+use crate::safe::driver::{Gate, Handle, release};
+use crate::safe::error::{Result, error};
 use crate::safe::info::{self, Decode, info_source};
 
 /// Asks a query of a memory object that no `Memory` stands for.
@@ -28,7 +28,7 @@ pub(super) unsafe fn ask<T: Decode>(gate: &Gate, object: Handle, param: u32) -> 
 pub(crate) fn release(gate: &Gate, handle: Handle) {
     // SAFETY: the caller owns one reference. The driver keeps the object until the commands that
     // use it have ended (§5.5.1).
-    log_failure(unsafe { call!(gate, clReleaseMemObject(handle.0)) });
+    unsafe { release!(gate, clReleaseMemObject(handle)) };
 }
 
 pub(super) fn ranges_overlap(a: &Range<usize>, b: &Range<usize>) -> bool {

@@ -18,7 +18,7 @@ use super::raw_memory::{ask, ranges_overlap, release};
 use super::{Mode, Tracker};
 use crate::raw::{self, cl_buffer_region};
 use crate::safe::driver::{Gate, Handle, Quirk, create, lock};
-use crate::safe::error::{Result, log_failure};
+use crate::safe::error::{Result, error, log_failure};
 use crate::safe::object::DeferredRelease;
 use crate::safe::{Device, Event};
 
@@ -73,8 +73,17 @@ impl SubBuffers {
         // NVIDIA and PoCL read the list of sub-buffers without a lock as they enqueue.
         let between_commands = tracker.lock()?;
         let sweeps = kept.dropped >= 2 * kept.stayed + SPARE;
-        let waits = sweeps || context.has(Quirk::CorruptsSubBufferList);
-        if waits && between_commands.wait_until_idle()? && sweeps {
+        let must_be_idle = context.has(Quirk::CorruptsSubBufferList);
+        let is_idle = (sweeps || must_be_idle) && between_commands.wait_until_idle()?;
+        if must_be_idle && !is_idle {
+            let name = &context.gate().name;
+            return Err(error!(
+                Unsupported,
+                "{name:?} cannot make a sub-buffer while a queue that uses the buffer waits for a \
+                 user event; make it before that command, or use a slice"
+            ));
+        }
+        if sweeps && is_idle {
             kept.sweep_nested(tracker);
         }
         let walks_list = context.has(Quirk::FreesBusySubBuffers);
@@ -153,9 +162,16 @@ impl SubBuffers {
         else {
             return;
         };
-        let newest_first = nested.iter().rev().map(|view| view.handle);
+        let mut sub_buffers = Vec::new();
+        for view in nested.iter().rev() {
+            sub_buffers.push(view.handle);
+        }
+        for &view in &busy {
+            sub_buffers.push(view);
+        }
+        sub_buffers.extend_from_slice(cover.as_slice());
         let mut last = LastRelease {
-            sub_buffers: newest_first.chain(busy).chain(cover).collect(),
+            sub_buffers,
             whole,
             ends: Vec::new(),
             counts_references: context.has(Quirk::FreesBusySubBuffers),

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::{Mode, Tracker, Use, size_of_elements};
 use crate::raw::{self, cl_svm_mem_flags};
-use crate::safe::driver::{Handle, call_driver, lock, unique_id};
+use crate::safe::driver::{Handle, call_driver, lock, on_live_thread, unique_id};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::{Context, ErrorKind};
 
@@ -133,7 +133,7 @@ impl SvmAllocation {
         let (context, gate) = (self.context().as_raw(), self.context().gate());
         let free = (gate.core.clSVMFree).ok_or_else(|| gate.missing("clSVMFree"))?;
         let _turn = lock(&ALLOCATOR)?;
-        call_driver("clSVMFree", || {
+        call_driver(gate, "clSVMFree", || {
             // SAFETY: the allocation is this context's, and no command or borrow uses it.
             unsafe { free(context, self.base.0) };
             raw::CL_SUCCESS
@@ -147,7 +147,7 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<H
     let allocate = (gate.core.clSVMAlloc).ok_or_else(|| gate.missing("clSVMAlloc"))?;
     let mut base = Handle::NULL;
     let _turn = lock(&ALLOCATOR)?;
-    call_driver("clSVMAlloc", || {
+    call_driver(gate, "clSVMAlloc", || {
         // SAFETY: the context is alive, and its devices have the level.
         base.0 = unsafe { allocate(context.as_raw(), raw::CL_MEM_READ_WRITE | flags, size, 0) };
         // The function has no status, so NULL is reported as a buffer's failure would be.
@@ -163,10 +163,12 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<H
 impl Drop for SvmAllocation {
     #[inline]
     fn drop(&mut self) {
-        log_failure(self.free().map_err(|error| {
-            error.about(format_args!(
-                "shared virtual memory is leaked, as it may still be in use"
-            ))
-        }));
+        on_live_thread(&mut || {
+            log_failure(self.free().map_err(|error| {
+                error.about(format_args!(
+                    "shared virtual memory is leaked, as it may still be in use"
+                ))
+            }))
+        });
     }
 }

@@ -25,13 +25,16 @@ struct Open {
     /// fail such a command as soon as one of the events has failed, while the others may still be
     /// running. What comes after it then overtakes them, even on an in-order queue.
     watched: Vec<Event>,
+    /// Those that have failed, until the queue has finished. PoCL 3.1 frees a failed command's event with
+    /// its last reference, while the commands ahead of it have yet to notify it.
+    failed: Vec<Event>,
     /// How many were running at the last look. Waiting for twice as many keeps the cost linear.
     running: usize,
     kept: Vec<Weak<KeptEvent>>,
 }
 
 /// A command's event, until its queue is closed.
-pub(super) type KeptEvent = Mutex<Option<Event>>;
+pub(crate) type KeptEvent = Mutex<Option<Event>>;
 
 impl TrackedQueue {
     pub(crate) fn new(queue: &Arc<RawQueue>) -> Arc<Self> {
@@ -41,6 +44,7 @@ impl TrackedQueue {
             open: Mutex::new(Some(Open {
                 queue: Arc::clone(queue),
                 watched: Vec::new(),
+                failed: Vec::new(),
                 running: 0,
                 kept: Vec::new(),
             })),
@@ -71,6 +75,14 @@ impl TrackedQueue {
         event
     }
 
+    /// A marker behind all that the queue has been given, unless it is closed.
+    pub(crate) fn end_of_work(&self) -> Result<Option<Arc<KeptEvent>>> {
+        let Some(queue) = self.raw()? else {
+            return Ok(None);
+        };
+        Ok(Some(self.keep(&queue.marker()?)))
+    }
+
     pub(crate) fn watch(&self, events: &[Event]) {
         self.while_open(&mut |open| {
             open.watched.extend_from_slice(events);
@@ -99,11 +111,9 @@ impl TrackedQueue {
             }
         }
         finished?;
-        let kept = state.take().map_or(Vec::new(), |open| open.kept);
+        let open = state.take();
         drop(state);
-        for event in kept.iter().filter_map(Weak::upgrade) {
-            lock(&event)?.take();
-        }
+        drop(open);
         Ok(())
     }
 
@@ -114,12 +124,24 @@ impl TrackedQueue {
     }
 }
 
+impl Drop for Open {
+    fn drop(&mut self) {
+        for event in self.kept.iter().filter_map(Weak::upgrade) {
+            drop(lock(&event).map(|mut event| event.take()));
+        }
+    }
+}
+
 impl Open {
     fn look_for_failures(&mut self) {
+        if !self.queue.health.is_suspect() {
+            self.failed.clear();
+        }
         self.watched.retain(|event| {
             let outcome = event.outcome();
             if let Some(Err(_)) = outcome {
                 event.context().note_failure();
+                self.failed.push(event.clone());
             }
             outcome.is_none()
         });

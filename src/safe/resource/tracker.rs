@@ -18,6 +18,9 @@
 //!    ```
 //!
 //!    So a read never takes a queue off the record, and a write waits for every entry afresh.
+//! 5. A *shared write* is ordered as a write, but borrows as a read does, so it too can meet an
+//!    unrecorded use on another thread. The queues that it replaces stay on record as *overtaken*,
+//!    for the next write alone to wait for.
 //!
 //! # The order of all locks
 //!
@@ -27,10 +30,11 @@
 //! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
 //! 2. An allocation's `SubBuffers`
 //! 3. [`Tracker`]s
-//! 4. A queue's background transfers, then the progress of one; a context's rings; staging's savings; a recording
+//! 4. A queue's background transfers, then its health or the progress of one; a context's rings; staging's
+//!    savings; a recording; the dropped memory that is busy
 //! 5. A [`TrackedQueue`], then a `KeptEvent`
 //! 6. A `RawQueue`'s user events
-//! 7. The lists of a context, of a program, of pinned blocks, of platforms and of devices; then an object's answers
+//! 7. The lists of a context, of a program, of pinned blocks, of platforms, of devices and of queues; then an object's answers
 //! 8. A platform's extension tables, then the enumeration of `raw`, or the turn to call a driver
 //! 9. The pool of threads; the event thread's inbox, which a driver's callback takes
 
@@ -48,6 +52,8 @@ use crate::safe::{Context, Event};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
     Read,
+    /// A kernel is lent it by `&`, through a parameter that would let it write (invariant 5).
+    SharedWrite,
     Write,
     MapRead,
     MapWrite,
@@ -81,37 +87,36 @@ impl Use<'_> {
     /// Whether the queue with this id is the fast queue for it (invariant 3).
     #[inline]
     pub(crate) fn is_fast_on(self, queue: u64) -> bool {
-        let fast = match self.mode {
-            Mode::Read => &self.tracker.fast_reads,
-            Mode::Write => &self.tracker.fast_writes,
-            _ => return false,
-        };
-        fast.load(Ordering::Acquire) == queue
+        let fast = self.tracker.fast_queues.get(self.mode as usize);
+        fast.is_some_and(|fast| fast.load(Ordering::Acquire) == queue)
     }
 }
 
 /// The state that an allocation shares with its views.
 pub(crate) struct Tracker {
     pub(crate) context: Context,
-    /// The id of the fast queue for reads, or [`NO_QUEUE`].
-    fast_reads: AtomicU64,
-    pub(super) fast_writes: AtomicU64,
+    /// The id of the fast queue, or [`NO_QUEUE`], for each of the first three [`Mode`]s.
+    fast_queues: [AtomicU64; 3],
     record: Mutex<Record>,
 }
 
-pub(super) const NO_QUEUE: u64 = 0;
+const NO_QUEUE: u64 = 0;
 
 #[derive(Default)]
 pub(super) struct Record {
     pub(super) writer: Option<Entry>,
     /// The reads since the last write, one entry for each queue.
     pub(super) readers: Vec<Entry>,
+    /// Whole queues that a shared write has replaced (invariant 5).
+    pub(super) overtaken: Vec<Entry>,
     read_maps: usize,
     write_maps: usize,
     /// What the guards lend, which keeps maps apart. The counts keep other commands away.
     claims: Vec<Claim>,
     /// It has more than one owner, so borrowing no longer keeps threads apart.
     aliased: bool,
+    /// A host has lent it, and gets it back in the driver's own order.
+    pub(super) is_lent: bool,
     /// Set if another API uses it too.
     #[cfg(feature = "sharing")]
     pub(super) sharing: Option<super::sharing::Sharing>,
@@ -120,14 +125,60 @@ pub(super) struct Record {
 }
 
 impl Record {
-    /// Keeps the queues whose entries a write on `next` is about to replace.
-    fn note_former_queues(&mut self, next: &TrackedQueue) {
-        for Entry { queue, .. } in self.writer.iter().chain(&self.readers) {
-            if queue.id != next.id && !self.former.iter().any(|old| old.id == queue.id) {
-                self.former.retain(|old| !old.is_closed());
-                self.former.push(Arc::clone(queue));
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.writer
+            .iter()
+            .chain(&self.readers)
+            .chain(&self.overtaken)
+    }
+
+    /// The entries that a use in `mode` must follow, the last write first.
+    pub(super) fn conflicting(&mut self, mode: Mode) -> impl Iterator<Item = &mut Entry> {
+        let readers = self.readers.iter_mut().filter(move |_| mode.writes());
+        let is_exclusive = mode.writes() && mode != Mode::SharedWrite;
+        let overtaken = self.overtaken.iter_mut().filter(move |_| is_exclusive);
+        self.writer.iter_mut().chain(readers).chain(overtaken)
+    }
+
+    /// Keeps an older entry among the readers, without letting it replace a newer one.
+    pub(super) fn keep_as_reader(&mut self, old: Entry) {
+        if !self.readers.iter().any(|read| read.precedes(&old.queue)) {
+            self.add_reader(old);
+        }
+    }
+
+    fn add_reader(&mut self, new: Entry) {
+        match (self.readers.iter_mut()).find(|read| read.queue.id == new.queue.id) {
+            // On an in-order queue, the newer event stands for both.
+            Some(read) => read.event = new.event.filter(|_| new.queue.in_order),
+            None => {
+                self.readers.retain(|read| !read.queue.is_closed());
+                self.readers.push(new);
             }
         }
+    }
+
+    /// Makes `new` the last write, which has waited for the entries that it replaces.
+    fn set_writer(&mut self, new: Entry, mode: Mode) {
+        let replaced = self.writer.take().into_iter().chain(self.readers.drain(..));
+        for old in replaced {
+            let id = old.queue.id;
+            if id != new.queue.id && !self.former.iter().any(|known| known.id == id) {
+                self.former.retain(|known| !known.is_closed());
+                self.former.push(Arc::clone(&old.queue));
+            }
+            if mode == Mode::SharedWrite
+                && old.is_in_order_queue()
+                && !self.overtaken.iter().any(|known| known.queue.id == id)
+            {
+                self.overtaken.retain(|known| !known.queue.is_closed());
+                self.overtaken.push(old);
+            }
+        }
+        let is_covered = |old: &Entry| old.queue.id == new.queue.id && new.is_in_order_queue();
+        self.overtaken
+            .retain(|old| mode == Mode::SharedWrite && !is_covered(old));
+        self.writer = Some(new);
     }
 }
 
@@ -139,6 +190,11 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// Whether it stands for a whole in-order queue, which may be or have been a fast one.
+    fn is_in_order_queue(&self) -> bool {
+        self.event.is_none() && self.queue.in_order
+    }
+
     /// Whether `queue` runs a new command after these, unasked.
     pub(super) fn precedes(&self, queue: &TrackedQueue) -> bool {
         self.queue.id == queue.id && queue.in_order
@@ -158,11 +214,12 @@ impl Entry {
         let Some(queue) = self.queue.raw()? else {
             return Ok(None);
         };
-        // Waiting for a queue that fails everything would spread that, and strand the data.
-        let is_idle = queue.is_suspect() && !queue.waits_for_user_event();
+        // Rule F3 of `command/README.md`: waiting for a queue that fails everything would spread
+        // that, and strand the data.
+        let is_idle = queue.health.is_suspect() && !queue.waits_for_user_event();
         if is_idle {
             let finished = queue.finish();
-            if !has_ended(&finished) || finished.is_err() && queue.report_failure() {
+            if !has_ended(&finished) || finished.is_err() && queue.health.report() {
                 finished?;
             }
         }
@@ -184,8 +241,7 @@ impl Tracker {
     pub(crate) fn new(context: &Context) -> Self {
         Self {
             context: context.clone(),
-            fast_reads: AtomicU64::new(NO_QUEUE),
-            fast_writes: AtomicU64::new(NO_QUEUE),
+            fast_queues: [const { AtomicU64::new(NO_QUEUE) }; 3],
             record: Mutex::default(),
         }
     }
@@ -194,7 +250,7 @@ impl Tracker {
     pub(super) fn alias(&self) {
         if let Ok(mut locked) = self.lock() {
             locked.record.aliased = true;
-            locked.set_fast_queues(NO_QUEUE, NO_QUEUE);
+            locked.leave_fast_path();
         }
     }
 
@@ -253,10 +309,16 @@ impl Locked<'_> {
         let purpose = match mode {
             Mode::MapRead | Mode::MapWrite | Mode::UnmapRead | Mode::UnmapWrite => return Ok(()),
             _ if self.record.write_maps > 0 => "writing",
+            // The launch's caller promises that it only reads.
+            Mode::SharedWrite => return Ok(()),
             _ if self.record.read_maps > 0 && mode.writes() => "reading",
             _ => return Ok(()),
         };
         Err(still_mapped(purpose))
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        self.record.is_lent
     }
 
     /// Adds the events that a command on `queue` must wait for.
@@ -266,16 +328,11 @@ impl Locked<'_> {
         mode: Mode,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        let Record {
-            writer, readers, ..
-        } = &mut *self.record;
         // An earlier read on this queue has waited for the writer. For a write, see invariant 4.
-        let has_waited = !mode.writes() && readers.iter().any(|read| read.precedes(queue));
-        let writer = writer.as_mut().filter(|_| !has_waited);
-        for entry in writer
-            .into_iter()
-            .chain(readers.iter_mut().filter(|_| mode.writes()))
-        {
+        if !mode.writes() && self.record.readers.iter().any(|read| read.precedes(queue)) {
+            return Ok(());
+        }
+        for entry in self.record.conflicting(mode) {
             if !entry.precedes(queue) {
                 events.extend(entry.end()?);
             }
@@ -286,25 +343,17 @@ impl Locked<'_> {
     /// Notes a command that was enqueued. Without its `event`, the whole queue stands for it.
     pub(crate) fn record(&mut self, queue: &Arc<TrackedQueue>, mode: Mode, event: Option<&Event>) {
         let record = &mut *self.record;
-        let entry = || Entry {
+        let entry = Entry {
             queue: Arc::clone(queue),
             event: event.map(|event| queue.keep(event)),
         };
-        if mode.writes() {
-            record.note_former_queues(queue);
-            record.readers.clear();
-            record.writer = Some(entry());
-        } else if let Some(read) =
-            (record.readers.iter_mut()).find(|read| read.queue.id == queue.id)
-        {
-            // On an in-order queue, the newer event stands for both.
-            read.event = entry().event.filter(|_| queue.in_order);
-        } else {
-            record.readers.retain(|read| !read.queue.is_closed());
-            record.readers.push(entry());
+        let can_be_fast = entry.is_in_order_queue();
+        match mode.writes() {
+            true => record.set_writer(entry, mode),
+            false => record.add_reader(entry),
         }
         match mode {
-            Mode::Read | Mode::Write | Mode::Launch => {}
+            Mode::Read | Mode::SharedWrite | Mode::Write | Mode::Launch => {}
             Mode::MapRead => record.read_maps += 1,
             Mode::UnmapRead => record.read_maps -= 1,
             Mode::MapWrite => record.write_maps += 1,
@@ -315,21 +364,24 @@ impl Locked<'_> {
                     sharing.is_acquired = mode == Mode::Acquire;
                 }
                 if mode == Mode::Release {
-                    return self.set_fast_queues(NO_QUEUE, NO_QUEUE);
+                    return self.leave_fast_path();
                 }
             }
         }
 
         let is_shared = record.aliased || record.write_maps > 0 || record.read_maps > 0;
-        let reads = match event.is_none() && queue.in_order && !is_shared {
-            true => queue.id,
-            false => NO_QUEUE,
-        };
-        self.set_fast_queues(reads, if mode.writes() { reads } else { NO_QUEUE });
+        let is_alone = mode.writes() && record.overtaken.is_empty();
+        let modes = [true, mode.writes(), is_alone];
+        for (fast, is_fast) in self.tracker.fast_queues.iter().zip(modes) {
+            let is_fast = is_fast && can_be_fast && !is_shared;
+            fast.store(if is_fast { queue.id } else { NO_QUEUE }, Ordering::Release);
+        }
     }
 
-    pub(super) fn set_fast_queues(&self, reads: u64, writes: u64) {
-        self.tracker.fast_reads.store(reads, Ordering::Release);
-        self.tracker.fast_writes.store(writes, Ordering::Release);
+    /// Makes the next command take the lock, whatever its queue.
+    pub(super) fn leave_fast_path(&self) {
+        for fast in &self.tracker.fast_queues {
+            fast.store(NO_QUEUE, Ordering::Release);
+        }
     }
 }

@@ -17,7 +17,7 @@ use super::named;
 use super::os_handle::OsHandle;
 use crate::raw::{self, ext::khr_external_memory};
 use crate::safe::access::DeviceAccess;
-use crate::safe::driver::{Handle, create};
+use crate::safe::driver::{Handle, Quirk, create};
 use crate::safe::error::{Result, error};
 use crate::safe::geometry::Geometry;
 use crate::safe::image::NewImage;
@@ -143,6 +143,27 @@ impl ExternalMemory<'_> {
 
     /// # Safety
     ///
+    /// As for [`Buffer::import`].
+    unsafe fn import_buffer(
+        self,
+        context: &Context,
+        flags: raw::cl_mem_flags,
+        size: usize,
+    ) -> Result<Memory> {
+        // SAFETY: the context is alive, the list ends with 0, and the caller vouches for the memory.
+        let (handle, handover) = self.import(context, size, |list| unsafe {
+            create!(
+                context.gate(),
+                clCreateBufferWithProperties(context.as_raw(), list, flags, size, ptr::null_mut())
+            )
+        })?;
+        let memory = Memory::adopt(context, handle);
+        memory.share_through(handover)?;
+        Ok(memory)
+    }
+
+    /// # Safety
+    ///
     /// As for [`Image::import`].
     unsafe fn import_image(self, context: &Context, new: NewImage) -> Result<ImageStorage> {
         let (mut layout, [width, rows, _]) = (new.layout, new.layout.extent);
@@ -163,6 +184,11 @@ impl ExternalMemory<'_> {
                 ));
             }
             (layout.row_pitch, layout.size) = (pitch, pitch.saturating_mul(rows));
+            if context.has(Quirk::RefusesImportedPitch) {
+                // SAFETY: the caller's promise.
+                let buffer = unsafe { self.import_buffer(context, layout.flags, layout.size)? };
+                return new.create_over(buffer, layout.size, pitch / layout.pixel_size);
+            }
         }
         let (description, host) = (layout.description(ptr::null_mut()), ptr::null_mut());
         // SAFETY: the context is alive, the list ends with 0, and the caller vouches for the memory.
@@ -209,20 +235,9 @@ impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
         memory: ExternalMemory<'_>,
         len: usize,
     ) -> Result<Self> {
-        let (size, flags, host) = (
-            size_of_elements::<T>(len)?,
-            D::DEVICE_FLAGS,
-            ptr::null_mut(),
-        );
-        // SAFETY: the context is alive, the list ends with 0, and the caller vouches for the memory.
-        let (handle, handover) = memory.import(context, size, |list| unsafe {
-            create!(
-                context.gate(),
-                clCreateBufferWithProperties(context.as_raw(), list, flags, size, host)
-            )
-        })?;
-        let memory = Memory::adopt(context, handle);
-        memory.share_through(handover)?;
+        let size = size_of_elements::<T>(len)?;
+        // SAFETY: the caller's promise.
+        let memory = unsafe { memory.import_buffer(context, D::DEVICE_FLAGS, size)? };
         Ok(Self::new(memory, len))
     }
 }

@@ -1,6 +1,6 @@
 //! Finding this thread's OpenGL context. Only libraries that the process has loaded can have one.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 
 #[cfg(unix)]
 use libloading::os::unix::Library;
@@ -10,40 +10,44 @@ use libloading::os::windows::Library;
 use crate::raw::{self, cl_context_properties};
 use crate::safe::error::{Result, error};
 
-/// A library, its functions for the current context and display, and the key of the latter.
-type Binding = (
-    &'static str,
-    &'static CStr,
-    &'static CStr,
-    cl_context_properties,
-);
+/// A library that makes OpenGL contexts, and the names of its functions.
+struct Binding {
+    library: &'static str,
+    current_context: &'static CStr,
+    current_display: &'static CStr,
+    find_function: &'static CStr,
+    display_key: cl_context_properties,
+}
 
 const fn egl(library: &'static str) -> Binding {
-    (
+    Binding {
         library,
-        c"eglGetCurrentContext",
-        c"eglGetCurrentDisplay",
-        raw::CL_EGL_DISPLAY_KHR,
-    )
+        current_context: c"eglGetCurrentContext",
+        current_display: c"eglGetCurrentDisplay",
+        find_function: c"eglGetProcAddress",
+        display_key: raw::CL_EGL_DISPLAY_KHR,
+    }
 }
 
 const fn glx(library: &'static str) -> Binding {
-    (
+    Binding {
         library,
-        c"glXGetCurrentContext",
-        c"glXGetCurrentDisplay",
-        raw::CL_GLX_DISPLAY_KHR,
-    )
+        current_context: c"glXGetCurrentContext",
+        current_display: c"glXGetCurrentDisplay",
+        find_function: c"glXGetProcAddressARB",
+        display_key: raw::CL_GLX_DISPLAY_KHR,
+    }
 }
 
 const BINDINGS: &[Binding] = if cfg!(windows) {
     &[
-        (
-            "opengl32.dll",
-            c"wglGetCurrentContext",
-            c"wglGetCurrentDC",
-            raw::CL_WGL_HDC_KHR,
-        ),
+        Binding {
+            library: "opengl32.dll",
+            current_context: c"wglGetCurrentContext",
+            current_display: c"wglGetCurrentDC",
+            find_function: c"wglGetProcAddress",
+            display_key: raw::CL_WGL_HDC_KHR,
+        },
         egl("libEGL.dll"),
     ]
 } else {
@@ -55,13 +59,35 @@ const BINDINGS: &[Binding] = if cfg!(windows) {
     ]
 };
 
+/// The address of an OpenGL function for the current context.
+pub(super) fn function(name: &CStr) -> Result<*mut c_void> {
+    type Find = unsafe extern "system" fn(*const c_char) -> *mut c_void;
+    let of_binding = |binding: &Binding| {
+        let library = loaded(binding.library)?;
+        // SAFETY: these are the functions' signatures, and any symbol can be taken as an address.
+        unsafe {
+            ask(&library, binding.current_context)?;
+            // WGL finds only the functions that its library does not export.
+            let exported = library.get::<*mut c_void>(name).map(|symbol| *symbol);
+            let find = library.get::<Find>(binding.find_function).ok()?;
+            Some(exported.unwrap_or_else(|_| find(name.as_ptr())))
+        }
+    };
+    (BINDINGS.iter().find_map(of_binding))
+        .filter(|address| !address.is_null())
+        .ok_or_else(|| error!(Unsupported, "the OpenGL context lacks {name:?}"))
+}
+
 /// The keys and values that name the current context.
 pub(super) fn current() -> Result<Vec<(cl_context_properties, cl_context_properties)>> {
-    let of_binding = |&(name, context, display, key): &Binding| {
-        let library = loaded(name)?;
+    let of_binding = |binding: &Binding| {
+        let library = loaded(binding.library)?;
         // SAFETY: each of these functions takes nothing, and returns a handle or NULL.
-        let (context, display) = unsafe { (ask(&library, context)?, ask(&library, display)?) };
-        Some(vec![(raw::CL_GL_CONTEXT_KHR, context), (key, display)])
+        let handle = |function| unsafe { ask(&library, function) };
+        Some(vec![
+            (raw::CL_GL_CONTEXT_KHR, handle(binding.current_context)?),
+            (binding.display_key, handle(binding.current_display)?),
+        ])
     };
     let found = match cfg!(target_os = "macos") {
         true => apple_share_group(),

@@ -3,6 +3,7 @@
 
 mod external;
 mod gl;
+mod gl_buffer;
 mod gl_context;
 mod object;
 mod os_handle;

@@ -2,10 +2,10 @@
 
 use bytemuck::Pod;
 
-use super::gl;
+use super::{gl, gl_buffer};
 use crate::raw::{cl_mem, cl_mem_flags, clEnqueueAcquireGLObjects_fn};
 use crate::safe::access::DeviceAccess;
-use crate::safe::driver::{Handle, create};
+use crate::safe::driver::{Handle, Quirk, create};
 use crate::safe::error::{Result, error};
 use crate::safe::geometry::Geometry;
 use crate::safe::image::NewImage;
@@ -19,7 +19,8 @@ use crate::safe::{Buffer, Context, DynImage, Image, ImageFormat, Memory, MemoryK
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum SharedObject {
-    /// An OpenGL buffer that has a data store, by its name.
+    /// An OpenGL buffer that has a data store, by its name. On an Intel GPU, the OpenGL context must
+    /// be current, as only OpenGL knows the size of the store.
     #[doc(alias = "clCreateFromGLBuffer")]
     GlBuffer(u32),
     /// One level of a complete OpenGL texture.
@@ -142,11 +143,18 @@ impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
     /// storage. No element is read before an API has written it. The functions of
     /// [`Other`](SharedObject::Other) are those for that object, and may be called from any thread.
     pub unsafe fn from_shared(context: &Context, object: SharedObject) -> Result<Self> {
+        let most = match object {
+            SharedObject::GlBuffer(name) if context.has(Quirk::OverstatesGlBuffers) => {
+                // SAFETY: the caller vouches for the buffer.
+                unsafe { gl_buffer::size(context, name)? }
+            }
+            _ => usize::MAX,
+        };
         // SAFETY: the caller's promise.
         let (handle, handover) = unsafe { object.open(context, D::DEVICE_FLAGS)? };
         // SAFETY: the object is alive.
         let size = unsafe { Memory::inspect(context, handle, MemoryKind::BUFFER, D::DEVICE_FLAGS) };
-        let len = size_of_elements::<T>(1).and_then(|each| Ok(size? / each));
+        let len = size_of_elements::<T>(1).and_then(|each| Ok(size?.min(most) / each));
         let len = len.inspect_err(|_| release(context.gate(), handle))?;
         let memory = Memory::adopt(context, handle);
         memory.share_through(handover)?;

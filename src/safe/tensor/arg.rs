@@ -2,6 +2,8 @@
 
 use std::any::{TypeId, type_name};
 
+use bytemuck::Pod;
+
 use super::object::Elements;
 use super::on_device::{OnDevice, Stored, address_sign};
 use super::{Tensor, TensorElement};
@@ -47,7 +49,7 @@ impl<T: TensorElement> Elements<T> {
 }
 
 /// A pointer to `S`, which messages call a `Tensor<T>`.
-const fn arg_type<T, S: 'static>(writes: bool) -> ArgType {
+const fn arg_type<T, S: Pod>(writes: bool) -> ArgType {
     let mut ty = ArgType::of::<S>(Class::Pointer, "Tensor", writes);
     if let Some(element) = &mut ty.element {
         element.id = checked_as::<S>;

@@ -1,6 +1,6 @@
 //! Where a tensor lives.
 
-use crate::safe::Queue;
+use crate::safe::{Queue, Selector};
 
 /// Where a [`Tensor`](crate::Tensor) lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,10 +13,15 @@ pub enum Place {
 }
 
 impl Place {
-    /// The device of [`Queue::auto`] or, where there is none, the host. The reason is logged.
+    /// The best GPU or accelerator that works, or the device that `DYNCL_DEVICE` names. Where there is
+    /// none it is the host, and the reason is logged.
+    ///
+    /// A CPU's driver or a simulator is taken only if `DYNCL_DEVICE` asks for it, as either is slower
+    /// than the host's own code.
     pub fn auto() -> Self {
-        let queue =
-            Queue::auto().inspect_err(|reason| log::info!("tensors stay on the host: {reason}"));
+        let queue = Selector::from_env_or_offload()
+            .and_then(|selector| selector.queue())
+            .inspect_err(|reason| log::info!("tensors stay on the host: {reason}"));
         queue.map_or(Self::Host, Self::Device)
     }
 }

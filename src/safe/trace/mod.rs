@@ -24,6 +24,7 @@ use crate::safe::{Device, Event, Queue};
 ///
 /// Times are the devices' own. Each device's clock is set against the host's by the moments at
 /// which commands were enqueued, so two devices line up only to within the time of a call.
+/// Where a driver has no times, a command is shown at the moment of its call.
 pub struct Trace {
     tracks: Vec<Track>,
 }
@@ -40,7 +41,7 @@ struct TracedCommand {
     name: String,
     /// When the host enqueued it.
     called: i128,
-    /// A command that failed has none.
+    /// A command that failed has none, nor has one on a driver without a clock.
     times: Result<Times>,
 }
 

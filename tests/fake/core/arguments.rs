@@ -29,7 +29,8 @@ fn a_kernel_that_cannot_be_made_is_not_called_missing() {
 #[test]
 fn a_refused_size_names_both_types() {
     let (fake, queue) = open(Script::default());
-    let program = Program::build(queue.context(), "kernel void k(u64 n) {}").unwrap();
+    let builder = Program::builder(queue.context()).check_types(false);
+    let program = builder.source("kernel void k(u64 n) {}").build().unwrap();
     fake.fail_next("clSetKernelArg", CL_INVALID_ARG_SIZE);
     assert_eq!(
         launch(&queue, &program, (7_i32,)).unwrap_err(),

@@ -176,3 +176,29 @@ fn no_failure_of_a_call_leaks_or_steals_a_reference() {
         }
     }
 }
+
+#[test]
+fn a_transfer_that_is_dropped_in_flight_keeps_nothing_of_the_hosts() -> Result<()> {
+    let (fake, host) = host(held());
+    let frame = host.zeros::<u8>(8)?;
+    {
+        let queue = borrow(&host)?;
+        drop(
+            queue
+                .enqueue()
+                .read(&bytes(&queue, frame.as_raw())?, vec![0; 8])?,
+        );
+    }
+    assert_ne!(fake.pending_commands(), 0);
+    fake.change(|script| script.execution = Execution::Immediate);
+    fake.release_commands();
+    drop((frame, host));
+    // The event thread lets go a little later.
+    for _ in 0..2000 {
+        if fake.live(Kind::Context) > 0 {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+    }
+    fake.assert_clean();
+    Ok(())
+}

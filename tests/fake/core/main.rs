@@ -4,6 +4,7 @@
 mod arguments;
 mod borrow;
 mod build_inputs;
+mod dropped_memory;
 mod events;
 mod failures;
 mod handles;
@@ -12,13 +13,15 @@ mod old_drivers;
 mod ordering;
 #[cfg(target_os = "linux")]
 mod process;
+mod shared_writes;
 mod threads;
+mod types;
 mod wide_numbers;
 mod workarounds;
 mod workload;
 
 use dyncl::{Kernel, Program, Queue, Selector};
-use fake_driver::{Execution, Fake, Script};
+use fake_driver::{Device, Execution, Fake, Script};
 
 const SOURCE: &str = "kernel void add(uint n, global uint *x) {}";
 
@@ -35,6 +38,11 @@ fn open(script: Script) -> (Fake, Queue) {
 /// A sound driver that passes for the one whose platform has this name.
 fn named(platform: &str) -> Script {
     Script::default().with(|script| script.platforms[0].name = platform.into())
+}
+
+/// As [`named`], for a driver whose device is the CPU.
+fn named_cpu(platform: &str) -> Script {
+    named(platform).with(|script| script.platforms[0].devices = vec![Device::cpu("Host")])
 }
 
 fn sibling(queue: &Queue) -> Queue {

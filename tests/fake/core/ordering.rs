@@ -132,3 +132,31 @@ fn the_last_drop_of_a_queue_waits_although_buffers_and_events_live() {
     dropping.join().unwrap();
     assert!(event.status().unwrap().has_ended());
 }
+
+#[test]
+fn commands_behind_open_user_events_take_linear_work() -> dyncl::Result<()> {
+    for shares_one_gate in [true, false] {
+        let queries = |pairs: usize| -> dyncl::Result<usize> {
+            let (fake, first) = open(Script::default());
+            let (second, mut x) = (sibling(&first), first.zeros::<u8>(1)?);
+            // SAFETY: the fake driver lets objects be released meanwhile, and every event is ended.
+            let gates = (0..pairs).map(|_| unsafe { UserEvent::new(first.context()) });
+            let gates = gates.collect::<dyncl::Result<Vec<_>>>()?;
+            for gate in &gates {
+                let gate = if shares_one_gate { &gates[0] } else { gate };
+                first.enqueue().after([gate]).fill(&mut x, 1)?;
+                second.enqueue().after([gate]).fill(&mut x, 2)?;
+            }
+            let queries = fake.calls("clGetEventInfo");
+            gates.into_iter().try_for_each(UserEvent::complete)?;
+            assert_eq!(first.download(&x)?, [2]);
+            Ok(queries)
+        };
+        let (few, many) = (queries(50)?, queries(400)?);
+        assert!(
+            many < 10 * few,
+            "{few} queries for 50 pairs, and {many} for 400"
+        );
+    }
+    Ok(())
+}

@@ -5,7 +5,7 @@ use dyncl::raw::CL_DEVICE_MAX_WORK_ITEM_SIZES;
 use dyncl::{ErrorKind, NdRange, Placement, Program};
 use fake_driver::Answer;
 
-use crate::{add_kernel, named, open};
+use crate::{add_kernel, named, named_cpu, open};
 
 const EDGE: usize = 1 << 31;
 
@@ -24,9 +24,19 @@ fn a_launch_that_the_driver_would_cut_short_is_refused() {
         (AMD, [EDGE + 256, 4], 0, false),
         ("clvk", [64, 1], 2 * EDGE - 1, true),
         ("OpenCLOn12", [1, 2 * EDGE], 0, true),
+        (
+            "Intel(R) CPU Runtime for OpenCL(TM) Applications",
+            [EDGE + 256, 1],
+            0,
+            true,
+        ),
+        ("Intel(R) OpenCL Graphics", [2 * EDGE + 256, 1], 0, true),
+        ("Intel(R) OpenCL HD Graphics", [1, 1], 2 * EDGE, true),
+        ("Intel(R) OpenCL Graphics", [EDGE + 256, 1], 0, false),
         ("Another", [2 * EDGE + 64, 1], EDGE, false),
     ] {
-        let (fake, queue) = open(named(name));
+        let is_cpu = name.starts_with("Intel") && !name.ends_with("Graphics");
+        let (fake, queue) = open(if is_cpu { named_cpu(name) } else { named(name) });
         let (mut add, mut numbers) = (add_kernel(&queue), queue.zeros::<u32>(1).unwrap());
         let range = match offset {
             0 => NdRange::new(global),

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use dyncl::pixel::R;
 use dyncl::raw::{CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_OUT_OF_RESOURCES};
-use dyncl::{ErrorKind, Feature, Image2d, Placement, Queue, QueueProperties, UserEvent};
+use dyncl::{
+    Context, ErrorKind, Feature, Image1dBuffer, Image2d, Queue, QueueProperties, UserEvent,
+};
 use fake_driver::{Answer, Execution, Fake, Kind, Script};
 use test_harness::Child;
 
-use crate::{add_kernel, hold_commands, named, open, sibling};
+use crate::{add_kernel, hold_commands, named, named_cpu, open, selector, sibling};
 
 const POCL: &str = "Portable Computing Language";
 
@@ -42,7 +44,7 @@ fn an_unknown_or_newer_release_keeps_its_drivers_flags() {
     assert!(!switched_on(pocl("6.0+debian")).contains(&"keep-busy-sub-buffers"));
     assert_eq!(
         switched_on(Script::default()),
-        ["whole-buffers", "no-staging"]
+        ["whole-buffers", "no-images-over-sub-buffers", "no-staging"]
     );
 }
 
@@ -52,12 +54,12 @@ fn the_environment_forces_flags_and_the_later_entry_wins() {
         ("-all", &[][..]),
         (
             " Poll-Events , -whole-buffers,",
-            &["poll-events", "no-staging"],
+            &["poll-events", "no-images-over-sub-buffers", "no-staging"],
         ),
         ("all,-all,late-flush", &["late-flush"]),
         (
             "-no-staging,no-staging,poll-events,-poll-events",
-            &["whole-buffers", "no-staging"],
+            &["whole-buffers", "no-images-over-sub-buffers", "no-staging"],
         ),
     ] {
         let checked = Child::new().env("DYNCL_WORKAROUNDS", list).run(|| {
@@ -117,7 +119,7 @@ fn apple_silicons_ticks_become_nanoseconds() {
 #[test]
 fn intels_cpu_runtime_gets_no_out_of_order_queue() {
     for (name, events) in [("Intel(R) OpenCL", 0), ("Another", 1)] {
-        let (fake, queue) = open(named(name));
+        let (fake, queue) = open(named_cpu(name));
         let queue = Queue::builder(queue.context())
             .out_of_order(true)
             .build()
@@ -129,25 +131,51 @@ fn intels_cpu_runtime_gets_no_out_of_order_queue() {
 }
 
 #[test]
-fn pocl_remote_is_spared_what_it_gets_wrong() {
-    let (fake, queue) = open(remote_pocl());
-    assert!(!queue.device().supports(Feature::SpecializationConstants));
-    let mut whole = queue.zeros::<u32>(64).unwrap();
-    let (mut add, mut view) = (add_kernel(&queue), whole.sub_buffer(32..).unwrap());
-    // SAFETY: the fake driver runs no kernel.
-    let launched = unsafe { queue.launch(&mut add, 1, (1_u32, &mut view)) };
-    assert_eq!(launched.unwrap_err().kind(), ErrorKind::Unsupported);
-    queue.migrate_to_host(&mut whole).unwrap();
-    let (there, here) = (Placement::plane([0, 0], 2), Placement::plane([0, 0], 3));
-    queue
-        .write_rect(&mut whole, there, &[1, 2, 9, 3, 4], here, [2, 2])
-        .unwrap();
-    assert_eq!(
-        queue.download(whole.slice(..4).unwrap()).unwrap(),
-        [1, 2, 3, 4]
-    );
-    let spared = ["clEnqueueMigrateMemObjects", "clEnqueueWriteBufferRect"];
-    assert_eq!(spared.map(|function| fake.calls(function)), [0, 0]);
+fn pocl_remote_gets_a_context_only_by_force() -> test_harness::Outcome {
+    let refusal = || {
+        let device = selector(&Fake::new(remote_pocl()))
+            .devices()
+            .unwrap()
+            .remove(0);
+        Context::new(&device).err()
+    };
+    let forced = Child::new().env("DYNCL_WORKAROUNDS", "-no-context");
+    forced.run(|| refusal().map_or(Ok(()), |error| Err(error.into())))?;
+    let error = refusal().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.to_string().contains("PoCL-Remote"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_flag_that_loosens_a_check_is_only_for_the_release_that_needs_it() {
+    for (release, is_on) in [("22.3.6", true), ("25.0.7", false), ("git", false)] {
+        let rusticl = named("rusticl").answer(CL_DRIVER_VERSION, Answer::text(release));
+        assert_eq!(
+            switched_on(rusticl).contains(&"halve-local-variables"),
+            is_on,
+            "{release}"
+        );
+    }
+}
+
+#[test]
+fn an_image_over_a_sub_buffer_needs_a_driver_that_is_known_to_be_right() {
+    for (name, is_allowed) in [
+        ("NVIDIA CUDA", true),
+        ("ARM Platform", false),
+        ("PowerVR", false),
+    ] {
+        let (_fake, queue) = open(named(name));
+        let mut view = queue.zeros::<u32>(256).unwrap().sub_buffer(128..).unwrap();
+        let made = Image1dBuffer::<R<u32>>::from_buffer(&mut view);
+        let kind = made.err().map(|error| error.kind());
+        assert_eq!(
+            kind,
+            (!is_allowed).then_some(ErrorKind::Unsupported),
+            "{name}"
+        );
+    }
 }
 
 #[test]
@@ -256,9 +284,13 @@ fn nvidias_sub_buffers_wait_for_no_user_event_and_hide_no_failure() {
     // SAFETY: nothing is released before it is set.
     let gate = unsafe { UserEvent::new(queue.context()) }.unwrap();
     let gated = queue.enqueue().after([&gate]).fill(&mut whole, 1).unwrap();
-    let view = whole.sub_buffer(128..).unwrap();
+    assert_eq!(
+        whole.sub_buffer(128..).unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
     gate.complete().unwrap();
     gated.wait().unwrap();
+    let view = whole.sub_buffer(128..).unwrap();
     assert_eq!(queue.download(&view).unwrap(), [1; 128]);
 
     fake.fail_next_command("clEnqueueFillBuffer", CL_OUT_OF_RESOURCES);

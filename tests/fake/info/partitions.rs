@@ -27,11 +27,13 @@ fn a_sub_device_keeps_its_ancestors_and_is_released_once() {
 
 #[test]
 fn only_pocls_sub_devices_outlive_a_context() {
-    for (name, kept) in [("Portable Computing Language", 1), ("Other", 0)] {
+    for (name, kept) in [("Portable Computing Language", 2), ("Other", 0)] {
         let platform = Platform::new("OpenCL 3.0").with(|platform| platform.name = name.into());
         let (fake, root) = first_device(Script::new([platform]));
-        let parts = root.partition(&Partition::Equally(4)).unwrap();
-        drop((Context::new(&parts[0]).unwrap(), parts));
+        for _ in 0..10 {
+            let parts = root.partition(&Partition::Equally(4)).unwrap();
+            drop((Context::new(&parts[0]).unwrap(), parts));
+        }
         assert_eq!(fake.live(Kind::Device), kept);
     }
 }

@@ -202,3 +202,33 @@ fn a_variable_that_matches_nothing_lists_what_exists() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn clover_ranks_last_among_gpus_and_an_apu_as_integrated() {
+    let platform = |name: &str, devices: Vec<Device>| {
+        let named = Platform::new("OpenCL 3.0").with(|platform| platform.name = name.into());
+        named.devices(devices)
+    };
+    let gpu = |name, gib: u64| Device::gpu(name).with(|device| device.memory = gib << 30);
+    let script = Script::new([
+        platform("Clover", vec![gpu("old", 64)]),
+        platform("Other", vec![Device::cpu("host")]),
+        platform(
+            "AMD Accelerated Parallel Processing",
+            vec![gpu("gfx90c:xnack-", 32), gpu("gfx1030", 16)],
+        ),
+        platform("clvk", vec![gpu("layered", 8)]),
+    ]);
+    assert_eq!(
+        select(script, Selector::new()).unwrap(),
+        ["gfx1030", "gfx90c:xnack-", "layered", "old", "host"]
+    );
+}
+
+#[test]
+fn a_simulator_is_of_no_kind() {
+    let script = || Script::devices([of_kind("Oclgrind Simulator", 0b1111)]);
+    let error = select(script(), "gpu".parse().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("is a simulator"), "{error}");
+    assert!(select(script(), "oclgrind".parse().unwrap()).is_ok());
+}

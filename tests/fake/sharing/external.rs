@@ -187,3 +187,22 @@ fn a_descriptor_that_no_api_exports_reaches_no_driver() {
     }
     assert_eq!(fake.calls("clCreateBufferWithProperties"), 0);
 }
+
+#[test]
+fn on_an_intel_gpu_a_pitched_image_lies_over_an_imported_buffer() -> Result<()> {
+    let script =
+        sharing().with(|script| script.platforms[0].name = "Intel(R) OpenCL Graphics".into());
+    let (fake, queue) = open(script);
+    let memory = ExternalMemory::opaque_fd(descriptor().0, 1024).row_pitch(256);
+    // SAFETY: the fake driver gives fresh memory for any descriptor.
+    let mut frame = unsafe { Frame::import(queue.context(), memory, [16, 4])? };
+    assert_eq!(fake.calls("clCreateImageWithProperties"), 0);
+    assert!(queue.fill_image(&mut frame, [1; 4]).is_err());
+    queue.acquire(&mut [&mut frame])?;
+    queue.fill_image(&mut frame, [1; 4])?;
+    assert_eq!(queue.download_image(&frame)?, [[1; 4]; 64]);
+    queue.release(&mut [&mut frame])?;
+    drop((frame, queue));
+    fake.assert_clean();
+    Ok(())
+}

@@ -175,3 +175,32 @@ fn any_pair_of_functions_brackets_an_object() {
     drop((buffer, queue));
     fake.assert_clean();
 }
+
+#[test]
+fn on_an_intel_gpu_a_buffer_has_the_size_that_opengl_reports() -> dyncl::Result<()> {
+    let script =
+        sharing().with(|script| script.platforms[0].name = "Intel(R) OpenCL Graphics".into());
+    let (_fake, plain) = open(script);
+    let gl = Gl::egl().unwrap();
+    // The fake driver takes a name for the size, so a high one stands for a large allocation.
+    let [name, ..] = Vec::from_iter((0..40).map(|_| gl.objects(&[[0; 4]; 3])))[39];
+    // SAFETY: OpenGL keeps its context and the buffer.
+    unsafe {
+        let context = Context::for_current_gl(plain.device())?;
+        assert_eq!(
+            Buffer::<u8>::from_shared(&context, GlBuffer(name))?.len(),
+            12
+        );
+        assert_refused(
+            Buffer::<u8>::from_shared(&context, GlBuffer(999)),
+            InvalidInput,
+            "no buffer 999",
+        );
+        assert_refused(
+            Buffer::<u8>::from_shared(plain.context(), GlBuffer(name)),
+            InvalidInput,
+            "not the one",
+        );
+    }
+    Ok(())
+}

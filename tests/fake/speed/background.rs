@@ -3,7 +3,7 @@
 use std::mem;
 
 use dyncl::raw::CL_OUT_OF_RESOURCES;
-use dyncl::{CommandKind, ErrorKind, Queue, UserEvent};
+use dyncl::{Buffer, CommandKind, ErrorKind, Queue, UserEvent};
 use fake_driver::{Effect, Execution, Fault, Script};
 
 use crate::staging::{LEN, READ, WRITE, staged};
@@ -140,4 +140,87 @@ fn it_is_left_to_the_driver_where_others_count_on_that() -> dyncl::Result<()> {
         (3, &[3, 2][..])
     );
     Ok(())
+}
+
+#[test]
+fn a_failure_reaches_the_transfers_behind_it_and_the_next_finish() -> dyncl::Result<()> {
+    let (fake, other) = open(Script::default());
+    let queue = staged(&other).build()?;
+    let mut buffer = other.upload(&[1; LEN])?;
+    fake.change(|script| script.execution = Execution::OnRelease);
+    fake.fail_next_command("clEnqueueFillBuffer", CL_OUT_OF_RESOURCES);
+    other.enqueue().fill(&mut buffer, 2)?;
+    let reads = [(); 2].map(|()| queue.enqueue().read(&buffer, vec![0; LEN]));
+    fake.change(|script| script.execution = Execution::Immediate);
+    fake.release_commands();
+    for read in reads {
+        assert_eq!(
+            read?.wait().unwrap_err().error().kind(),
+            ErrorKind::CommandFailed
+        );
+    }
+    assert_eq!(queue.finish().unwrap_err().kind(), ErrorKind::CommandFailed);
+    queue.finish()?;
+
+    let mut spare = queue.zeros(LEN)?;
+    fake.fail_next_command(WRITE, CL_OUT_OF_RESOURCES);
+    drop(queue.enqueue().write(&mut spare, vec![3; LEN])?);
+    assert_eq!(
+        queue.download(&spare).unwrap_err().kind(),
+        ErrorKind::CommandFailed
+    );
+    assert_eq!(queue.finish().unwrap_err().kind(), ErrorKind::CommandFailed);
+    Ok(())
+}
+
+#[test]
+fn dropping_lent_memory_does_not_wait_for_the_host() -> dyncl::Result<()> {
+    let (fake, host) = open(Script::default());
+    let frame = host.upload(&[7_u8; LEN])?;
+    // SAFETY: the queue and the buffer are alive, and the host's work on it is on that queue.
+    let (lent, borrowed) = unsafe {
+        let queue = Queue::borrow_raw_in(&host.context().platform().library(), host.as_raw())?;
+        (Buffer::<u8>::borrow_raw(&queue, frame.as_raw())?, queue)
+    };
+    let own = staged(&borrowed).build()?;
+    fake.change(|script| script.execution = Execution::OnRelease);
+    host.zeros::<u8>(1)?;
+    let read = own.enqueue().read(&lent, vec![0; LEN])?;
+    let (dropped, done) = std::sync::mpsc::channel();
+    let drop_and_tell = move || {
+        drop(lent);
+        dropped.send(())
+    };
+    std::thread::spawn(drop_and_tell);
+    let in_time = done.recv_timeout(std::time::Duration::from_secs(20));
+    fake.change(|script| script.execution = Execution::Immediate);
+    fake.release_commands();
+    assert_eq!((in_time, read.wait()?), (Ok(()), vec![7; LEN]));
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_queues_share_16_threads() -> test_harness::Outcome {
+    test_harness::in_fresh_process(|| {
+        let threads = || std::fs::read_dir("/proc/self/task").map(Iterator::count);
+        let ((fake, plain), before) = (open(Script::default()), threads()?);
+        fake.change(|script| script.execution = Execution::OnRelease);
+        let mut reads = Vec::new();
+        for value in 0..120 {
+            let queue = staged(&plain).build()?;
+            reads.push(
+                queue
+                    .enqueue()
+                    .read(&queue.filled(LEN, value)?, vec![0_u8; LEN])?,
+            );
+        }
+        fake.change(|script| script.execution = Execution::Immediate);
+        fake.release_commands();
+        for (value, read) in (0..).zip(reads) {
+            assert_eq!(read.wait()?, [value; LEN]);
+        }
+        assert_eq!(threads()? - before, 16);
+        Ok(())
+    })
 }

@@ -97,7 +97,8 @@ fn drop_waits_for_a_kernel_that_only_reaches_the_memory() {
 #[test]
 fn fine_accessors_wait_only_for_what_conflicts() {
     cleanly(Script::default(), |fake, queue| {
-        let mut kernel = kernel_for(queue);
+        let source = "kernel void k(global const int* p) {}";
+        let mut kernel = dyncl::Program::build(queue.context(), source)?.kernel("k")?;
         let mut vec = SvmVec::<i32, Fine>::from_slice(queue, &[1])?;
         for _ in 0..2 {
             hold_commands(fake);
@@ -223,6 +224,28 @@ fn live_events_stay_flat_while_memory_moves_between_queues() {
             vec.fill(queue, .., 1)?;
         }
         assert!(fake.live(Kind::Event) <= 3);
+        Ok(())
+    });
+}
+
+#[test]
+fn nvidias_kernels_outlive_their_launches_with_shared_memory() {
+    let nvidia = Script::default().with(|script| script.platforms[0].name = "NVIDIA CUDA".into());
+    cleanly(nvidia, |fake, queue| {
+        let (vec, buffer) = (SvmVec::<i32>::zeros(queue, 1)?, queue.zeros::<i32>(1)?);
+        let mut kernel = kernel_for(queue);
+        hold_commands(fake);
+        fake.reset_calls();
+        for _ in 0..2 {
+            launch(queue, &mut kernel, (&vec,))?;
+            launch(queue, &mut kernel, (&buffer,))?;
+        }
+        drop(kernel);
+        let early = fake.calls("clReleaseKernel");
+        run_commands(fake);
+        queue.finish()?;
+        queue.zeros::<i32>(1)?;
+        assert_eq!((early, fake.calls("clReleaseKernel")), (0, 3));
         Ok(())
     });
 }

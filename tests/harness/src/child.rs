@@ -94,14 +94,13 @@ impl Child {
         self
     }
 
-    /// Runs `body` in the child, and returns its outcome. The child must also
-    /// [end well](Finished::ended_well).
+    /// Runs `body` in the child, and returns its outcome. The child must also exit with 0.
     pub fn run(self, body: impl FnOnce() -> Outcome) -> Outcome {
         self.observe(body, |child| {
             print!("{}", verdict::strip(&child.stdout));
             eprint!("{}", child.stderr);
             match child.stdout.lines().find_map(verdict::parse) {
-                Some(outcome) if outcome.is_err() || child.ended_well() => outcome,
+                Some(outcome) if outcome.is_err() || child.success() => outcome,
                 _ => Err(Failure::Failed(format!(
                     "the child ended badly ({})",
                     child.ending()

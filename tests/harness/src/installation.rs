@@ -20,6 +20,13 @@ const INTEL_DRY_RUN: &[(&str, &str)] = &[
     ("force_gl_vendor", "Intel"),
 ];
 
+/// Mesa's drivers for AMD then find a GPU, for which they compile and check arguments, but run nothing.
+const AMD_DRY_RUN: &[(&str, &str)] = &[
+    ("RUSTICL_ENABLE", "radeonsi"),
+    ("AMDGPU_GPU_ID", "navi21"),
+    ("LD_PRELOAD", "libamdgpu_noop_drm_shim.so"),
+];
+
 /// Fails as [`missing`] does, unless the system has an ICD loader. That loads no driver.
 pub fn require_loader() -> Outcome {
     // SAFETY: a loader is made to be opened, and nothing in it is called.
@@ -66,6 +73,11 @@ impl Installation {
                 "/etc/OpenCL/vendors/intel.icd",
                 INTEL_DRY_RUN,
             ),
+            Self::new(
+                "amd-dry-run",
+                "/etc/OpenCL/vendors/rusticl.icd",
+                AMD_DRY_RUN,
+            ),
             // The loader in NVIDIA's containers takes the library from this variable.
             Self::new(
                 "nvidia",
@@ -93,7 +105,7 @@ impl Installation {
     pub fn is_default(&self) -> bool {
         match self.name.as_str() {
             "system" => !cfg!(target_os = "linux"),
-            "intel-dry-run" => false,
+            "intel-dry-run" | "amd-dry-run" => false,
             // SAFETY: the vendor's library is made to be opened, and nothing in it is called.
             "nvidia" => unsafe { libloading::Library::new(NVIDIA_LIBRARY) }
                 .map(std::mem::forget)

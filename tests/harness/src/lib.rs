@@ -42,7 +42,7 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `DYNCL_TEST_DRIVERS` | Only these configurations, such as `pocl,oclgrind@1.1,nvidia@*`. `system` is whatever the environment selects, and `intel-dry-run` is Intel's GPU runtime running nothing. |
+//! | `DYNCL_TEST_DRIVERS` | Only these configurations, such as `pocl,oclgrind@1.1,nvidia@*`. `system` is whatever the environment selects, and `intel-dry-run` and `amd-dry-run` are those GPUs' drivers running nothing. |
 //! | `DYNCL_TEST_EXTRA_DRIVERS` | More drivers: `NAME=PATH,...`, each a vendors folder, an `.icd` file or a library. |
 //! | `DYNCL_TEST_REQUIRE` | `1`: a missing driver or example fails, instead of being ignored. |
 //! | `DYNCL_TEST_TIMEOUT` | Seconds that one case may take; 120 by default. |

@@ -1,6 +1,5 @@
 //! Running a command to its end, within a time limit.
 
-use crate::{Driver, Implementation};
 use std::io::{self, Read, Seek};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -32,18 +31,11 @@ impl Finished {
         self.status.is_some_and(|status| status.success())
     }
 
-    /// Whether it exited with 0, or died of a signal on rusticl, which now and then crashes at exit
-    /// by itself. So check its last words too.
-    pub fn ended_well(&self) -> bool {
-        let on_rusticl = Driver::current().is_some_and(|now| now.is(Implementation::Rusticl));
-        self.success() || on_rusticl && self.status.is_some_and(|status| status.code().is_none())
-    }
-
-    /// Asserts that it [ended well](Self::ended_well), with this last line.
+    /// Asserts that it exited with 0, and with this last line.
     #[track_caller]
     pub fn assert_ends_with(&self, line: &str) {
         assert!(
-            self.ended_well() && self.last_line() == line,
+            self.success() && self.last_line() == line,
             "expected {line:?}: {self}"
         );
     }

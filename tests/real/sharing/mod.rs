@@ -23,6 +23,7 @@ cases![
     the_example_is_exact_or_unsupported,
     a_vulkan_allocation_serves_as_a_buffer,
     a_wrong_handle_or_size_is_refused_and_no_descriptor_stays,
+    a_pitched_image_is_accepted,
     egl_objects_are_accepted,
     egl_objects_share_their_data,
     glx_objects_share_their_data,
@@ -170,6 +171,23 @@ fn gl_queue(start: fn() -> Result<Gl, String>) -> Result<(Gl, Queue), Failure> {
     // SAFETY: the OpenGL context is never destroyed.
     let context = unsafe { Context::for_current_gl(&device)? };
     Ok((gl, Queue::builder(&context).build()?))
+}
+
+fn a_pitched_image_is_accepted() -> Outcome {
+    let queue = queue_with("cl_khr_external_memory")?;
+    if !runs_nothing(&queue)? {
+        return skip("a plain file passes for a dma-buf only where nothing runs");
+    }
+    let file = tempfile::tempfile()?;
+    file.set_len(512 * 8)?;
+    let memory = ExternalMemory::dma_buf(file.into())?.row_pitch(512);
+    // SAFETY: the driver touches no memory.
+    let mut image = unsafe { Image2d::<Rgba<Unorm8>>::import(queue.context(), memory, [100, 8])? };
+    assert_eq!(image.info().row_pitch()?, 512);
+    queue.acquire(&mut [&mut image])?;
+    queue.fill_image(&mut image, [1; 4])?;
+    queue.release(&mut [&mut image])?;
+    Ok(queue.finish()?)
 }
 
 fn egl_objects_are_accepted() -> Outcome {

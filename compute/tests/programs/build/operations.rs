@@ -27,11 +27,11 @@ const OF_FLOATS: &[(&str, &str)] = &[
          a.round_ties_even(); a.fract(); a.signum(); a.copysign(b); a.clamp(b, c); a.mul_add(b, c); a * 0.1; \
          a + T::MAX; a * T::MIN_POSITIVE; a - T::INFINITY; a + T::NAN; a * -0.0; a as f32 as T; \
          a * 0.0; a + 0.0; 0.0 - a; a - a; a + b - b; a + 0.1 + 0.2; a * 0.1 * 0.3; a * b + a * c; -(a - b); \
-         if a < b { a } else { b }",
+         if a < b { a } else { b }; a.powi(0); a.powi(2); a.powi(13); a.powi(x[1] as i32 & 4095)",
     ),
     (
         "RoundedIfAble",
-        "a / b; a.sqrt(); a.recip(); a / 3.0; a / a",
+        "a / b; a.sqrt(); a.recip(); a / 3.0; a / a; a.powi(-3); a.powi(x[1] as i32)",
     ),
     ("AnyZero", "a.min(b); a.max(b)"),
     (
@@ -43,7 +43,7 @@ const OF_FLOATS: &[(&str, &str)] = &[
         "a.sin(); a.cos(); a.asin(); a.acos(); a.sinh(); a.cosh(); a.hypot(b)",
     ),
     ("Ulps(7)", "a.tan(); a.atan(); a.tanh(); a.atan2(b)"),
-    ("Ulps(17)", "a.powf(b); a.powi(x[1] as i32 & 3)"),
+    ("Ulps(17)", "a.powf(b)"),
 ];
 
 fn case(

@@ -1,11 +1,11 @@
 //! Launches, and the numbers that drivers cut short.
 
+use crate::safe::Device;
 use crate::safe::command::op::WorkItems;
 use crate::safe::command::sink::Call;
 use crate::safe::driver::{Handle, INT_MAX, Quirk};
-use crate::safe::error::{Error, Result, error};
+use crate::safe::error::{Result, error};
 use crate::safe::object::RawQueue;
-use crate::safe::{Context, Device};
 
 #[inline(always)]
 pub(in crate::safe::command) fn launch<'a>(
@@ -50,22 +50,4 @@ fn check_wide(items: WorkItems<'_>, count: usize, device: &Device) -> Result<()>
         }
     }
     Ok(())
-}
-
-/// Refuses, as a kernel's argument, a view at `start` that the driver would take from byte 0.
-#[inline]
-pub(crate) fn check_view_argument(context: &Context, start: usize) -> Result<()> {
-    if start > 0 && context.has(Quirk::MisplacesSubBufferArguments) {
-        return Err(misplaced_view(context, start));
-    }
-    Ok(())
-}
-
-#[cold]
-fn misplaced_view(context: &Context, start: usize) -> Error {
-    let name = &context.gate().name;
-    error!(
-        Unsupported,
-        "{name:?} gives kernels no sub-buffer that starts {start} bytes in"
-    )
 }

@@ -40,10 +40,6 @@ impl<'a> Plan<'a> {
             return MapWhat::Bytes(self.start_of(span), span.size);
         }
         let (layout, [x, y, _], rows) = (area.image.layout, area.origin, area.extent[1]);
-        if self.context.has(Quirk::IgnoresHostPitches) {
-            mapped.skipped = area.origin;
-            return MapWhat::Pixels(ImageAt(area.handle(), [0; 3]), layout.extent);
-        }
         // rusticl 22 maps a 1D array from its first layer, whichever is asked for.
         if area.has_line_layers() {
             (mapped.skipped[1], area.origin[1], area.extent[1]) = (y, 0, y + rows);

@@ -10,7 +10,6 @@ mod rect;
 mod svm;
 mod wait;
 
-pub(crate) use self::launch::check_view_argument;
 pub(super) use self::launch::launch;
 pub(crate) use self::map::device_for_maps;
 use self::plan::Plan;

@@ -28,8 +28,6 @@ struct Side {
 struct Piece {
     sides: [Side; 2],
     region: [usize; 3],
-    /// Whether the second side must have no gaps.
-    packs: bool,
 }
 
 impl Plan<'_> {
@@ -47,13 +45,7 @@ impl Plan<'_> {
                 buffer: None,
             },
         ];
-        let packs = self.context.has(Quirk::IgnoresHostPitches);
-        Piece {
-            sides,
-            region,
-            packs,
-        }
-        .cut(&mut |piece| {
+        Piece { sides, region }.cut(&mut |piece| {
             let ([there, here], region) = (piece.sides, piece.region);
             let target = match piece.is_linear() {
                 true => Target::Bytes(there.start(), region[0]),
@@ -79,12 +71,7 @@ impl Plan<'_> {
             return self.copy_rect(packed, to, region);
         }
         let sides = [from, to].map(Side::of);
-        Piece {
-            sides,
-            region,
-            packs: false,
-        }
-        .cut(&mut |piece| {
+        Piece { sides, region }.cut(&mut |piece| {
             let ([from, to], region) = (piece.sides, piece.region);
             let call = match piece.is_linear() {
                 true => Call::Copy(from.start(), to.start(), region[0]),
@@ -185,16 +172,12 @@ impl Piece {
         if self.is_linear() {
             return emit(self);
         }
-        let last = if self.region[2] > 1 { 2 } else { 1 };
-        let has_gaps = self.packs && to.place.size(self.region) > self.region.iter().product();
-        let halves = has_gaps.then_some((last, self.region[last] / 2));
         // Mesa 25 takes the rows for whole if they are as many as both pitches have bytes.
         let coincides =
             (from.place.pitches[0] == rows && to.place.pitches[0] == rows).then_some((1, rows - 1));
         let Some((axis, count)) = from
             .trouble(self.region)
             .or(to.trouble(self.region))
-            .or(halves)
             .or(coincides)
         else {
             return emit(self);

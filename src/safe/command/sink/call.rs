@@ -8,8 +8,8 @@ use super::copy::HostCopy;
 use super::place::{BufferAt, ImageAt, RectAt};
 use crate::raw::{self, cl_mem_migration_flags};
 use crate::safe::command::op::{MapKind, Mapped, WorkItems};
-use crate::safe::driver::{Handle, call, create, has};
-use crate::safe::error::{Result, log_failure};
+use crate::safe::driver::{Handle, call, create, has, release};
+use crate::safe::error::Result;
 use crate::safe::object::{EventArgs, RawQueue, enqueue};
 use crate::safe::vector::UInt4;
 
@@ -112,7 +112,7 @@ impl Call<'_> {
                         },
                     )?;
                     if !event.is_null() {
-                        log_failure(call!(queue.gate(), clReleaseEvent(event)));
+                        release!(queue.gate(), clReleaseEvent(Handle(event)));
                     }
                     Ok(())
                 }

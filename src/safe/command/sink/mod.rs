@@ -23,7 +23,7 @@ pub(crate) use self::recording::{Recorded, Recorder};
 pub(super) use self::sharing::SharingCall;
 pub use self::staging::Staging;
 use self::staging::{Background, Stager};
-use crate::safe::driver::Quirk;
+use crate::safe::driver::{Quirk, guard_this_thread};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::{EventArgs, RawQueue};
 use crate::safe::resource::{TrackedQueue, zeroed_vec};
@@ -45,7 +45,7 @@ pub(crate) struct Sink {
 
 impl Sink {
     pub(crate) fn new(queue: RawQueue, staging: Staging) -> Self {
-        let queue = Arc::new(queue);
+        let queue = queue.into_shared();
         Self::resume(TrackedQueue::new(&queue), queue, staging)
     }
 
@@ -83,6 +83,14 @@ impl Sink {
         false
     }
 
+    /// Prepares for this thread calling `exit` while the command is in flight.
+    #[inline(always)]
+    fn guard_exit(&self) {
+        if !self.queue.is_borrowed {
+            guard_this_thread();
+        }
+    }
+
     #[inline]
     fn stages(&self, copy: &HostCopy) -> bool {
         // A trace would show only one piece of a staged transfer.
@@ -118,6 +126,7 @@ impl Sink {
         copy: HostCopy,
         after: Vec<Event>,
     ) -> Result<Event> {
+        self.guard_exit();
         let marker = background.marker_on(&self.queue, &self.has_new_work)?;
         // SAFETY: the caller's promise.
         unsafe { background.start((&self.queue, &self.stager), marker, copy, after) }
@@ -162,6 +171,7 @@ impl Sink {
     /// As for [`Call::enqueue`]. A call that blocks is given a place for its event.
     #[inline(always)]
     pub(super) unsafe fn enqueue(&self, call: &Call<'_>, events: EventArgs<'_>) -> Result<()> {
+        self.guard_exit();
         // Cleaning up goes on working, as a driver may abort on freeing a mapped buffer.
         #[cfg(feature = "testing")]
         if let Some(faults) = self.faults

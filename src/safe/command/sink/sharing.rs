@@ -25,7 +25,7 @@ impl SharingCall<'_> {
         // SAFETY: the caller's promise. A binary semaphore has no payload.
         unsafe {
             match self {
-                Self::Objects((name, function), objects) => call_driver(name, || {
+                Self::Objects((name, function), objects) => call_driver(queue.gate(), name, || {
                     function(
                         on,
                         objects.count(),
@@ -35,9 +35,11 @@ impl SharingCall<'_> {
                         events.event,
                     )
                 }),
-                Self::Semaphore((name, function), semaphore) => call_driver(name, || {
-                    function(on, 1, &semaphore.0, ptr::null(), count, list, events.event)
-                }),
+                Self::Semaphore((name, function), semaphore) => {
+                    call_driver(queue.gate(), name, || {
+                        function(on, 1, &semaphore.0, ptr::null(), count, list, events.event)
+                    })
+                }
             }
         }
     }

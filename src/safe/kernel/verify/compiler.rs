@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::question::{self, ENUM, FILE, KERNEL, Place, Question, Topic};
-use crate::safe::error::{Error, Result, error};
+use super::question::{self, ENUM, KERNEL, Place, Question, Topic};
+use crate::safe::error::{Result, error};
 use crate::safe::kernel::builtin::Builtin;
+use crate::safe::program::blamed_questions;
 use crate::safe::{ErrorKind, Program, Queue};
 
 /// What a compiler has said of a program.
@@ -191,19 +192,4 @@ impl<'a> Compiler<'a> {
         }
         Ok(())
     }
-}
-
-/// The numbers of the questions that the log's errors point into.
-fn blamed_questions(error: &Error) -> Vec<usize> {
-    let lines = error.build_logs().iter().flat_map(|log| log.text.lines());
-    let number = |line: &str| {
-        line.split_once(FILE)?
-            .1
-            .split_once([':', '"'])?
-            .0
-            .parse()
-            .ok()
-    };
-    let is_error = |line: &&str| line.contains("error:") && !line.contains("warning:");
-    lines.filter(is_error).filter_map(number).collect()
 }

@@ -8,7 +8,7 @@ use super::shape::Shape;
 use super::signature::Signature;
 use crate::safe::kernel::Class;
 use crate::safe::kernel::check::{cure, describe, mismatch, takes_class};
-use crate::safe::{AccessQualifier, AddressSpace, Parameter, TypeQualifiers};
+use crate::safe::{AccessQualifier, Parameter};
 
 /// The lines of the error.
 #[derive(Default)]
@@ -126,15 +126,10 @@ pub(super) fn access(image: &Parameter) -> &'static str {
     }
 }
 
-pub(super) fn may_write(pointer: &Parameter) -> bool {
-    pointer.address_space == AddressSpace::GLOBAL
-        && !pointer.qualifiers.contains(TypeQualifiers::CONST)
-}
-
-/// A write through `&` would not be ordered against commands on other queues.
+/// A kernel that writes through `&` breaks the contract of its launch.
 fn unprotected(parameter: &Parameter, argument: &Argument) -> Option<String> {
     let is_lent = argument.ty.class == Class::Pointer && !argument.ty.writes;
-    (is_lent && may_write(parameter)).then(|| {
+    (is_lent && parameter.is_writable_pointer()).then(|| {
         let declared = parameter.declared_type();
         format!("`&` is given to `{declared}`, which the kernel may write; make it `const` there, or pass `&mut`")
     })
@@ -143,12 +138,7 @@ fn unprotected(parameter: &Parameter, argument: &Argument) -> Option<String> {
 /// Where the kernel has the name of argument `start`, if that is one of a ring of names that have
 /// changed places. A name that only one side has is no mismatch.
 fn swapped_place(start: usize, arguments: &[Argument], parameters: &[Parameter]) -> Option<usize> {
-    // PoCL puts its prefix before any name that a built-in function has too.
-    let plain = |name: &str| {
-        name.trim_start_matches("_cl_")
-            .replace('_', "")
-            .to_lowercase()
-    };
+    let plain = |name: &str| name.replace('_', "").to_lowercase();
     let place_of = |index: usize| {
         let name = arguments[index].name;
         let exact = parameters.iter().position(|own| own.name == name);

@@ -13,7 +13,7 @@ mod to_rust;
 use self::compiler::Compiler;
 use self::declaration::Declaration;
 use self::findings::Findings;
-use self::signature::Signatures;
+use self::signature::Signature;
 use super::KernelSet;
 use crate::raw::CL_INVALID_KERNEL_NAME;
 use crate::safe::error::{Result, error};
@@ -36,12 +36,12 @@ impl Program {
     /// # Ok(()) }
     /// ```
     ///
-    /// Beyond what a launch checks, it finds:
+    /// A launch refuses only what is surely wrong. This also finds what is likely to be:
     ///
-    /// - a wrong type behind a typedef;
-    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), a wrong size, and each field of
-    ///   another name, offset or type;
-    /// - for any other `Pod`, a wrong size;
+    /// - behind a typedef, any type other than the kernel's, such as one of another sign;
+    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), each field of another name, offset
+    ///   or type;
+    /// - for any other `Pod`, any other size;
     /// - parameters whose names have changed places;
     /// - `&` for a `global` pointer that is not `const`, which the kernel might write.
     ///
@@ -60,12 +60,11 @@ impl Program {
 
 fn verify(program: &Program, declarations: &[Declaration]) -> Result<()> {
     let (mut all, mut kernels) = (Findings::default(), Vec::new());
-    let mut signatures = Signatures::default();
     for Declaration { name, arguments } in declarations {
         let name = name.trim_start_matches("r#");
-        let signature = program.kernel(name).and_then(|kernel| {
+        let signature = program.instance(name).and_then(|kernel| {
             kernel.check_count(arguments.len())?;
-            signatures.of(&kernel)
+            Signature::of(kernel)
         });
         match signature {
             Ok(signature) => kernels.push((name, arguments, signature)),

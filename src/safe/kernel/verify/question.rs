@@ -7,17 +7,11 @@
 use std::fmt::Write;
 
 use crate::safe::kernel::builtin::Builtin;
+use crate::safe::program::{QUESTION_FILE, is_identifier};
 
 pub(super) const KERNEL: &str = "dyncl_verify";
-/// What diagnostics call the file that a question is in, before the question's number.
-pub(super) const FILE: &str = "dyncl_question_";
 /// Added to the number of an integer type, for an enum of it.
 pub(super) const ENUM: u32 = 1 << 8;
-
-pub(super) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-}
 
 /// A parameter's value or element, or something within that.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -192,7 +186,7 @@ pub(super) fn kernel(questions: &[&Question], has_builtins: bool) -> String {
         }
         let _ = write!(
             text,
-            "#line 1 \"{FILE}{index}\"\n{{ {} {setup}",
+            "#line 1 \"{QUESTION_FILE}{index}\"\n{{ {} {setup}",
             place.typedef()
         );
         for (slot, number) in (3 * index..).zip(numbers) {

@@ -6,7 +6,6 @@ use super::declaration::Argument;
 use crate::safe::CType;
 use crate::safe::kernel::Class;
 use crate::safe::kernel::builtin::Builtin;
-use crate::safe::kernel::check::without_paths;
 
 /// `Display` gives the name in Rust.
 pub(super) struct Shape {
@@ -39,7 +38,7 @@ impl Shape {
         let element = argument.ty.element.filter(|_| !is_image)?;
         let kind = match Builtin::of((element.id)()) {
             Some(builtin) => Kind::Builtin(builtin),
-            None => Kind::Opaque(without_paths((element.name)())),
+            None => Kind::Opaque(element.short_name()),
         };
         Some(Self {
             size: element.size,

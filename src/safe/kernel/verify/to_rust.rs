@@ -5,15 +5,16 @@ use std::fmt::Write;
 
 use super::compare::Found;
 use super::compiler::Compiler;
-use super::findings::{access, may_write};
-use super::question::{Place, Topic, is_identifier};
-use super::signature::{Signature, Signatures};
+use super::findings::access;
+use super::question::{Place, Topic};
+use super::signature::Signature;
 use crate::safe::error::{Result, error};
 use crate::safe::kernel::builtin::Builtin;
+use crate::safe::program::is_identifier;
 use crate::safe::{AccessQualifier, AddressSpace, Parameter, Program};
 
-/// The most that a tuple of arguments holds.
-const MAX_ARGUMENTS: usize = 24;
+/// The most that `kernels!` takes within the compiler's limit on recursion.
+const MAX_ARGUMENTS: usize = 120;
 const LINE_WIDTH: usize = 100;
 
 const IMAGES: [(&str, &str); 8] = [
@@ -49,9 +50,9 @@ impl Program {
     ///
     /// [`Unsupported`](crate::ErrorKind::Unsupported) where `verify` gives it.
     pub fn to_rust(&self) -> Result<String> {
-        let (mut kernels, mut signatures) = (BTreeMap::new(), Signatures::default());
+        let mut kernels = BTreeMap::new();
         for name in self.kernel_names()? {
-            let signature = signatures.of(&self.kernel(&name)?)?;
+            let signature = Signature::of(self.instance(&name)?)?;
             kernels.insert(name, signature);
         }
         let mut texts = Compiler::new(self).settle(|compiler| {
@@ -112,7 +113,7 @@ impl Block {
         let mut list = Vec::new();
         for (index, (parameter, ty)) in parameters.iter().zip(types).enumerate() {
             let ty = ty.ok_or_else(|| format!("Rust has no type for argument {index}"))?;
-            let name = rust_name(parameter.name.trim_start_matches("_cl_"));
+            let name = rust_name(&parameter.name);
             list.push(format!(
                 "{}: {ty}",
                 name.unwrap_or(format!("argument_{index}"))
@@ -146,7 +147,7 @@ impl Block {
                 return element.or_else(|| Some(format!("&{}", self.import("Sampler"))));
             }
             AddressSpace::LOCAL => ("", "Local"),
-            _ if may_write(parameter) => ("&mut ", "Buffer"),
+            _ if parameter.is_writable_pointer() => ("&mut ", "Buffer"),
             _ => ("&", "Buffer"),
         };
         let element = element?;

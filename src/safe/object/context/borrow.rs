@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::{Context, Shared, devices_of};
 use crate::safe::Platform;
-use crate::safe::driver::{Handle, call, lock};
-use crate::safe::error::{Result, log_failure};
+use crate::safe::driver::{Handle, call, lock, release};
+use crate::safe::error::Result;
 use crate::safe::object::Device;
 
 /// Those that something still uses, so that each borrow finds what the last one left to be released.
@@ -40,7 +40,7 @@ impl Context {
             let devices = devices.collect::<Result<Vec<_>>>()?;
             call!(gate, clRetainContext(handle.0))?;
             Self::from_raw(&devices, handle.0)
-                .inspect_err(|_| log_failure(call!(gate, clReleaseContext(handle.0))))?
+                .inspect_err(|_| release!(gate, clReleaseContext(handle)))?
         };
         known.push(Arc::downgrade(&context.0));
         drop(known);

@@ -6,7 +6,9 @@ use std::ptr;
 use super::Context;
 use crate::raw::{self, cl_context, cl_context_properties};
 use crate::safe::Version;
-use crate::safe::driver::{Handle, HandleList, Need, Quirk, create, take_turns};
+use crate::safe::driver::{
+    Handle, HandleList, Need, Quirk, SavedHandlers, create, take_turns, watch_exit,
+};
 use crate::safe::error::{Result, error};
 use crate::safe::object::{Device, event_thread};
 
@@ -34,6 +36,8 @@ impl Context {
         properties: &[(cl_context_properties, cl_context_properties)],
     ) -> Result<Self> {
         let oldest = admit(devices)?;
+        devices.iter().try_for_each(Device::check_linker)?;
+        watch_exit();
         if (properties.iter()).any(|&(key, _)| key == 0 || key == raw::CL_CONTEXT_PLATFORM) {
             return Err(error!(
                 InvalidInput,
@@ -42,10 +46,15 @@ impl Context {
         }
         let platform = oldest.platform().as_raw().expose_provenance() as cl_context_properties;
         let mut list = vec![raw::CL_CONTEXT_PLATFORM, platform];
-        list.extend(properties.iter().flat_map(|&(key, value)| [key, value]));
+        for &(key, value) in properties {
+            list.extend_from_slice(&[key, value]);
+        }
         list.push(0);
-        let handles: Vec<_> = devices.iter().map(Device::handle).collect();
-        let handles = HandleList(&handles);
+        let mut handles = Vec::new();
+        for device in devices {
+            handles.push(device.handle());
+        }
+        let (handles, _handlers) = (HandleList(&handles), SavedHandlers::new());
         // SAFETY: the devices are alive and of the platform in the list, which ends with 0. The
         // callback needs no data. The caller vouches for the other properties.
         let handle = unsafe {
@@ -92,6 +101,19 @@ fn admit(devices: &[Device]) -> Result<Device> {
             return Err(error!(
                 InvalidInput,
                 "{name:?} is given twice for one context"
+            ));
+        }
+        if device.has(Quirk::CorruptsItsClient) {
+            return Err(error!(
+                Unsupported,
+                "{name:?} is reached through PoCL-Remote, which corrupts the app's memory and reports \
+                 failed commands as complete; DYNCL_WORKAROUNDS=-no-context uses it all the same"
+            ));
+        }
+        if device.has(Quirk::ReturnsBeforeOtherDevices) && devices.len() > 1 {
+            return Err(error!(
+                Unsupported,
+                "{name:?} does not wait for the commands of other devices, so it needs its own context"
             ));
         }
     }

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Context;
-use crate::safe::driver::{Gate, Handle, call, lock};
+use crate::safe::driver::{Gate, Handle, lock, release};
 use crate::safe::error::{Result, log_failure};
 
 /// Bounds a wait that would never end if other code held a reference too.
@@ -92,7 +92,7 @@ impl Kept {
         }
         for sampler in lock(&self.samplers)?.iter() {
             // SAFETY: each entry owns one reference.
-            log_failure(unsafe { call!(gate, clReleaseSampler(sampler.handle.0)) });
+            unsafe { release!(gate, clReleaseSampler(sampler.handle)) };
         }
         Ok(())
     }

@@ -4,14 +4,15 @@ mod borrow;
 mod create;
 mod kept;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::hint;
 use std::sync::{Arc, MutexGuard};
 
 use self::kept::Kept;
 pub(crate) use self::kept::{DeferredRelease, KeptSampler};
+use super::health::FailureCount;
 use super::{Device, Feature, Platform};
-use crate::raw::cl_context;
-use crate::safe::driver::{Gate, Handle, Quirk, Quirks, call, identified_by_handle, lock};
+use crate::raw::{CL_MEM_ALLOC_HOST_PTR, cl_context, cl_mem_flags};
+use crate::safe::driver::{Gate, Handle, Quirk, Quirks, identified_by_handle, lock, release};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
 
@@ -31,7 +32,7 @@ struct Shared {
     /// Those of any device.
     quirks: Quirks,
     kept: Kept,
-    failures: AtomicU64,
+    failures: FailureCount,
 }
 
 impl Context {
@@ -44,7 +45,7 @@ impl Context {
             quirks: (devices.iter())
                 .fold(Quirks::default(), |all, one| all.union(one.gate().quirks)),
             kept: Kept::default(),
-            failures: AtomicU64::new(0),
+            failures: FailureCount::default(),
         }))
     }
 
@@ -92,13 +93,13 @@ impl Context {
         lock(&self.0.kept.samplers)
     }
 
-    /// How often a command has been seen to fail. Queues compare it: see `RawQueue::is_suspect`.
-    pub(crate) fn failures(&self) -> u64 {
-        self.0.failures.load(Ordering::Acquire)
+    pub(crate) fn failures(&self) -> &FailureCount {
+        &self.0.failures
     }
 
+    /// Makes every queue of the context suspect.
     pub(crate) fn note_failure(&self) {
-        self.0.failures.fetch_add(1, Ordering::AcqRel);
+        self.0.failures.add_one();
     }
 
     /// Refuses an allocation that is larger than each device's memory. Oclgrind ends the process on
@@ -112,7 +113,30 @@ impl Context {
         if size > HARMLESS && self.devices().iter().all(lacks_room) {
             return Err(error!(OutOfMemory, "no device has that much memory"));
         }
+        /// What the driver may need beside the elements, to make and to fill them.
+        const SPARE: usize = 16 << 20;
+        let mut trial = Vec::<u8>::new();
+        if self.has(Quirk::ThrowsWithoutMemory)
+            && trial.try_reserve_exact(size.saturating_add(SPARE)).is_err()
+        {
+            return Err(error!(
+                OutOfMemory,
+                "the host has not that much memory left"
+            ));
+        }
+        // The compiler would otherwise leave the allocation out.
+        hint::black_box(trial);
         Ok(())
+    }
+
+    /// The flags that make the driver allocate a new memory object at once, where a failure is an error.
+    #[inline]
+    pub(crate) fn eager_flags(&self) -> cl_mem_flags {
+        let is_lazy = |device: &Device| device.has(Quirk::AllocatesAtFirstUse);
+        match self.devices().iter().all(is_lazy) {
+            true => CL_MEM_ALLOC_HOST_PTR,
+            false => 0,
+        }
     }
 
     /// Refuses an object of another context, which a driver need not notice.
@@ -149,7 +173,7 @@ impl Drop for Shared {
     fn drop(&mut self) {
         log_failure(self.kept.release_all(self.oldest.gate()));
         // SAFETY: this owns one reference.
-        log_failure(unsafe { call!(self.oldest.gate(), clReleaseContext(self.handle.0)) });
+        unsafe { release!(self.oldest.gate(), clReleaseContext(self.handle)) };
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::Device;
 use crate::raw::{self, cl_device_id, cl_uint};
-use crate::safe::driver::{Gate, Handle, Need, call};
-use crate::safe::error::{Result, error, log_failure};
+use crate::safe::driver::{Gate, Handle, Need, call, release};
+use crate::safe::error::{Result, error};
 use crate::safe::info::{self, Decode, info_source};
 use crate::{Library, Platform, Version};
 
@@ -28,7 +28,7 @@ impl Device {
         let device = unsafe { Self::adopt(platform, handle)? };
         if device.parent().is_some() {
             // SAFETY: this is the caller's reference, and `device` has taken one of its own.
-            log_failure(unsafe { call!(device.platform().gate(), clReleaseDevice(raw)) });
+            unsafe { release!(device.platform().gate(), clReleaseDevice(Handle(raw))) };
         }
         Ok(device)
     }

@@ -169,7 +169,6 @@ impl Device {
                     self.parent().is_some() && self.has(Quirk::CrashesOnImagesOfSubDevices);
                 self.image_support()? && !crashes
             }
-            Feature::SpecializationConstants if self.has(Quirk::IgnoresSpecialization) => false,
             Feature::Il | Feature::SpecializationConstants => !self.il_version()?.is_empty(),
             Feature::CompileAndLink => self.compiler_available()? && self.linker_available()?,
             Feature::SvmCoarse => return svm(SvmCapabilities::COARSE_GRAIN_BUFFER),

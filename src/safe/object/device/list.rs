@@ -23,10 +23,11 @@ impl Platform {
                 )
             }
         })?;
-        handles
-            .into_iter()
-            .map(|handle| self.root_device(handle))
-            .collect()
+        let mut devices = Vec::new();
+        for &handle in &handles {
+            devices.push(self.root_device(handle)?);
+        }
+        Ok(devices)
     }
 
     pub(super) fn root_device(&self, handle: Handle) -> Result<Device> {

@@ -4,6 +4,7 @@ mod adopt;
 mod dot_product;
 mod feature;
 mod identifiers;
+mod linker;
 mod list;
 mod partition;
 mod queries;
@@ -20,8 +21,9 @@ pub use self::partition::{AffinityDomains, Partition, PartitionScheme};
 pub use self::timers::Timestamps;
 pub use self::types::*;
 use crate::raw::{self, cl_device_id};
-use crate::safe::driver::{Driver, Gate, Handle, Quirk, Workaround, call, identified_by_handle};
-use crate::safe::error::log_failure;
+use crate::safe::driver::{
+    Gate, Handle, Identity, Quirk, Workaround, identified_by_handle, release,
+};
 use crate::safe::info::{self, AnswerCache};
 use crate::safe::{Extensions, Platform, Version};
 
@@ -75,12 +77,15 @@ impl Device {
             // SAFETY: `extensions` asks only a device that has this query.
             unsafe { device.raw_query(raw::CL_DEVICE_EXTENSIONS_WITH_VERSION) }
         });
-        gate.quirks = platform.library().quirks(Driver::identify(
-            &platform.gate().name,
-            &device.vendor().unwrap_or_default(),
-            &device.version_string().unwrap_or_default(),
-            &device.driver_version().unwrap_or_default(),
-        ));
+        let identity = Identity {
+            platform: &platform.gate().name,
+            name: &gate.name,
+            vendor: &device.vendor().unwrap_or_default(),
+            version: &device.version_string().unwrap_or_default(),
+            driver_version: &device.driver_version().unwrap_or_default(),
+            kind: device.kind().unwrap_or_default().bits(),
+        };
+        gate.quirks = platform.library().quirks(identity.driver());
         device.0.gate.get_or_init(|| gate);
         device
     }
@@ -119,7 +124,7 @@ impl Device {
     }
 
     /// Every workaround for drivers' faults, and whether this device uses it. That follows from its
-    /// platform, vendor and driver version, and from `DYNCL_WORKAROUNDS`.
+    /// platform, name, kind, vendor and driver version, and from `DYNCL_WORKAROUNDS`.
     pub fn workarounds(&self) -> impl ExactSizeIterator<Item = Workaround> + use<> {
         self.gate().quirks.workarounds()
     }
@@ -145,7 +150,7 @@ impl Drop for Shared {
     fn drop(&mut self) {
         if self.parent.is_some() {
             // SAFETY: a sub-device owns this reference.
-            log_failure(unsafe { call!(self.platform.gate(), clReleaseDevice(self.handle.0)) });
+            unsafe { release!(self.platform.gate(), clReleaseDevice(self.handle)) };
         }
     }
 }

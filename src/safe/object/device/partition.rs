@@ -1,7 +1,9 @@
 //! Splitting a device into sub-devices (§4.3).
 
+use std::sync::Mutex;
+
 use super::{Device, Feature};
-use crate::safe::driver::{Quirk, call};
+use crate::safe::driver::{Quirk, call, lock};
 use crate::safe::error::{Result, error};
 use crate::safe::info::{Decode, flags, open_enum};
 use crate::safe::object::library::list_handles;
@@ -71,9 +73,13 @@ impl Partition {
     }
 }
 
+/// Sub-devices that are never released, since nothing shows when the driver's threads are done with
+/// them. Each set has the properties that it was made with, if those are known.
+static KEPT_PARTS: Mutex<Vec<(Vec<isize>, Vec<Device>)>> = Mutex::new(Vec::new());
+
 impl Device {
     /// Splits the device. Each sub-device keeps this one alive, and is released with its last clone.
-    /// On PoCL, one that has been in a context is never released.
+    /// PoCL cannot release one safely, so there an equal partition returns the same sub-devices again.
     ///
     /// ```no_run
     /// # let device = dyncl::Selector::new().devices()?.remove(0);
@@ -92,6 +98,23 @@ impl Device {
     pub fn partition(&self, partition: &Partition) -> Result<Vec<Device>> {
         self.require(Feature::SubDevices)?;
         let properties = self.property_list(partition)?;
+        if !self.has(Quirk::FreesBusySubDevices) {
+            return self.create_parts(&properties);
+        }
+        let mut kept = lock(&KEPT_PARTS)?;
+        let is_equal = |(own, parts): &&(Vec<isize>, Vec<Device>)| {
+            *own == properties && parts.first().and_then(Device::parent) == Some(self)
+        };
+        if let Some((_, parts)) = kept.iter().find(is_equal) {
+            return Ok(parts.clone());
+        }
+        let parts = self.create_parts(&properties)?;
+        kept.push((properties, parts.clone()));
+        Ok(parts)
+    }
+
+    #[inline]
+    fn create_parts(&self, properties: &[isize]) -> Result<Vec<Device>> {
         let handles = list_handles(&|room, list, count| {
             // SAFETY: the properties end in 0, and `list_handles` gives storage for `room` handles.
             unsafe {
@@ -105,10 +128,14 @@ impl Device {
         Ok(handles.into_iter().map(adopt).collect())
     }
 
-    /// Leaks such a sub-device, since nothing shows when the driver's threads are done with it.
+    /// Keeps a sub-device that other code has made, if the driver would free it while it is in use.
     pub(crate) fn keep_if_freed_in_use(&self) {
-        if self.parent().is_some() && self.has(Quirk::FreesBusySubDevices) {
-            std::mem::forget(self.clone());
+        if self.parent().is_some()
+            && self.has(Quirk::FreesBusySubDevices)
+            && let Ok(mut kept) = lock(&KEPT_PARTS)
+            && !kept.iter().any(|(_, parts)| parts.contains(self))
+        {
+            kept.push((Vec::new(), vec![self.clone()]));
         }
     }
 

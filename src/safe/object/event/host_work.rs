@@ -5,9 +5,8 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::CommandKind;
-use crate::safe::ErrorKind;
 use crate::safe::driver::lock;
-use crate::safe::error::{Error, Result};
+use crate::safe::error::Result;
 use crate::safe::object::event_thread;
 
 pub(crate) struct HostWork {
@@ -37,13 +36,7 @@ impl HostWork {
         let Ok(mut state) = lock(&self.state) else {
             return;
         };
-        // As the wait for a plain transfer would report it.
-        let as_failed = |error: Error| {
-            error
-                .with_kind(ErrorKind::CommandFailed)
-                .in_function("clWaitForEvents")
-        };
-        state.outcome = Some(outcome.map_err(as_failed));
+        state.outcome = Some(outcome);
         state.watches.drain(..).for_each(event_thread::nudge);
         self.ended.notify_all();
     }

@@ -18,12 +18,12 @@ pub use self::profile::Profile;
 pub use self::types::{CommandKind, CommandStatus};
 pub use self::user::UserEvent;
 use super::event_thread::pause;
-use super::raw_queue::IsOpen;
 use super::threads::spin_until;
+use super::user_events::Awaited;
 use super::{Context, RawQueue};
 use crate::raw::{self, cl_event, cl_int};
 use crate::safe::ErrorKind;
-use crate::safe::driver::{Handle, Quirk, call, identified_by_handle};
+use crate::safe::driver::{Handle, Quirk, call, identified_by_handle, release};
 use crate::safe::error::{Code, Error, Result, log_failure};
 use crate::safe::info::{info_funcs, info_source, info_walk};
 
@@ -171,7 +171,7 @@ impl Event {
     /// Passes on the result of a wait that goes to the app.
     fn report(&self, waited: Result<()>) -> Result<()> {
         if let (Err(_), Some(queue)) = (&waited, self.queue()) {
-            queue.report_failure();
+            queue.health.report();
         }
         waited
     }
@@ -245,23 +245,36 @@ impl Event {
 
     /// Notes that a command of `waiter` is about to wait for this event, which has not ended.
     pub(crate) fn prepare_for(&self, waiter: &RawQueue) -> Result<()> {
-        let user_events = match self.queue() {
+        let waits_for_app = match self.queue() {
             Some(own) if own.id == waiter.id => return Ok(()),
             // One queue can wait for another's command only once that has been flushed.
-            Some(other) => other.flush().map(|()| other.open_user_events())?,
-            None => {
-                let event = self.clone();
-                vec![
-                    Arc::new(move || event.status().is_ok_and(|status| !status.has_ended()))
-                        as IsOpen,
-                ]
-            }
+            Some(other) => other.flush().map(|()| other.waits_for_user_event())?,
+            None => true,
         };
-        if !user_events.is_empty() && waiter.context.has(Quirk::FlushBlocks) {
+        if !waits_for_app {
+            return Ok(());
+        }
+        if waiter.context.has(Quirk::FlushBlocks) {
             // The last chance for its earlier commands, which the user event may depend on.
             waiter.flush()?;
         }
-        (user_events.into_iter()).try_for_each(|event| waiter.add_user_event(event))
+        let event = self.clone();
+        match self.queue() {
+            Some(other) => waiter.inherit_user_events(other),
+            None => waiter.await_user_event(Awaited {
+                handle: self.handle(),
+                is_open: Arc::new(move || event.is_open()),
+            }),
+        }
+    }
+
+    /// Whether a user event has yet to end. If it has failed, so has a command that waited for it.
+    fn is_open(&self) -> bool {
+        let status = self.status().ok();
+        if status.and_then(CommandStatus::error_code).is_some() {
+            self.context().note_failure();
+        }
+        status.is_some_and(|status| !status.has_ended())
     }
 
     pub(crate) fn queue(&self) -> Option<&Arc<RawQueue>> {
@@ -305,7 +318,7 @@ impl Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         // SAFETY: this owns one reference.
-        log_failure(unsafe { call!(self.context().gate(), clReleaseEvent(self.handle.0)) });
+        unsafe { release!(self.context().gate(), clReleaseEvent(self.handle)) };
     }
 }
 

@@ -27,9 +27,6 @@ impl Event {
     /// All callbacks run on one thread of this crate's, never on a driver's. One that panics
     /// harms nothing else. One may wait for another event, or block on its future, but that delays
     /// all other callbacks and futures. So it must not wait for what one of those is to do.
-    ///
-    /// A callback that owns a clone of the queue keeps the last drop from waiting for its work, and
-    /// some drivers crash at exit with work in flight. So [`finish`](crate::Queue::finish) it first.
     #[doc(alias = "clSetEventCallback")]
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         self.flush()?;

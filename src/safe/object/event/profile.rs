@@ -27,6 +27,10 @@ pub struct Profile(Event);
 
 impl Event {
     /// Waits for the command, and gives access to its times.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) on rusticl 22, whose times are made up.
     pub fn profile(&self) -> Result<Profile> {
         if self
             .queue()
@@ -38,6 +42,13 @@ impl Event {
             ));
         }
         self.wait()?;
+        if self.context().has(Quirk::InventsTimes) {
+            let name = &self.context().gate().name;
+            return Err(error!(
+                Unsupported,
+                "{name:?} does not measure its commands; time them on the host"
+            ));
+        }
         Ok(Profile(self.clone()))
     }
 }

@@ -62,6 +62,9 @@ impl UserEvent {
     #[inline]
     fn end(&mut self, status: cl_int) -> Result<()> {
         let gate = self.event.context().gate();
+        if status != raw::CL_COMPLETE {
+            self.event.context().note_failure();
+        }
         // SAFETY: it is a live user event, and has no status yet.
         unsafe { call!(gate, clSetUserEventStatus(self.event.as_raw(), status))? };
         self.ended = true;

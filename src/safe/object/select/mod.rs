@@ -19,8 +19,9 @@ use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
 ///
 /// Discrete GPUs come first, then integrated ones, accelerators and CPUs, and simulators last.
 /// A layer over Direct3D or Vulkan (OpenCLOn12, clvk, Zink) puts its GPUs behind all those with a
-/// native driver, and its other devices likewise. Among equals, more memory wins, and then more
-/// compute units. Each method adds a requirement, and a device must meet them all.
+/// native driver, and its other devices likewise. Mesa's Clover comes behind those. Among equals,
+/// more memory wins, and then more compute units. Each method adds a requirement, and a device must
+/// meet them all.
 ///
 /// ```no_run
 /// use dyncl::{DeviceKind, Feature, Selector};
@@ -88,6 +89,16 @@ impl Selector {
         })
     }
 
+    /// Accepts what `DYNCL_DEVICE` names, or else the devices that are not the host's own cores.
+    #[cfg(feature = "tensor")]
+    pub(crate) fn from_env_or_offload() -> Result<Self> {
+        let chosen = Self::from_env()?;
+        Ok(match chosen.requirements.is_empty() {
+            true => chosen.kind(DeviceKind::GPU | DeviceKind::ACCELERATOR),
+            false => chosen,
+        })
+    }
+
     /// Looks in `library` instead of the system's.
     pub fn library(self, library: &Library) -> Self {
         Self {
@@ -96,7 +107,7 @@ impl Selector {
         }
     }
 
-    /// Requires any one of these kinds.
+    /// Requires any one of these kinds. A simulator is of none, whatever it claims.
     #[inline]
     pub fn kind(self, kinds: DeviceKind) -> Self {
         self.with(Requirement::Kind(kinds))

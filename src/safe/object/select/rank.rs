@@ -28,12 +28,13 @@ enum Class {
 
 /// A key to sort by: the best device has the least.
 ///
-/// A layer ranks behind every native device of its class, since it may show the same hardware with
-/// more memory, or as discrete. Memory comes before compute units, which each vendor counts in its
+/// A layer, and behind that Clover, rank behind every other device of their class, since they may show
+/// the same hardware with more memory, or as discrete. Memory comes before compute units, which each vendor counts in its
 /// own way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank {
     class: Class,
+    clover: bool,
     layered: bool,
     integrated_gpu: bool,
     memory: Reverse<u64>,
@@ -57,8 +58,9 @@ impl RankCriteria {
         let class = self.class();
         Rank {
             class,
+            clover: self.platform == "Clover",
             layered: self.is_layered(),
-            integrated_gpu: class == Class::Gpu && self.integrated,
+            integrated_gpu: class == Class::Gpu && (self.integrated || self.is_amd_apu()),
             memory: Reverse(self.memory),
             compute_units: Reverse(self.compute_units),
         }
@@ -71,6 +73,18 @@ impl RankCriteria {
             "rusticl" => self.name.starts_with("zink"),
             _ => false,
         }
+    }
+
+    /// ROCm 5.7 reports no unified memory for an APU, but names each device by its processor.
+    fn is_amd_apu(&self) -> bool {
+        const APUS: &str = "gfx700 gfx703 gfx705 gfx801 gfx810 gfx902 gfx909 gfx90c gfx1013 gfx1033 \
+            gfx1035 gfx1036 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153";
+        let processor = self.name.split(':').next();
+        APUS.split(' ').any(|apu| Some(apu) == processor)
+    }
+
+    pub(crate) fn is_simulator(&self) -> bool {
+        self.class() == Class::Simulator
     }
 
     fn class(&self) -> Class {

@@ -1,5 +1,6 @@
 //! One thing that a selector asks of a device.
 
+use super::rank::RankCriteria;
 use crate::safe::error::{Result, error};
 use crate::{Device, DeviceKind, Feature, Uuid, Version};
 
@@ -68,6 +69,9 @@ impl Requirement {
     /// Why the device does not fit, if it does not.
     pub(super) fn objection(&self, device: &Device, position: Position) -> Result<Option<String>> {
         Ok(match self {
+            Self::Kind(_) if RankCriteria::of(device).is_simulator() => {
+                Some("is a simulator, which is chosen only by its name".to_owned())
+            }
             Self::Kind(_) => self.objection_to_kind(device.kind()?),
             Self::Feature(feature) => device.require(*feature).map(|()| None)?,
             Self::Extension(name) => {
@@ -104,7 +108,10 @@ fn position(text: &str) -> Option<Position> {
 
 fn kind_names(kinds: DeviceKind) -> String {
     let kinds = kinds.difference(DeviceKind::DEFAULT);
-    let names: Vec<_> = kinds.iter_names().map(|(name, _)| name).collect();
+    let mut names = Vec::new();
+    for (name, _) in kinds.iter_names() {
+        names.push(name.to_owned());
+    }
     if names.is_empty() {
         format!("of kind {:#x}", kinds.bits())
     } else {

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{CacheFailure, VERSION, outside};
 use crate::safe::error::Result;
+use crate::safe::program::include::expand;
 use crate::safe::{Context, ProgramBuilder};
 
 /// How the names of the variables begin that steer drivers' compilers, or put layers before them.
@@ -51,7 +52,24 @@ impl Key {
         hash.add_code(builder)?;
         hash.add_driver(&builder.context)?;
         hash.add_environment()?;
+        // Release 0.2.0 built other code from such headers, so its entries for them must not be found.
+        if !builder.headers.is_empty()
+            && expand(&builder.source, &builder.headers, false)
+                .is_some_and(|expanded| expanded.has_conditional_repeats)
+        {
+            hash.add("headers that repeat");
+        }
         Ok(Self(hash.0.finalize().into()))
+    }
+
+    /// The key for what the program's kernel has returned, which no program has.
+    pub(super) fn of_output(&self) -> Self {
+        Self(
+            Sha256::new_with_prefix("output")
+                .chain_update(self.0)
+                .finalize()
+                .into(),
+        )
     }
 }
 

@@ -23,33 +23,65 @@ type CacheFailure = Box<dyn Error>;
 
 impl ProgramCache {
     pub(super) fn build(&self, builder: &ProgramBuilder) -> Result<Program> {
-        let key = match Key::of(builder) {
-            Ok(key) => key,
-            Err(cause) => {
-                log::info!("the program is not cached: {cause}");
-                return builder.build_afresh();
-            }
-        };
-        let warn =
-            |what, cause: CacheFailure| log::warn!("cache {:?}: {what}: {cause}", self.folder);
-        let folder = match Folder::open(&self.folder, self.max_bytes) {
-            Ok(folder) => folder,
-            Err(cause) => {
-                warn("not used", cause.into());
-                return builder.build_afresh();
-            }
+        let Some((folder, key)) = self.open(builder) else {
+            return builder.build_afresh();
         };
         match load(&folder, &key, builder) {
             Ok(Some(program)) => return Ok(program),
             Ok(None) => {}
-            Err(cause) => warn("an entry is passed over", cause),
+            Err(cause) => self.warn("an entry is passed over", cause),
         }
         let program = builder.build_afresh()?;
         if let Err(cause) = store(&folder, &key, &program) {
-            warn("the program is not stored", cause);
+            self.warn("the program is not stored", cause);
         }
         Ok(program)
     }
+
+    /// What `run` returns, which depends only on the program of `builder`. It is kept as an entry's one
+    /// binary, so that no later process builds that program.
+    pub(super) fn output(
+        &self,
+        builder: &ProgramBuilder,
+        run: &dyn Fn() -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let Some((folder, key)) = self.open(builder) else {
+            return run();
+        };
+        let key = key.of_output();
+        match read(&folder, &key).map(|entry| entry?.binaries.pop()) {
+            Ok(Some(output)) => return Ok(output),
+            Ok(None) => {}
+            Err(cause) => self.warn("an entry is passed over", cause),
+        }
+        let output = run()?;
+        let (binaries, report) = (vec![output.clone()], Report::default());
+        if let Err(cause) = folder.write(&key, &Entry { binaries, report }.to_bytes(&key)) {
+            self.warn(
+                "the layouts of the program's types are not stored",
+                cause.into(),
+            );
+        }
+        Ok(output)
+    }
+
+    fn open(&self, builder: &ProgramBuilder) -> Option<(Folder<'_>, Key)> {
+        let key =
+            Key::of(builder).map_err(|cause| log::info!("the program is not cached: {cause}"));
+        let key = key.ok()?;
+        let folder = Folder::open(&self.folder, self.max_bytes);
+        let folder = folder.map_err(|cause| self.warn("not used", cause.into()));
+        Some((folder.ok()?, key))
+    }
+
+    fn warn(&self, what: &str, cause: CacheFailure) {
+        log::warn!("cache {:?}: {what}: {cause}", self.folder);
+    }
+}
+
+fn read(folder: &Folder, key: &Key) -> Result<Option<Entry>, CacheFailure> {
+    let entry = folder.read(key)?.map(|bytes| Entry::parse(&bytes, key));
+    Ok(entry.transpose()?)
 }
 
 fn load(
@@ -57,10 +89,9 @@ fn load(
     key: &Key,
     builder: &ProgramBuilder,
 ) -> Result<Option<Program>, CacheFailure> {
-    let Some(bytes) = folder.read(key)? else {
+    let Some(Entry { binaries, report }) = read(folder, key)? else {
         return Ok(None);
     };
-    let Entry { binaries, report } = Entry::parse(&bytes, key)?;
     // SAFETY: the checksum shows that these are the bytes that `store` got from the driver, the key
     // that it was this driver for these devices, and the file's rights that only the user wrote it.
     let mut from_binaries = unsafe { Program::builder(&builder.context).binaries(binaries) };
@@ -78,8 +109,9 @@ fn store(folder: &Folder, key: &Key, program: &Program) -> Result<(), CacheFailu
     }
     let mut parameters = BTreeMap::new();
     for name in program.kernel_names()? {
-        if let Some(known) = program.kernel(&name)?.parameters() {
-            parameters.insert(name, known.to_vec());
+        let kernel = program.instance(&name)?;
+        if let Some(known) = kernel.parameters() {
+            parameters.insert(kernel.function_name()?, known.to_vec());
         }
     }
     let logs = program.build_logs();
@@ -105,7 +137,7 @@ impl Program {
         self.0.cached.get().is_some()
     }
 
-    /// A kernel's parameters at the first build. Some drivers lose them in a binary.
+    /// A kernel's parameters at the first build, by the driver's name for it. Some drivers lose them in a binary.
     pub(crate) fn cached_parameters(&self, kernel: &str, count: u32) -> Option<Vec<Parameter>> {
         let parameters = self.0.cached.get()?.parameters.get(kernel)?;
         (parameters.len() == count as usize).then(|| parameters.clone())

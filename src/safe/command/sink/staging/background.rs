@@ -2,8 +2,10 @@
 //!
 //! A thread of the pool does a queue's such transfers one after the other, as blocking ones on a
 //! second queue. Trackers take that for an in-order queue like any other, whose events are ours.
+//! `command/README.md` has the protocol.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -11,17 +13,17 @@ use super::stager::Stager;
 use crate::safe::command::sink::copy::{HostCopy, Target};
 use crate::safe::driver::{HandleList, call, lock};
 use crate::safe::error::{Result, catch_panic, error};
-use crate::safe::object::{EventArgs, HostWork, RawQueue, Task, start_task};
+use crate::safe::object::{EventArgs, HostWork, POOL_THREADS, RawQueue, Task, start_task};
 use crate::safe::resource::TrackedQueue;
-use crate::safe::{CommandKind, Event, Memory, QueueProperties};
+use crate::safe::{CommandKind, ErrorKind, Event, Memory, QueueProperties};
 
 pub(in crate::safe::command) struct Background {
     /// On the app's queue, the pieces would come behind commands that were enqueued later.
     queue: Arc<RawQueue>,
     pub(in crate::safe::command) tracked: Arc<TrackedQueue>,
     backlog: Arc<Backlog>,
-    /// The newest marker on the app's queue.
-    marker: Mutex<Option<Event>>,
+    /// The newest marker on the app's queue, and the context's count of failures from before it.
+    marker: Mutex<Option<(Event, u64)>>,
 }
 
 /// Once it is empty, it holds no object of the driver's, which could be exiting by then.
@@ -38,6 +40,7 @@ struct Waiting {
 struct Job {
     copy: HostCopy,
     after: Vec<Event>,
+    apps_queue: Arc<RawQueue>,
     queue: Arc<RawQueue>,
     stager: Arc<Stager>,
     /// A reference of its own, as the app may drop the memory object at once.
@@ -49,11 +52,8 @@ unsafe impl Send for Job {}
 
 impl Background {
     pub(in crate::safe::command) fn new(beside: &RawQueue) -> Result<Self> {
-        let queue = Arc::new(RawQueue::create(
-            &beside.context,
-            &beside.device,
-            QueueProperties::empty(),
-        )?);
+        let (context, device) = (&beside.context, &beside.device);
+        let queue = RawQueue::create(context, device, QueueProperties::empty())?.into_shared();
         Ok(Self {
             tracked: TrackedQueue::new(&queue),
             queue,
@@ -70,15 +70,17 @@ impl Background {
         has_new_work: &AtomicBool,
     ) -> Result<Event> {
         let mut newest = lock(&self.marker)?;
-        let is_stale = has_new_work.swap(false, Ordering::AcqRel) || queue.is_suspect();
-        let marker = newest
-            .take()
-            .filter(|_| !is_stale)
-            .map_or_else(|| queue.marker(), Ok)?;
-        Ok(newest.insert(marker).clone())
+        let failures = queue.context.failures().get();
+        let is_current = !has_new_work.swap(false, Ordering::AcqRel);
+        let marker = match newest.take() {
+            Some((marker, then)) if is_current && then == failures => marker,
+            _ => queue.marker()?,
+        };
+        *newest = Some((marker.clone(), failures));
+        Ok(marker)
     }
 
-    /// Begins `copy` behind `after` and a `marker` of `queue`.
+    /// Begins `copy` behind `after` and a `marker` of `queue`. After an error nothing has begun.
     ///
     /// # Safety
     ///
@@ -103,29 +105,27 @@ impl Background {
             )
         };
         after.push(marker);
-        let (copy, queue, stager) = (
-            HostCopy {
+        let job = Job {
+            copy: HostCopy {
                 blocks: true,
                 ..copy
             },
-            Arc::clone(&self.queue),
-            Arc::clone(stager),
-        );
+            after,
+            apps_queue: Arc::clone(queue),
+            queue: Arc::clone(&self.queue),
+            stager: Arc::clone(stager),
+            _object,
+        };
+        // Under this lock, a job either is in the backlog when an earlier one fails, or sees that here.
         let mut waiting = lock(&self.backlog.0)?;
+        if queue.health.is_suspect() {
+            return Err(error!(CommandFailed, "a command has failed"));
+        }
         if !waiting.is_served {
-            start_task(self.backlog.clone())?;
+            start_task(self.backlog.clone(), POOL_THREADS)?;
         }
         (waiting.is_served, waiting.newest) = (true, Some(Arc::clone(&work)));
-        waiting.jobs.push_back((
-            Job {
-                copy,
-                after,
-                queue,
-                stager,
-                _object,
-            },
-            work,
-        ));
+        waiting.jobs.push_back((job, work));
         Ok(event)
     }
 
@@ -148,20 +148,30 @@ impl Task for Backlog {
                 return;
             };
             drop(waiting);
-            let (mut job, mut outcome) = (Some(job), None);
-            catch_panic(&mut || outcome = job.take().map(Job::run));
-            work.end(outcome.unwrap_or_else(|| {
-                Err(error!(
-                    System,
-                    "the logger has panicked in a staged transfer"
-                ))
-            }));
+            let mut outcome = None;
+            catch_panic(&mut || outcome = Some(job.run()));
+            let panicked = || error!(System, "the logger has panicked in a staged transfer");
+            // As the wait for a plain transfer would report it.
+            let outcome = outcome.unwrap_or_else(|| Err(panicked())).map_err(|error| {
+                (error.with_kind(ErrorKind::CommandFailed)).in_function("clWaitForEvents")
+            });
+            let mut ending = VecDeque::new();
+            if let (Err(error), Ok(mut waiting)) = (&outcome, lock(&self.0)) {
+                job.apps_queue.health.fail_in_background(error);
+                ending = mem::take(&mut waiting.jobs);
+            }
+            ending.push_front((job, work));
+            for (job, work) in ending {
+                let mut job = Some(job);
+                catch_panic(&mut || drop(job.take()));
+                work.end(outcome.clone());
+            }
         }
     }
 }
 
 impl Job {
-    fn run(self) -> Result<()> {
+    fn run(&self) -> Result<()> {
         for event in &self.after {
             event.flush()?;
             if !event.is_host_work() {

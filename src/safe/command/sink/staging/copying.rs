@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use super::options::Pace;
 use super::pieces::Pieces;
+use crate::safe::driver::Busy;
 use crate::safe::object::{Task, spin_until, start_task};
 
 /// How long a helper spins for the next open piece before it leaves.
@@ -161,9 +162,10 @@ impl Shared {
             if self.is_all_claimed() || self.helpers.fetch_update(Relaxed, Relaxed, more).is_err() {
                 return;
             }
-            // A helper that cannot start stays counted, so that it is not tried again.
-            if let Err(error) = start_task(self.clone()) {
-                log::debug!("a staged transfer has a thread less: {error}");
+            if start_task(self.clone(), self.pace.threads).is_err() {
+                // Other transfers have the threads. The next piece that opens tries again.
+                self.helpers.fetch_sub(1, Relaxed);
+                return;
             }
         }
     }
@@ -171,6 +173,8 @@ impl Shared {
 
 impl Task for Shared {
     fn run(self: Arc<Self>) {
+        // The ring is the driver's memory.
+        let _busy = Busy::begin();
         self.recruit(2);
         let mut step = || self.is_all_claimed() || self.copy_grain(usize::MAX);
         while spin_until(PATIENCE, &mut step) && !self.is_all_claimed() {}

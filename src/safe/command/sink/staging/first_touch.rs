@@ -42,7 +42,7 @@ pub(super) fn touch_pages(zeros: &mut [u8], threads: usize) {
         touched,
     });
     // A helper that cannot start leaves its share to the others.
-    (1..threads.min(count / 2)).for_each(|_| drop(start_task(pages.clone())));
+    (1..threads.min(count / 2)).for_each(|_| drop(start_task(pages.clone(), threads)));
     pages.clone().run();
     while pages.touched.load(Acquire) < count {
         thread::yield_now();

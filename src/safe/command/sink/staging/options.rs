@@ -6,6 +6,7 @@ use std::thread;
 use crate::safe::command::Direction;
 use crate::safe::driver::Quirk;
 use crate::safe::error::{Result, error};
+use crate::safe::object::POOL_THREADS;
 use crate::safe::{Device, DeviceKind};
 
 /// How a queue speeds up transfers, for [`QueueBuilder::staging`].
@@ -23,7 +24,8 @@ use crate::safe::{Device, DeviceKind};
 /// A transfer that does not block is staged in the background, and no driver can wait for that. So a
 /// later command that needs its memory or its event blocks until it has ended, unless that is such a
 /// transfer too, and so does a marker or a barrier on its queue. Await the transfer first. One that
-/// waits for a [`UserEvent`](crate::UserEvent), or whose queue profiles, is not staged.
+/// waits for a [`UserEvent`](crate::UserEvent), whose memory is borrowed from a host, or whose queue
+/// profiles or has seen a command fail, is not staged.
 ///
 /// ```no_run
 /// use dyncl::{Queue, Staging};
@@ -51,7 +53,7 @@ const LARGE_IN_BACKGROUND: usize = 4 << 20;
 /// From this size on, several threads read fastest with `memcpy`. Below it, some hosts run that at half
 /// the speed of stores that bypass the cache.
 const READ_WITH_MEMCPY: usize = 16 << 20;
-const DEFAULT_THREADS: usize = 16;
+const DEFAULT_THREADS: usize = POOL_THREADS;
 const DEFAULT_CHUNK_SIZE: usize = 1 << 20;
 /// With fewer cores, the driver's own copy is as fast.
 const FEWEST_CORES: usize = 4;

@@ -10,6 +10,8 @@
 //! | Kernels | A list, in order of name, of the name and a list of parameters |
 //! | A parameter | Name, type name, and as numbers address space, access and qualifiers |
 //! | Checksum | SHA-256 of all that comes before |
+//!
+//! The measured layouts of a program's types are an entry of their own, as its one binary.
 
 #[cfg(test)]
 mod tests;
@@ -32,7 +34,7 @@ pub(super) struct Entry {
 }
 
 /// What the compiler told of a program, and a binary may not.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(in crate::safe::program) struct Report {
     pub(in crate::safe::program) logs: Vec<BuildLog>,
     /// By kernel, for those whose parameters are known.
