@@ -28,6 +28,7 @@ jobs:
           - ci/conda-drivers
           - ci/debian-13
           - ci/intel-gpu
+          - ci/amd-gpu
           - ci/sanitizer
           - ci/targets
           - ci/windows
