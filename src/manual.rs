@@ -14,7 +14,6 @@ macro_rules! links {
 [optional-gpu.md]: crate::manual::optional_gpu
 [platforms.md]: crate::manual::platforms
 [platforms.md#other-debian-releases]: crate::manual::platforms#other-debian-releases
-[platforms.md#several-machines]: crate::manual::platforms#several-machines
 [safety.md#after-a-failed-command]: crate::manual::safety#after-a-failed-command
 [safety.md#threads-exit-and-fork]: crate::manual::safety#threads-exit-and-fork
 [safety.md#what-blocks]: crate::manual::safety#what-blocks
@@ -29,7 +28,6 @@ pub mod architecture {}
 #[doc = concat!(links!(), include_str!("../docs/environment.md"))]
 pub mod environment {}
 
-#[cfg(any(not(doctest), feature = "verify"))]
 #[doc = concat!(links!(), include_str!("../docs/kernels.md"))]
 pub mod kernels {}
 
