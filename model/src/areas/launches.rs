@@ -141,7 +141,10 @@ fn drop_kernels(_: &mut Draw<'_>) -> Drawn {
 }
 
 impl Command for DropKernels {
-    fn run(&self, worker: &mut Worker<'_>, _: &Queue) -> Outcome {
+    fn run(&self, worker: &mut Worker<'_>, queue: &Queue) -> Outcome {
+        // Without a compiler this is skipped, as the launches are.
+        let program = worker.shared.program.get_or_init(|| build(queue));
+        program.as_ref().map_err(Clone::clone)?;
         worker.kernels.clear();
         Ok(())
     }
