@@ -14,6 +14,7 @@ cases![
     whatever_may_be_right_is_launched,
     a_wrong_declaration_is_refused_by_new,
     the_fields_of_a_union_are_not_compared,
+    a_struct_may_hold_pointers,
     a_type_that_cannot_be_measured_hides_no_other,
     each_part_of_a_link_is_checked_against_its_own_types,
     many_large_types_hide_no_small_one,
@@ -210,6 +211,18 @@ fn a_wrong_declaration_is_refused_by_new() -> Outcome {
     let message = refusal(InvalidInput, Declared::<Packed>::new(&program).map(drop));
     assert!(message.contains("`particles`, argument 0"), "{message}");
     Ok(Declared::<Padded>::new(&program).map(drop)?)
+}
+
+fn a_struct_may_hold_pointers() -> Outcome {
+    let rig = Rig::new(
+        "typedef float real;
+         typedef struct Node { global struct Node *next; } Node;
+         kernel void nodes(global Node *x) {}
+         kernel void reals(global real *x) {}",
+    )?;
+    rig.pass_buffer::<usize>("nodes")?;
+    refusal(InvalidInput, rig.pass_buffer::<i32>("reals"));
+    Ok(())
 }
 
 fn the_fields_of_a_union_are_not_compared() -> Outcome {

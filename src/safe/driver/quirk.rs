@@ -75,7 +75,7 @@ quirks! {
     CorruptsSubBufferList, "wait-before-sub-buffers", (Nvidia),
         "Making a sub-buffer while a command on its parent is queued can corrupt the driver's memory.";
     ReadsReleasedKernels, "keep-busy-kernels", (Nvidia),
-        "A launch with shared virtual memory reads its kernel after that has been released.";
+        "A queued launch reads its kernel after that has been released.";
     CrashesMigrating, "no-migration", (Nvidia),
         "A migration can crash the driver, or free the memory under a map.";
     // Besides rusticl and PoCL, TensorFlow Lite has found it on Mali and PowerVR.
@@ -125,6 +125,8 @@ quirks! {
         "A launch crashes if the type of a sampler parameter is a typedef.";
     PacksConstantVectors, "fold-constants", (Nvidia),
         "A vector of three in `constant` memory has no padding, so all behind it is misplaced.";
+    CrashesOnPointerConstants, "no-pointer-samples", all_but (IntelCpu | IntelGpu | Nvidia | Oclgrind | Pocl(..)),
+        "Mesa's compiler ends the process on a constant that holds an integer as a pointer.";
     MishandlesWarningFlags, "no-warning-flags", (Nvidia | Oclgrind),
         "`-w` and `-Werror` stay on for every later build of the process, or `-Werror` is ignored.";
     #[cfg_attr(not(feature = "sharing"), allow(dead_code))]

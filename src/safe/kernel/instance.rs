@@ -11,15 +11,22 @@ use crate::safe::object::DeferredRelease;
 use crate::safe::resource::{KeptEvent, TrackedQueue};
 
 impl Kernel {
-    /// Notes a launch with shared virtual memory, for [`Quirk::ReadsReleasedKernels`].
-    #[cold]
-    pub(super) fn note_svm_launch(&mut self, queue: &Arc<TrackedQueue>) {
-        let is_known = |known: &Weak<_>| known.as_ptr() == Arc::as_ptr(queue);
-        if self.context().has(Quirk::ReadsReleasedKernels) && !self.svm_queues.iter().any(is_known)
-        {
-            self.svm_queues.retain(|known| known.strong_count() > 0);
-            self.svm_queues.push(Arc::downgrade(queue));
+    /// Notes the queue of a launch, for [`Quirk::ReadsReleasedKernels`].
+    #[inline(always)]
+    pub(super) fn note_launch(&mut self, queue: &Arc<TrackedQueue>) {
+        if self.last_queue != Arc::as_ptr(queue).addr() {
+            self.note_other_queue(queue);
         }
+    }
+
+    #[inline(never)]
+    fn note_other_queue(&mut self, queue: &Arc<TrackedQueue>) {
+        let is_known = |known: &Weak<_>| known.as_ptr() == Arc::as_ptr(queue);
+        if self.context().has(Quirk::ReadsReleasedKernels) && !self.queues.iter().any(is_known) {
+            self.queues.retain(|known| known.strong_count() > 0);
+            self.queues.push(Arc::downgrade(queue));
+        }
+        self.last_queue = Arc::as_ptr(queue).addr();
     }
 
     /// Releases the bound instance in favour of `next`. The first stays, as `as_raw` gives it out.
@@ -38,7 +45,7 @@ impl Kernel {
     /// The caller owns a reference to `instance`, which is one of this kernel's.
     unsafe fn release_after_launches(&self, instance: Handle) -> Result<()> {
         let mut ends = Vec::new();
-        for queue in self.svm_queues.iter().filter_map(Weak::upgrade) {
+        for queue in self.queues.iter().filter_map(Weak::upgrade) {
             ends.extend(queue.end_of_work()?);
         }
         let (context, mut spent) = (self.context(), Spent { instance, ends });

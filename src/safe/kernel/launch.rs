@@ -1,6 +1,6 @@
 //! Launching kernels.
 
-use super::arg::{Arg, Value};
+use super::arg::Arg;
 use super::{Kernel, KernelArgs, NdRange};
 use crate::raw::{CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES};
 use crate::safe::command::{Request, WorkItems};
@@ -94,9 +94,7 @@ impl Queue {
         // SAFETY: the caller's promise, and the kernel is of this context.
         unsafe {
             kernel.bind(args, indirect)?;
-            if has_svm(args) {
-                kernel.note_svm_launch(&self.sink().tracked);
-            }
+            kernel.note_launch(&self.sink().tracked);
             let uses = kernel.uses(args);
             let turns = kernel.launch_tracker.as_deref();
             self.sink()
@@ -146,17 +144,6 @@ impl Kernel {
             },
         )
     }
-}
-
-/// A plain loop, which for a tuple is decided by its types.
-#[inline(always)]
-fn has_svm(args: &[Arg<'_>]) -> bool {
-    for arg in args {
-        if matches!(arg.value, Value::Svm(_)) {
-            return true;
-        }
-    }
-    false
 }
 
 /// Drivers have two codes for all that can be wrong with work-groups, so the cause is worked out.

@@ -82,8 +82,10 @@ pub struct Kernel {
     /// The parameters that have been given shared virtual memory. The list of [`Indirect`] memory
     /// counts as one more, after the last.
     svm_slots: Vec<usize>,
-    /// The queues that may have a launch with such memory, where the driver needs to be watched for it.
-    svm_queues: Vec<Weak<TrackedQueue>>,
+    /// The queues that may have a launch, on a driver that needs the kernel until that has ended.
+    queues: Vec<Weak<TrackedQueue>>,
+    /// The address of the last launch's queue. Its entry in `queues` keeps another from reusing it.
+    last_queue: usize,
     /// `Local` arguments of fewer bytes than this are known to fit.
     local_bound: usize,
     parameters: Option<Vec<Parameter>>,
@@ -181,7 +183,8 @@ impl Kernel {
             name,
             slots,
             svm_slots: Vec::new(),
-            svm_queues: Vec::new(),
+            queues: Vec::new(),
+            last_queue: 0,
             local_bound: 0,
             parameters: None,
             only_reads: Vec::new(),

@@ -124,6 +124,10 @@ impl Program {
         left_out: &[usize],
     ) -> Result<ProgramBuilder> {
         let mut text = String::from("#undef union\n");
+        if self.context().has(Quirk::CrashesOnPointerConstants) {
+            // A sample then sets no pointer: its type is blamed, and left out.
+            text += "#pragma clang diagnostic error \"-Wint-conversion\"\n";
+        }
         for (sample, value) in SAMPLE_VALUES.into_iter().enumerate() {
             // NVIDIA's compiler takes the bits of an `int` for a whole vector of that size.
             let values = format!("(dyncl_char){value},").repeat(MAX_SAMPLE);

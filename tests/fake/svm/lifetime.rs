@@ -229,7 +229,7 @@ fn live_events_stay_flat_while_memory_moves_between_queues() {
 }
 
 #[test]
-fn nvidias_kernels_outlive_their_launches_with_shared_memory() {
+fn nvidias_kernels_outlive_their_launches() {
     let nvidia = Script::default().with(|script| script.platforms[0].name = "NVIDIA CUDA".into());
     cleanly(nvidia, |fake, queue| {
         let (vec, buffer) = (SvmVec::<i32>::zeros(queue, 1)?, queue.zeros::<i32>(1)?);
@@ -240,12 +240,14 @@ fn nvidias_kernels_outlive_their_launches_with_shared_memory() {
             launch(queue, &mut kernel, (&vec,))?;
             launch(queue, &mut kernel, (&buffer,))?;
         }
-        drop(kernel);
+        let mut plain = kernel.try_clone()?;
+        launch(queue, &mut plain, (&buffer,))?;
+        drop((kernel, plain));
         let early = fake.calls("clReleaseKernel");
         run_commands(fake);
         queue.finish()?;
         queue.zeros::<i32>(1)?;
-        assert_eq!((early, fake.calls("clReleaseKernel")), (0, 3));
+        assert_eq!((early, fake.calls("clReleaseKernel")), (0, 4));
         Ok(())
     });
 }
