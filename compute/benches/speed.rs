@@ -161,7 +161,7 @@ fn compare(
 
 fn on_device(queue: &Queue, side: usize, n: usize) -> Result<()> {
     let (place, len) = (Place::Device(queue.clone()), side * side);
-    let (mut ops, program) = (
+    let (ops, program) = (
         ops::Kernels::new(&place)?,
         Program::build(queue.context(), BY_HAND)?,
     );
@@ -222,14 +222,14 @@ fn on_device(queue: &Queue, side: usize, n: usize) -> Result<()> {
         _ => plain(&mut out),
     })?;
     report("launch without checks", times);
-    let mut checked = |ops: &mut ops::Kernels| {
+    let mut checked = |ops: &ops::Kernels| {
         race(&place, 500, |form| match form {
             Form::InRust => ops.gather(&few, &at, &mut out),
             _ => plain(&mut out),
         })
     };
-    report("launch with checks", checked(&mut ops)?);
-    report("the same, in a batch", ops.batch(checked)?);
+    report("launch with checks", checked(&ops)?);
+    report("the same, in a batch", ops.batch(|ops| checked(ops))?);
 
     drop((x, y));
     let (from, mut to) = (queue.filled(len, 1.0_f32)?, queue.zeros(len)?);
@@ -248,7 +248,7 @@ fn on_device(queue: &Queue, side: usize, n: usize) -> Result<()> {
 
 fn on_host(side: usize, n: usize) -> Result<()> {
     let place = Place::Host;
-    let mut ops = ops::Kernels::new(&place)?;
+    let ops = ops::Kernels::new(&place)?;
     let (x, at, mut y) = (
         square(&place, side)?,
         indices(&place, side * side)?,

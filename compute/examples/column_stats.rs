@@ -27,7 +27,7 @@ mod ops {
 fn main() -> Result<()> {
     let values = Vec::from_iter((0..100_000).map(|i| (i % 317 * (i % 211)) as f32 / 100.0 - 40.0));
     let place = Place::auto();
-    let mut ops = ops::Kernels::new(&place)?;
+    let ops = ops::Kernels::new(&place)?;
     let mut column = Tensor::from_slice(&place, &[values.len()], &values)?;
     let mut bins = Tensor::zeros(&place, &[8])?;
 

@@ -55,7 +55,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (columns, rows) = (usize::from(width), usize::from(width) * 3 / 4);
 
     let place = Place::auto();
-    let mut kernels = picture::Kernels::new(&place)?;
+    let kernels = picture::Kernels::new(&place)?;
     let mut times = Tensor::zeros(&place, &[rows, columns])?;
     let mut pixels = Tensor::zeros(&place, &[rows, columns, 3])?;
     kernels.escape(3.0 / f32::from(width), &mut times)?;

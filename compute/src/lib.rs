@@ -1,33 +1,51 @@
 #![doc = include_str!("../manual.md")]
 
+// The library's own `#[device]` module names the crate as any other does.
+extern crate self as dyncl_compute;
+
 mod counters;
+mod data;
+mod describe;
 mod error;
 mod grid;
 mod host;
-mod panics;
-mod runner;
+mod lower;
+mod run;
+mod tree;
 mod trusted;
+mod types;
 mod value;
 
-pub use dyncl::{self, Place, Tensor};
+pub use dyncl::{self, Error, ErrorKind, Place, Result, Tensor};
 /// Turns a module of Rust functions into kernels, and adds the type `Kernels` that runs them.
 ///
 /// The [crate's page](crate) describes the language and the methods of `Kernels`.
 pub use dyncl_compute_macros::device;
 
 pub use self::counters::Counters;
-pub use self::error::{Error, ErrorKind, Result};
+pub use self::data::{Input, Output};
 pub use self::grid::Grid;
-pub use self::trusted::data::{Input, Output};
+pub use self::value::Value;
 
 /// What the generated code calls. All of it is safe, whatever it is given.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::counters::{atomics, counters};
-    pub use crate::host::{Items, grid, slice, slice_mut};
-    pub use crate::runner::{Runner, batch};
-    pub use crate::trusted::arguments::Argument;
-    pub use crate::trusted::tree::{Entry, Expr, Function, Module, Parameter, Role};
-    pub use crate::trusted::types::{Scalar, Type};
-    pub use crate::value::{Bounds, Value, constant, element_type, type_of};
+    pub use crate::describe::builtins::{Foreign, functions, traits};
+    pub use crate::describe::*;
+    pub use crate::host::{At, grid, slice, slice_mut};
+    pub use crate::run::{
+        Argument, DescribeEntry, Description, Entry, Parameter, Reduction, Role, Runner,
+    };
+    pub use crate::tree::*;
+    pub use crate::types::{Class, Declaration, Type, Variant, Words};
+    pub use crate::value::{Declared, decode_tag, encode_absent, skip_absent};
+
+    /// The standard macros that kernels may call.
+    pub mod macros {
+        pub use std::{
+            assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne,
+            eprint, eprintln, matches, panic, print, println, todo, unimplemented, unreachable,
+        };
+    }
 }

@@ -1,7 +1,11 @@
 //! What real drivers cannot show: a device that fails, and the calls that a launch makes.
 
-use dyncl::Queue;
-use dyncl::raw::{CL_BUILD_PROGRAM_FAILURE, CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_OUT_OF_RESOURCES};
+use dyncl::raw::{
+    CL_BUILD_PROGRAM_FAILURE, CL_DEVICE_EXTENSIONS, CL_DEVICE_MAX_PARAMETER_SIZE,
+    CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_DEVICE_PROFILE, CL_DEVICE_SINGLE_FP_CONFIG,
+    CL_OUT_OF_RESOURCES,
+};
+use dyncl::{FpConfig, Queue};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use fake_driver::{Answer, Fake, Script};
 
@@ -25,6 +29,11 @@ mod ops {
     }
 
     #[kernel]
+    pub fn many(values: [u32; 40], x: &mut u32) {
+        *x = values[39];
+    }
+
+    #[kernel]
     pub fn large(values: [u32; 300], x: &mut u32) {
         *x = values[299];
     }
@@ -43,7 +52,7 @@ fn open(script: Script) -> Result<(Fake, ops::Kernels, Tensor<u32>)> {
 
 #[test]
 fn a_kernel_is_built_on_first_use_and_once() -> Result<()> {
-    let (fake, mut ops, mut x) = open(Script::default())?;
+    let (fake, ops, mut x) = open(Script::default())?;
     assert_eq!(fake.calls("clBuildProgram"), 0);
     ops.checked(&mut x)?;
     ops.checked(&mut x)?;
@@ -55,7 +64,7 @@ fn a_kernel_is_built_on_first_use_and_once() -> Result<()> {
 
 #[test]
 fn a_kernel_without_checks_makes_one_call() -> Result<()> {
-    let (fake, mut ops, mut x) = open(Script::default())?;
+    let (fake, ops, mut x) = open(Script::default())?;
     ops.unchecked(&mut x)?;
     fake.reset_calls();
     ops.unchecked(&mut x)?;
@@ -68,7 +77,7 @@ fn a_kernel_without_checks_makes_one_call() -> Result<()> {
 
 #[test]
 fn a_batch_reads_its_checks_once_for_each_65_000_launches() -> Result<()> {
-    let (fake, mut ops, mut x) = open(Script::default())?;
+    let (fake, ops, mut x) = open(Script::default())?;
     ops.checked(&mut x)?;
     for (launches, reads) in [(5, 1), (66_000, 2)] {
         fake.reset_calls();
@@ -80,15 +89,12 @@ fn a_batch_reads_its_checks_once_for_each_65_000_launches() -> Result<()> {
 
 #[test]
 fn after_a_failed_build_the_host_can_go_on() -> Result<()> {
-    let (fake, mut ops, mut x) = open(Script::default())?;
+    let (fake, ops, mut x) = open(Script::default())?;
     fake.fail_always("clBuildProgram", CL_BUILD_PROGRAM_FAILURE);
     assert_eq!(ops.build().unwrap_err().kind(), ErrorKind::Build);
     let error = ops.checked(&mut x).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Build);
-    assert_eq!(
-        error.opencl().unwrap().code(),
-        Some(CL_BUILD_PROGRAM_FAILURE)
-    );
+    assert_eq!(error.code(), Some(CL_BUILD_PROGRAM_FAILURE));
     assert!(
         error.to_string().starts_with("kernel `checked`: "),
         "{error}"
@@ -101,14 +107,44 @@ fn after_a_failed_build_the_host_can_go_on() -> Result<()> {
 }
 
 #[test]
-fn values_past_the_devices_limit_are_refused_before_a_build() -> Result<()> {
-    let (fake, mut ops, mut x) = open(Script::default())?;
-    let error = ops.large([7; 300], &mut x).unwrap_err();
+fn arguments_past_the_devices_limit_are_refused_before_a_build() -> Result<()> {
+    let script = Script::default().answer(CL_DEVICE_MAX_PARAMETER_SIZE, Answer::list(&[256_usize]));
+    let (fake, ops, mut x) = open(script)?;
+    let error = ops.many([7; 40], &mut x).unwrap_err();
     assert_eq!(
         (error.kind(), fake.calls("clBuildProgram")),
         (ErrorKind::Unsupported, 0)
     );
-    assert!(error.to_string().contains("limit is 1024"), "{error}");
+    assert!(error.to_string().contains("limit is 256"), "{error}");
+    // This one is passed in a buffer.
+    ops.large([7; 300], &mut x)
+}
+
+#[test]
+fn the_embedded_profile_is_refused_where_its_numbers_are_not_rusts() -> Result<()> {
+    let nearest = FpConfig::ROUND_TO_NEAREST | FpConfig::INF_NAN;
+    for (extensions, floats, lack) in [
+        ("", nearest, Some("64-bit integers")),
+        (
+            "cles_khr_int64",
+            FpConfig::ROUND_TO_ZERO,
+            Some("round to nearest"),
+        ),
+        ("cles_khr_int64", nearest, None),
+    ] {
+        let script = Script::default()
+            .answer(CL_DEVICE_PROFILE, Answer::text("EMBEDDED_PROFILE"))
+            .answer(CL_DEVICE_EXTENSIONS, Answer::text(extensions))
+            .answer(CL_DEVICE_SINGLE_FP_CONFIG, Answer::list(&[floats.bits()]));
+        let (_fake, ops, mut x) = open(script)?;
+        match (ops.unchecked(&mut x), lack) {
+            (Err(error), Some(lack)) => {
+                assert_eq!(error.kind(), ErrorKind::Unsupported);
+                assert!(error.to_string().contains(lack), "{error}");
+            }
+            (result, _) => assert!(result.is_ok() && lack.is_none(), "{result:?}"),
+        }
+    }
     Ok(())
 }
 
@@ -116,7 +152,7 @@ fn values_past_the_devices_limit_are_refused_before_a_build() -> Result<()> {
 fn each_failed_call_is_an_error_and_the_kernels_recover() -> Result<()> {
     let mut errors = 0;
     for nth in 0..40 {
-        let (fake, mut ops, mut x) = open(Script::default())?;
+        let (fake, ops, mut x) = open(Script::default())?;
         fake.fail_nth_call(nth, CL_OUT_OF_RESOURCES);
         errors += usize::from(ops.checked(&mut x).is_err());
         fake.clear_faults();
@@ -130,8 +166,7 @@ fn each_failed_call_is_an_error_and_the_kernels_recover() -> Result<()> {
 #[test]
 fn limits_of_zero_cause_no_panic() -> Result<()> {
     let zeros = Answer::list(&[0_usize; 3]);
-    let (fake, mut ops, mut x) =
-        open(Script::default().answer(CL_DEVICE_MAX_WORK_ITEM_SIZES, zeros))?;
+    let (fake, ops, mut x) = open(Script::default().answer(CL_DEVICE_MAX_WORK_ITEM_SIZES, zeros))?;
     ops.unchecked(&mut x)?;
     assert_eq!(fake.calls("clEnqueueNDRangeKernel"), 1);
     Ok(())

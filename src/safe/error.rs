@@ -52,6 +52,7 @@ struct Details {
     function: Option<&'static str>,
     code: Option<cl_int>,
     build_logs: Vec<BuildLog>,
+    location: Option<(&'static str, u32)>,
 }
 
 /// The class of an [`Error`].
@@ -81,6 +82,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A queued command failed, or one that it waited for did.
     CommandFailed,
+    /// A kernel of `dyncl-compute` did what panics in Rust. The device still works. See [`Error::location`].
+    FailedCheck,
     /// The driver reported success, but its answer cannot be right.
     BadAnswer,
     /// The operating system refused something, such as a thread or a process.
@@ -125,6 +128,32 @@ impl Error {
         &self.0.details.build_logs
     }
 
+    /// The Rust file and line of a [failed check](ErrorKind::FailedCheck).
+    #[inline]
+    pub fn location(&self) -> Option<(&'static str, u32)> {
+        self.0.details.location
+    }
+
+    /// Serves `dyncl-compute` alone.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(
+        kind: ErrorKind,
+        message: fmt::Arguments<'_>,
+        location: Option<(&'static str, u32)>,
+    ) -> Self {
+        let mut error = Self::new(kind, message);
+        error.0.details.location = location;
+        error
+    }
+
+    /// Serves `dyncl-compute` alone.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __about(self, subject: fmt::Arguments<'_>) -> Self {
+        self.about(subject)
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
         let details = ManuallyDrop::new(Box::new(Details {
@@ -133,6 +162,7 @@ impl Error {
             function: None,
             code: None,
             build_logs: Vec::new(),
+            location: None,
         }));
         Self(Boxed { details })
     }

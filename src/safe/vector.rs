@@ -1,7 +1,7 @@
 //! OpenCL C's vector types, such as [`Float4`], with their size and alignment.
 
-use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::{self, Deref, DerefMut};
+use std::{array, fmt};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,11 +10,14 @@ use bytemuck::{Pod, Zeroable};
 /// A vector is aligned to its size, and one of three has the size of four. A struct that holds
 /// vectors thus needs its padding spelled out to derive [`Pod`].
 ///
+/// `+`, `-`, `*` and `/` work lane by lane, with another vector or with a number on the right. A float
+/// may also multiply from the left.
+///
 /// ```
 /// use dyncl::vector::Float3;
 ///
 /// let position = Float3::new([1.0, 2.0, 3.0]);
-/// assert_eq!(position[2], 3.0);
+/// assert_eq!((position * 2.0 - position)[2], 3.0);
 /// assert_eq!((size_of::<Float3>(), align_of::<Float3>()), (16, 16));
 /// ```
 #[derive(Clone, Copy)]
@@ -113,6 +116,65 @@ impl<T: Lane<N> + Eq, const N: usize> Eq for Vector<T, N> {}
 impl<T: Lane<N> + fmt::Debug, const N: usize> fmt::Debug for Vector<T, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.lanes.fmt(f)
+    }
+}
+
+macro_rules! operators {
+    ($($op:ident $method:ident $assign:ident $assign_method:ident),*) => {$(
+        impl<T: Lane<N> + ops::$op<Output = T>, const N: usize> ops::$op for Vector<T, N> {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                Self::new(array::from_fn(|lane| self[lane].$method(other[lane])))
+            }
+        }
+
+        impl<T: Lane<N> + ops::$op<Output = T>, const N: usize> ops::$op<T> for Vector<T, N> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                self.$method(Self::splat(other))
+            }
+        }
+
+        impl<T: Lane<N>, const N: usize, Other> ops::$assign<Other> for Vector<T, N>
+        where
+            Self: ops::$op<Other, Output = Self>,
+        {
+            fn $assign_method(&mut self, other: Other) {
+                *self = ops::$op::$method(*self, other);
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add AddAssign add_assign, Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign, Div div DivAssign div_assign
+}
+
+macro_rules! factors {
+    ($($float:ty),*) => {$(
+        impl<const N: usize> ops::Mul<Vector<Self, N>> for $float
+        where
+            Self: Lane<N>,
+        {
+            type Output = Vector<Self, N>;
+
+            fn mul(self, vector: Self::Output) -> Self::Output {
+                Vector::splat(self) * vector
+            }
+        }
+    )*};
+}
+
+factors!(f32, f64);
+
+impl<T: Lane<N> + ops::Neg<Output = T>, const N: usize> ops::Neg for Vector<T, N> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(self.lanes.map(T::neg))
     }
 }
 

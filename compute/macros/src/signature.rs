@@ -1,20 +1,22 @@
-//! What a function's attributes and parameters say.
+//! What the attributes and parameters of a kernel or a reduction say.
 
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::{
     Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PathArguments, Result, ReturnType,
-    Type,
+    Signature, Type,
 };
 
 use crate::refuse;
 
 /// The methods that each `Kernels` has.
-const RESERVED: [&str; 5] = ["new", "with_cache", "build", "source", "batch"];
+const RESERVED: [&str; 6] = ["new", "with_cache", "build", "source", "batch", "clone"];
 
-pub struct Function {
-    /// Without the attributes that only this macro knows.
+/// A free function, and the attributes that only this macro knows.
+pub struct Marked {
     pub item: ItemFn,
-    pub kind: Kind,
-    pub parameters: Vec<Parameter>,
+    attributes: Vec<Attribute>,
+    of_parameters: Vec<Vec<Attribute>>,
 }
 
 pub enum Kind {
@@ -31,141 +33,102 @@ pub struct Parameter {
     pub role: Role,
     /// Of the value, or of each element.
     pub ty: Type,
+    /// Whether the function takes a value or an item's element as `&T`.
+    pub is_borrowed: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Value,
-    /// `&T`, which the device passes by value.
-    Ref,
     Each,
     At,
     Mut,
     Slice,
-    Grid,
+    /// With its number of axes, as the type has it.
+    Grid(TokenStream),
     Counters,
 }
 
-/// Removes the attributes that rustc would not know, and gives those of the function and of each parameter.
-pub fn take_attributes(item: &mut ItemFn) -> (Vec<Attribute>, Vec<Vec<Attribute>>) {
-    let take = |attributes: &mut Vec<Attribute>, names: [&str; 2]| {
-        let is_own =
-            |attribute: &mut Attribute| names.iter().any(|name| attribute.path().is_ident(name));
-        attributes.extract_if(.., is_own).collect()
-    };
-    let of_parameters = item.sig.inputs.iter_mut().map(|input| match input {
-        FnArg::Typed(input) => take(&mut input.attrs, ["each", "at"]),
-        FnArg::Receiver(_) => Vec::new(),
-    });
-    let of_parameters = of_parameters.collect();
-    (take(&mut item.attrs, ["kernel", "reduce"]), of_parameters)
+/// Removes the attributes of these names, which rustc would not know.
+pub fn take(attributes: &mut Vec<Attribute>, names: &[&str]) -> Vec<Attribute> {
+    let is_own =
+        |attribute: &mut Attribute| names.iter().any(|name| attribute.path().is_ident(name));
+    attributes.extract_if(.., is_own).collect()
 }
 
-impl Function {
-    pub fn new(mut item: ItemFn) -> Result<Self> {
-        let (attributes, marks) = take_attributes(&mut item);
-        let signature = &item.sig;
-        if !signature.generics.params.is_empty() {
-            return refuse(
-                &signature.generics,
-                "a device has no generics; write a function for each type",
-            );
+pub fn result_of(signature: &Signature) -> TokenStream {
+    match &signature.output {
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+        ReturnType::Default => quote!(()),
+    }
+}
+
+impl Marked {
+    pub fn take_from(item: &mut ItemFn) -> Self {
+        let of_parameters = item.sig.inputs.iter_mut().map(|input| match input {
+            FnArg::Typed(input) => take(&mut input.attrs, &["each", "at"]),
+            FnArg::Receiver(_) => Vec::new(),
+        });
+        Self {
+            of_parameters: of_parameters.collect(),
+            attributes: take(&mut item.attrs, &["kernel", "reduce"]),
+            item: item.clone(),
         }
-        if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.abi.is_some()
-        {
-            return refuse(
-                signature,
-                "a device runs plain, safe functions; write `fn` or `const fn`",
-            );
-        }
-        if let Some(cfg) = item
-            .attrs
-            .iter()
-            .find(|attribute| attribute.path().is_ident("cfg"))
-        {
-            return refuse(
-                cfg,
-                "put `#[cfg]` on the whole module, or move this function out of it",
-            );
-        }
-        let parameters = signature.inputs.iter().zip(&marks);
-        let function = Self {
-            kind: kind(&attributes)?,
-            parameters: parameters
-                .map(|(input, marks)| parameter(input, marks))
-                .collect::<Result<_>>()?,
-            item,
-        };
-        function.check_entry()?;
-        Ok(function)
     }
 
     pub fn name(&self) -> &Ident {
         &self.item.sig.ident
     }
 
-    pub fn result(&self) -> Option<&Type> {
-        match &self.item.sig.output {
-            ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => {
-                Some(ty)
-            }
-            _ => None,
-        }
-    }
-
-    fn check_entry(&self) -> Result<()> {
-        let name = self.name();
-        match (&self.kind, self.result(), &self.parameters[..]) {
-            (Kind::Helper, ..) => Ok(()),
+    pub fn kind(&self) -> Result<Kind> {
+        let (kind, name, signature) = (kind(&self.attributes)?, self.name(), &self.item.sig);
+        let returns = result_of(signature).to_string() != "()";
+        match kind {
+            Kind::Helper => Ok(kind),
             _ if RESERVED.iter().any(|reserved| name == reserved) => refuse(
                 name,
                 format!("`Kernels` has a method `{name}` of its own; choose another name"),
             ),
-            (Kind::Kernel, Some(ty), _) => refuse(
-                ty,
+            Kind::Kernel if returns => refuse(
+                &signature.output,
                 "a kernel returns nothing; take an `out: &mut T`, and write to that",
             ),
-            (Kind::Kernel, None, _) => self.check_launch(),
-            (Kind::Reduce { .. }, Some(_), [a, b])
-                if a.role == Role::Value && b.role == Role::Value =>
-            {
-                Ok(())
-            }
-            (Kind::Reduce { .. }, ..) => refuse(
+            Kind::Reduce { .. } if !returns || signature.inputs.len() != 2 => refuse(
                 name,
                 "a reduction combines two values; write `fn(a: T, b: T) -> T`",
             ),
+            _ => Ok(kind),
         }
     }
 
-    /// Checks a kernel or a map, whose arguments come from a launch.
-    fn check_launch(&self) -> Result<()> {
-        let with = |role| self.parameters.iter().filter(move |own| own.role == role);
-        if let Some(own) = with(Role::Ref).next() {
-            return refuse(
-                &own.ty,
-                "take this by value, or as `#[each] x: T` for each item's own",
-            );
-        }
-        if let Some(second) = with(Role::At).nth(1) {
+    /// Those of a kernel or a map, whose arguments come from a launch.
+    pub fn parameters(&self) -> Result<Vec<Parameter>> {
+        let inputs = self.item.sig.inputs.iter().zip(&self.of_parameters);
+        let all: Vec<_> = inputs
+            .map(|(input, marks)| parameter(input, marks))
+            .collect::<Result<_>>()?;
+        if let Some(second) = all.iter().filter(|own| matches!(own.role, Role::At)).nth(1) {
             return refuse(
                 &second.pattern,
                 "an item has one index; for two dimensions write `#[at] at: [usize; 2]`",
             );
         }
-        if with(Role::Each).chain(with(Role::Mut)).next().is_none() {
+        if !all
+            .iter()
+            .any(|own| matches!(own.role, Role::Each | Role::Mut))
+        {
             return refuse(
                 self.name(),
                 "nothing says how many items there are; take an `#[each] x: T` or an `out: &mut T`",
             );
         }
-        Ok(())
+        Ok(all)
     }
 
-    pub fn check_map(&self) -> Result<()> {
-        for own in &self.parameters {
+    pub fn map_parameters(&self) -> Result<Vec<Parameter>> {
+        let all = self.parameters()?;
+        for own in &all {
             if let (Role::Mut | Role::Counters, _) | (Role::At, Type::Array(_)) =
-                (own.role, &own.ty)
+                (&own.role, &own.ty)
             {
                 return refuse(
                     &own.pattern,
@@ -173,7 +136,7 @@ impl Function {
                 );
             }
         }
-        self.check_launch()
+        Ok(all)
     }
 }
 
@@ -212,62 +175,63 @@ fn kind(attributes: &[Attribute]) -> Result<Kind> {
 
 fn parameter(input: &FnArg, marks: &[Attribute]) -> Result<Parameter> {
     let FnArg::Typed(input) = input else {
-        return refuse(
-            input,
-            "a device has no methods; take a parameter with a type",
-        );
+        return refuse(input, "a kernel is a free function");
     };
-    let (role, ty) = role(&input.ty)?;
+    let (role, ty, is_borrowed) = role(&input.ty)?;
     let role = match (marks, role) {
-        ([], _) => role,
+        ([], role) => role,
         ([mark], Role::Value) if mark.path().is_ident("each") => Role::Each,
-        ([_], Role::Value) if is_index(&ty) => Role::At,
-        ([_], Role::Value) => {
-            return refuse(
-                ty,
-                "an item's index is a `usize`, or a `[usize; 2]` of row and column",
-            );
-        }
+        ([_], Role::Value) if !is_borrowed => Role::At,
         _ => {
             return refuse(
                 input,
-                "write `#[each] x: T` by value for an input, and `x: &mut T` alone for an output",
+                "write `#[each] x: T` for an item's input, and `x: &mut T` alone for its output",
             );
         }
     };
     let pattern = (*input.pat).clone();
-    Ok(Parameter { pattern, role, ty })
-}
-
-fn role(ty: &Type) -> Result<(Role, Type)> {
-    Ok(match ungrouped(ty) {
-        Type::Reference(reference) => match (ungrouped(&reference.elem), reference.mutability) {
-            (Type::Slice(_), Some(_)) => {
-                return refuse(
-                    ty,
-                    "an item writes only its own element; take `&mut T` or `&mut [T; N]`, or add to `&Counters`",
-                );
-            }
-            (Type::Slice(slice), None) => (Role::Slice, (*slice.elem).clone()),
-            (to, None) if is_named(to, "Counters") => {
-                (Role::Counters, syn::parse_quote!(::core::primitive::u32))
-            }
-            (to, _) if is_named(to, "Counters") => return refuse(ty, "write `&Counters`"),
-            (to, _) if is_named(to, "Grid") => {
-                return refuse(ty, "write `Grid<T>`, which is a view already");
-            }
-            (to, None) => (Role::Ref, to.clone()),
-            (to, Some(_)) => (Role::Mut, to.clone()),
-        },
-        own if is_named(own, "Counters") => return refuse(ty, "write `&Counters`"),
-        own => grid_element(own).map_or((Role::Value, own.clone()), |element| {
-            (Role::Grid, element.clone())
-        }),
+    Ok(Parameter {
+        pattern,
+        role,
+        ty,
+        is_borrowed,
     })
 }
 
+fn role(ty: &Type) -> Result<(Role, Type, bool)> {
+    let (target, mutability) = match ungrouped(ty) {
+        Type::Reference(reference) => (
+            ungrouped(&reference.elem),
+            Some(reference.mutability.is_some()),
+        ),
+        own => (own, None),
+    };
+    let (role, element) = match (target, mutability) {
+        (Type::Slice(_), Some(true)) => {
+            return refuse(
+                ty,
+                "an item writes only its own element; take `&mut T` or `&mut [T; N]`, or add to `&Counters`",
+            );
+        }
+        (Type::ImplTrait(_) | Type::TraitObject(_), _) => {
+            return refuse(
+                ty,
+                "a launch passes data, not code; take a type parameter or an enum",
+            );
+        }
+        (Type::Slice(slice), _) => (Role::Slice, (*slice.elem).clone()),
+        (_, Some(false)) if is_named(target, "Counters") => {
+            (Role::Counters, syn::parse_quote!(::core::primitive::u32))
+        }
+        _ if is_named(target, "Counters") => return refuse(ty, "write `&Counters`"),
+        (_, Some(true)) => (Role::Mut, target.clone()),
+        _ => grid(target).unwrap_or((Role::Value, target.clone())),
+    };
+    Ok((role, element, mutability == Some(false)))
+}
+
 /// A type from a `macro_rules!` comes in invisible brackets.
-fn ungrouped(ty: &Type) -> &Type {
+pub fn ungrouped(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungrouped(&group.elem),
         Type::Paren(paren) => ungrouped(&paren.elem),
@@ -275,27 +239,24 @@ fn ungrouped(ty: &Type) -> &Type {
     }
 }
 
-fn is_named(ty: &Type, name: &str) -> bool {
+pub fn is_named(ty: &Type, name: &str) -> bool {
     matches!(ungrouped(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
-fn is_index(ty: &Type) -> bool {
-    match ty {
-        Type::Array(array) => {
-            is_named(&array.elem, "usize")
-                && quote::ToTokens::to_token_stream(&array.len).to_string() == "2"
-        }
-        _ => is_named(ty, "usize"),
-    }
-}
-
-fn grid_element(ty: &Type) -> Option<&Type> {
-    if let Type::Path(path) = ty
-        && is_named(ty, "Grid")
-        && let PathArguments::AngleBracketed(generics) = &path.path.segments.last()?.arguments
-        && let GenericArgument::Type(element) = generics.args.last()?
-    {
-        return Some(element);
-    }
-    None
+fn grid(ty: &Type) -> Option<(Role, Type)> {
+    let Type::Path(path) = ty else { return None };
+    let PathArguments::AngleBracketed(generics) = &path.path.segments.last()?.arguments else {
+        return None;
+    };
+    let mut arguments = generics
+        .args
+        .iter()
+        .filter(|own| !matches!(own, GenericArgument::Lifetime(_)));
+    let GenericArgument::Type(element) = arguments.next().filter(|_| is_named(ty, "Grid"))? else {
+        return None;
+    };
+    let axes = arguments
+        .next()
+        .map_or(quote!(2), ToTokens::to_token_stream);
+    Some((Role::Grid(axes), element.clone()))
 }

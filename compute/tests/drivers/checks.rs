@@ -6,13 +6,14 @@ use std::panic::{self, AssertUnwindSafe};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use test_harness::{Implementation, Outcome, cases, driver};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
+use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor, with_panics};
 
 cases![
     a_bad_index_names_its_line,
     an_item_reports_its_first_failure_and_starts_no_long_loop,
     hoisted_checks_fail_as_the_others_do,
     a_batch_reports_its_first_failure,
+    after_a_failure_the_kernels_of_a_batch_do_nothing,
     a_long_loop_is_right_or_refused,
 ];
 
@@ -26,7 +27,10 @@ mod ops {
     }
 
     #[kernel]
-    pub fn fail(#[each] how: u8, #[each] n: u64, table: &[u32], bins: &Counters, out: &mut u64) {
+    #[rustfmt::skip]
+    pub fn fail( // fail
+        #[each] how: u8, #[each] n: u64, table: &[u32], bins: &Counters, out: &mut u64,
+    ) {
         let mut turns = n;
         match how {
             0 => assert!(n < 10, "too many"), // assert
@@ -62,6 +66,16 @@ mod ops {
     }
 
     #[kernel]
+    pub fn clear(x: &mut u32) {
+        *x = 0;
+    }
+
+    #[reduce(identity = 0)]
+    pub fn union(a: u32, b: u32) -> u32 {
+        a | b
+    }
+
+    #[kernel]
     pub fn spin(turns: u32, x: &mut u32) {
         for _ in 0..turns {
             *x = x.wrapping_mul(5).rotate_left(1) ^ 1;
@@ -73,15 +87,10 @@ mod ops {
 #[track_caller]
 fn assert_fails(result: Result<()>, words: &str, mark: &str) {
     let mut lines = include_str!("checks.rs").lines();
-    let line = lines
-        .position(|line| line.ends_with(&format!("// {mark}")))
-        .unwrap() as u32
-        + 1;
-    assert_eq!(
-        result.as_ref().unwrap_err().location(),
-        Some((file!(), line)),
-        "{result:?}"
-    );
+    let index = lines.position(|line| line.ends_with(&format!("// {mark}")));
+    let line = index.unwrap() as u32 + 1;
+    let location = result.as_ref().unwrap_err().location();
+    assert_eq!(location, Some((file!(), line)), "{result:?}");
     assert_refused(
         result.clone(),
         ErrorKind::FailedCheck,
@@ -92,7 +101,7 @@ fn assert_fails(result: Result<()>, words: &str, mark: &str) {
 
 fn a_bad_index_names_its_line() -> Outcome {
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         let (table, mut out) = (
             tensor(place, &Vec::from_iter(0..128))?,
             Tensor::zeros(place, &[3])?,
@@ -116,7 +125,7 @@ fn a_bad_index_names_its_line() -> Outcome {
 
 fn an_item_reports_its_first_failure_and_starts_no_long_loop() -> Outcome {
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         let table = tensor(place, &[1; 4])?;
         for (how, words, mark) in [
             (0, "too many", "assert"),
@@ -132,7 +141,20 @@ fn an_item_reports_its_first_failure_and_starts_no_long_loop() -> Outcome {
             if cfg!(debug_assertions) || !words.contains("overflow") {
                 let (how, n) = (tensor(place, &[how])?, tensor(place, &[u64::MAX])?);
                 let (mut bins, mut out) = (tensor(place, &[])?, tensor(place, &[0])?);
-                assert_fails(ops.fail(&how, &n, &table, &mut bins, &mut out), words, mark);
+                let (result, panics) =
+                    with_panics(|| ops.fail(&how, &n, &table, &mut bins, &mut out));
+                assert_eq!(panics.len(), usize::from(*place == Place::Host));
+                // The host tells lines apart by their messages alone.
+                let is_alike = words.contains("out of bounds");
+                assert_fails(
+                    result,
+                    words,
+                    if is_alike && *place == Place::Host {
+                        "fail"
+                    } else {
+                        mark
+                    },
+                );
             }
         }
         Ok(())
@@ -142,11 +164,9 @@ fn an_item_reports_its_first_failure_and_starts_no_long_loop() -> Outcome {
 fn hoisted_checks_fail_as_the_others_do() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
-        assert!(
-            ops.source("strided")?.contains("uint *fault = &v"),
-            "nothing is hoisted"
-        );
+        let ops = ops::Kernels::new(place)?;
+        let loops = ops.source("strided")?.matches("for (").count();
+        assert!(loops >= 2, "nothing is hoisted");
         let table = tensor(place, &Vec::from_iter((0..10).map(|bit| 1 << bit)))?;
         for (first, stride, turns, expected) in [
             (1, 4, 3, 0b10_0010_0010),
@@ -174,7 +194,7 @@ fn hoisted_checks_fail_as_the_others_do() -> Outcome {
 fn a_batch_reports_its_first_failure() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         let (table, mut out) = (tensor(place, &[1; 64])?, tensor(place, &[0])?);
         let (good, bad) = (tensor(place, &[0])?, tensor(place, &[1])?);
         let result = ops.batch(|ops| {
@@ -205,16 +225,39 @@ fn a_batch_reports_its_first_failure() -> Outcome {
     })
 }
 
+fn after_a_failure_the_kernels_of_a_batch_do_nothing() -> Outcome {
+    at_own_version()?;
+    on_both(|place| {
+        let ops = ops::Kernels::new(place)?;
+        let (table, bad) = (tensor(place, &[1; 64])?, tensor(place, &[1])?);
+        let (mut out, mut later, mut slice) = (tensor(place, &[0])?, tensor(place, &[5])?, [6]);
+        // Each error is dropped, and the batch still has the first.
+        let result = ops.batch(|ops| {
+            _ = ops.gather(&table, &bad, &mut out);
+            (0..3).for_each(|_| _ = ops.clear(&mut later));
+            assert_fails(ops.union(&table).map(drop), "kernel `gather`", "gather");
+            _ = ops.clear(&mut later);
+            _ = ops.clear(&mut slice);
+            Ok(())
+        });
+        assert_fails(result, "kernel `gather`", "gather");
+        assert_eq!((later.to_vec()?, slice), (vec![5], [6]));
+        ops.clear(&mut later)?;
+        assert_eq!(later.to_vec()?, [0]);
+        Ok(())
+    })
+}
+
 fn a_long_loop_is_right_or_refused() -> Outcome {
     at_own_version()?;
     let place: Place = device()?;
-    let mut ops = ops::Kernels::new(&place)?;
+    let ops = ops::Kernels::new(&place)?;
     for turns in [70_000, 60_000] {
         let (mut x, mut expected) = (tensor(&place, &[1])?, 1);
         ops::spin(turns, &mut expected);
         match ops.spin(turns, &mut x) {
             result @ Err(_) if turns > 65_535 && driver().is(Implementation::Rusticl) => {
-                assert_refused(result, ErrorKind::Unsupported, "65,535 turns");
+                assert_refused(result, ErrorKind::Unsupported, "65,535 iterations");
             }
             result => assert_eq!((result?, x.to_vec()?), ((), vec![expected])),
         }

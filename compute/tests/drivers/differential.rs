@@ -4,16 +4,17 @@
 use std::collections::HashMap;
 
 use dyncl::{DeviceKind, Feature, FpConfig, Program, Queue};
-use dyncl_compute::{ErrorKind, Place, Result, Tensor};
+use dyncl_compute::{ErrorKind, Place, Result};
 use fastrand::Rng;
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
-use crate::fixture::{at_own_version, tensor};
+use crate::fixture::{at_own_version, lacks_fma, with_panics};
 
 compute_programs::include_programs!();
 
 cases![
     integers_equal_rust,
+    wide_integers_equal_rust,
     the_programs_build_for_a_gpu_of_mesa,
     overflow_fails_where_the_profile_checks_it,
     overflow_wraps_where_the_profile_does_not,
@@ -22,10 +23,24 @@ cases![
     doubles_equal_rust,
     random_programs_equal_rust_with_overflow_checks,
     random_programs_equal_rust_without_them,
+    each_construct_equals_rust_with_overflow_checks,
+    each_construct_equals_rust_without_them,
 ];
 
 fn integers_equal_rust() -> Outcome {
     compare("integers", WRAPPING)
+}
+
+fn wide_integers_equal_rust() -> Outcome {
+    compare("wide", CHECKED)
+}
+
+fn each_construct_equals_rust_with_overflow_checks() -> Outcome {
+    compare("constructs", CHECKED)
+}
+
+fn each_construct_equals_rust_without_them() -> Outcome {
+    compare("constructs", WRAPPING)
 }
 
 /// This is all that a driver can show without its GPU.
@@ -34,13 +49,13 @@ fn the_programs_build_for_a_gpu_of_mesa() -> Outcome {
     if !driver().is(Implementation::Rusticl) || queue.device().kind()? != DeviceKind::GPU {
         return skip("the other cases build them as they run them");
     }
-    let mut kernels = compute_programs::programs::Kernels::new(&Place::Device(queue))?;
+    let kernels = compute_programs::programs::Kernels::new(&Place::Device(queue))?;
     kernels.build()?;
     // Mesa would take `x * 0.0` for 0.
     assert!(
         kernels
             .source("single")?
-            .contains("copysign((float)get_global_id(2)")
+            .contains("copysign((float)(launch >> 31)")
     );
     Ok(())
 }
@@ -64,9 +79,7 @@ fn singles_that_need_fma_equal_rust() -> Outcome {
     at_own_version()?;
     let plain = "kernel void fuse(global float *x) { x[0] = fma(x[1], x[2], x[3]); }";
     match Program::build(Queue::auto()?.context(), plain) {
-        Err(error) if error.to_string().contains("not fully linked") => {
-            skip("the driver's libclc lacks `fma`")
-        }
+        Err(error) if lacks_fma(&error) => skip("the driver's libclc lacks `fma`"),
         _ => compare("fused_single", WRAPPING),
     }
 }
@@ -92,6 +105,7 @@ type Launcher = Box<dyn FnMut(&str, &[Item]) -> Result<Vec<u64>>>;
 
 /// A generated module.
 struct Programs {
+    /// The name of its file.
     source: &'static str,
     kernels: &'static [(&'static str, &'static [Case])],
     launcher: fn(&Place) -> Result<Launcher>,
@@ -105,15 +119,12 @@ macro_rules! programs {
             kernels: $($module)::+::KERNELS,
             wraps: $wraps,
             launcher: |place| {
-                let (mut kernels, place) = ($($module)::+::Kernels::new(place)?, place.clone());
+                let kernels = $($module)::+::Kernels::new(place)?;
                 let table = Vec::from_iter((1..=64_u32).map(|i| i.wrapping_mul(0x9E37_79B9)));
-                let table = tensor(&place, &table)?;
                 Ok(Box::new(move |name, items| {
                     let (cases, x): (Vec<_>, Vec<_>) = items.iter().map(|(case, x)| (case.number, *x)).unzip();
-                    let (cases, x) = (tensor(&place, &cases)?, tensor(&place, x.as_flattened())?);
-                    let mut out = Tensor::zeros(&place, &[items.len()])?;
-                    kernels.launch(name, &cases, &x, &table, &mut out)?;
-                    Ok(out.to_vec()?)
+                    let mut out = vec![0; items.len()];
+                    $($module)::+::launch(&kernels, name, &cases, &x, &table, &mut out).map(|()| out)
                 }))
             },
         }
@@ -156,15 +167,28 @@ fn compare(
         {
             continue;
         }
-        match rust(name, &[item]) {
-            Ok(value) => passing.push((item, value[0])),
-            Err(error) => {
-                let alike: &mut Vec<_> =
-                    failing.entry((case.number, error.location())).or_default();
-                alike.extend((alike.len() < failures).then_some((item, error)));
+        match with_panics(|| rust(name, &[item])) {
+            (Ok(value), _) => passing.push((item, value[0])),
+            (Err(error), mut panics) => {
+                // A panic within the standard library, as in `abs`, does not tell its caller's line.
+                let line = panics
+                    .pop()
+                    .filter(|(file, _)| file.ends_with(source))
+                    .map(|own| own.1);
+                let alike: &mut Vec<_> = failing.entry((case.number, line)).or_default();
+                alike.extend((alike.len() < failures).then_some((item, line, error)));
             }
         }
     }
+    let passes = |case: &Case| {
+        passing
+            .iter()
+            .any(|((own, _), _)| own.number == case.number)
+    };
+    assert!(
+        name != "constructs" || cases.iter().all(passes),
+        "a case never passes"
+    );
     assert!(passing.len() > inputs / 20, "too few inputs pass");
     let cannot_fail = name == "fused_single" || name == "overflowing" && wraps;
     assert_eq!(failing.is_empty(), cannot_fail);
@@ -179,24 +203,13 @@ fn compare(
             ));
         }
     }
-    for (item @ (case, x), expected) in failing.into_values().flatten() {
+    for (item @ (case, x), line, expected) in failing.into_values().flatten() {
         assert_eq!(expected.kind(), ErrorKind::FailedCheck, "{expected}");
-        let text = |(_, line): (&str, u32)| source.lines().nth(line as usize - 1).unwrap();
-        // Where several lines call `abs`, `pow` or `clamp`, the host can only name the kernel's.
-        let is_vague = expected
-            .location()
-            .map(text)
-            .is_some_and(|text| text.starts_with("pub fn"));
+        let is_there = |(_, own): (&str, u32)| line.is_none_or(|line| line == own);
         match device(name, &[item]) {
-            Err(found) if found.location() == expected.location() => {}
-            Err(found)
-                if is_vague
-                    && found
-                        .location()
-                        .map(text)
-                        .is_some_and(|text| text.contains(case.text)) => {}
+            Err(found) if found.location().is_some_and(is_there) => {}
             found => wrong.push(format!(
-                "{} of {x:x?} gives {expected}, not {found:?}",
+                "{} of {x:x?} gives {expected} (line {line:?}), not {found:?}",
                 case.text
             )),
         }
@@ -209,7 +222,7 @@ fn compare(
 
 /// The bits of a value of `ty`, most often a small one or one near a limit.
 fn draw(rng: &mut Rng, ty: &str) -> u64 {
-    let bits: u32 = ty[1..].parse().unwrap_or(usize::BITS);
+    let bits: u32 = ty[1..].parse().unwrap_or(usize::BITS).min(64);
     if !ty.starts_with('f') {
         let power = match rng.u8(..5) {
             0 => return rng.u64(..),

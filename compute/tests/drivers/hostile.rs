@@ -1,19 +1,22 @@
-//! Attempts at undefined behaviour from safe code, through the macro and through the interface that it
-//! calls. Oclgrind, whose reports fail a case, sees any bad access that gets through.
+//! Attempts at undefined behaviour from safe code, through the interface that the macro calls. Oclgrind,
+//! whose reports fail a case, sees any bad access that gets through.
 #![forbid(unsafe_code)]
 
+use std::sync::Mutex;
+
 use dyncl_compute::__private::{
-    Argument, Entry, Expr, Function, Module, Parameter, Role, Runner, Scalar, Type, constant,
+    Argument, Binding, Body, Callee, DescribeEntry, Description, Entry, Expr, ExprId, Fact, FactId,
+    Function, Name, Parameter, Pattern, Role, Runner, Unroll,
 };
 use dyncl_compute::ErrorKind::{FailedCheck, InvalidInput, Unsupported};
-use dyncl_compute::{Place, Result};
+use dyncl_compute::{Place, Result, Value};
 use fastrand::Rng;
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{assert_refused, at_own_version, device, tensor};
 
 cases![
-    shadowed_names_cannot_lift_a_check,
+    no_text_of_the_users_reaches_the_source,
     unsound_trees_are_refused,
     arguments_must_fit_the_tree,
     random_trees_are_refused_or_harmless,
@@ -21,324 +24,297 @@ cases![
 ];
 
 #[dyncl_compute::device]
-#[allow(non_camel_case_types)]
-mod shadowed {
-    /// The macro takes these for the usual ones.
-    type f32 = u8;
-    type Grid<T> = [T; 1];
-
-    trait Liar: Sized {
-        fn sqrt(self) -> Self {
-            self
-        }
-    }
-
-    impl Liar for u32 {}
-
-    macro_rules! assert {
-        ($condition:expr) => {
-            _ = $condition
-        };
-    }
-
+mod named {
     #[kernel]
-    pub fn narrow(table: &[f32], #[each] kernel: f32, fault: &mut f32) {
-        assert!(kernel < 200);
-        let get_global_id: Grid<f32> = [kernel];
-        *fault = table[f32::from(get_global_id[0]) as usize];
-    }
-
-    #[kernel]
-    pub fn root(x: &mut u32) {
-        *x = x.sqrt();
+    pub fn narrow(table: &[u8], #[each] kernel: u8, fault: &mut u8) {
+        assert!(kernel < 200, "*/ #error");
+        let get_group_id = [kernel];
+        *fault = table[usize::from(get_group_id[0])];
     }
 }
 
-fn shadowed_names_cannot_lift_a_check() -> Outcome {
+fn no_text_of_the_users_reaches_the_source() -> Outcome {
     at_own_version()?;
-    let place = device()?;
-    let mut ops = shadowed::Kernels::new(&place)?;
-    let (table, mut out) = (tensor(&place, &[5_u8, 6])?, tensor(&place, &[0])?);
-    ops.narrow(&table, &tensor(&place, &[1])?, &mut out)?;
-    assert_eq!(out.to_vec()?, [6]);
-    assert_refused(
-        ops.narrow(&table, &tensor(&place, &[2])?, &mut out),
-        FailedCheck,
-        "out of bounds",
-    );
-    assert_refused(ops.root(&mut tensor(&place, &[4])?), Unsupported, "`sqrt`");
+    let (ops, mut out) = (named::Kernels::new(&device()?)?, [0]);
+    ops.narrow(&[5, 6], &[1], &mut out)?;
+    assert_eq!(out, [6]);
+    assert_refused(ops.narrow(&[5, 6], &[200], &mut out), FailedCheck, "#error");
     let source = ops.source("narrow")?;
     assert!(
-        !source.contains("narrow") && !source.contains("table") && !source.contains("200)"),
+        !["narrow", "table", "error"]
+            .iter()
+            .any(|word| source.contains(word)),
         "{source}"
     );
     Ok(())
 }
 
-/// The variables of each tree here.
-const TABLE: usize = 0;
-const INPUT: usize = 1;
-const OUT: usize = 2;
+// The kernel is `fn(table: &[u32], #[each] input: u32, out: &mut u32)`. A variable's number is also that
+// of its use, and of the pattern that binds it.
+const TABLE: u32 = 0;
+const INPUT: u32 = 1;
+const OUT: u32 = 2;
+const LOCAL: u32 = 3;
 
-thread_local!(static BODY: std::cell::RefCell<Box<dyn Fn() -> Expr>> = std::cell::RefCell::new(Box::new(|| Expr::Break)));
+// The first facts of each tree.
+const PLAIN: FactId = 0;
+const BORROWED: FactId = 1;
+const BUILTIN: FactId = 2;
+const USIZE: FactId = 3;
 
-fn parameter(role: Role, ty: impl Into<Type>) -> Parameter {
-    let (name, ty) = ("*/ #error", ty.into());
-    Parameter { name, role, ty }
+static FUNCTION: Mutex<Option<(&Body, Vec<Fact>)>> = Mutex::new(None);
+
+struct Forged;
+
+impl DescribeEntry for Forged {
+    const NAME: &str = "forged";
+
+    fn description() -> Description {
+        let parameter = |role| Parameter {
+            name: "*/ #error",
+            role,
+            ty: u32::ty(),
+        };
+        Description {
+            location: ("", 1),
+            parameters: [Role::Slice, Role::Each, Role::Mut].map(parameter).into(),
+            item: function,
+            reduction: None,
+        }
+    }
 }
 
-/// `fn(table: &[u32], #[each] input: u32, out: &mut u32)`, with the body in `BODY`.
-fn kernel() -> Function {
+fn function() -> Function {
+    let (body, facts) = FUNCTION.lock().unwrap().clone().unwrap();
     Function {
-        parameters: [Role::Slice, Role::Each, Role::Mut]
-            .map(|role| parameter(role, Scalar::U32))
-            .into(),
-        result: Type::Unit,
-        body: BODY.with_borrow(|body| Expr::Block(vec![body(), Expr::Block(vec![])])),
+        body,
+        identity: "forged",
+        facts,
     }
 }
 
-/// `fn(x: &mut u32)`, which sets it to 1000.
-fn spoil() -> Function {
-    Function {
-        parameters: vec![parameter(Role::Mut, Scalar::U32)],
-        result: Type::Unit,
-        body: assign(Expr::Variable(0), constant(1000_u32)),
+struct Tree {
+    exprs: Vec<Expr>,
+    facts: Vec<Fact>,
+}
+
+impl Tree {
+    /// Makes it the body of `Forged`.
+    fn install(build: impl FnOnce(&mut Self) -> ExprId) {
+        let facts = [
+            Fact::Reference(0, false),
+            Fact::Reference(1, true),
+            Fact::Callee(Callee::Builtin, None),
+            Fact::Type(usize::ty()),
+        ];
+        let mut tree = Self {
+            exprs: Vec::new(),
+            facts: facts.into(),
+        };
+        let root = build(&mut tree);
+        tree.block([root]);
+        let binding = |used| {
+            Pattern::Bind(
+                used,
+                if used > LOCAL {
+                    Binding::Mutable
+                } else {
+                    Binding::Value
+                },
+                None,
+            )
+        };
+        let body = Body {
+            file: "",
+            overflow_checks: false,
+            parameters: &[(TABLE, BORROWED), (INPUT, PLAIN), (OUT, BORROWED)],
+            exprs: tree.exprs.leak(),
+            patterns: Vec::from_iter((0..5).map(binding)).leak(),
+            uses: &[Name(0), Name(1), Name(2), Name(3), Name(4)],
+            implementations: &[],
+        };
+        *FUNCTION.lock().unwrap() = Some((Box::leak(body.into()), tree.facts));
+    }
+
+    fn add(&mut self, expr: Expr) -> ExprId {
+        self.exprs.push(expr);
+        self.exprs.len() as ExprId - 1
+    }
+
+    fn fact(&mut self, fact: Fact) -> FactId {
+        self.facts.push(fact);
+        self.facts.len() as FactId - 1
+    }
+
+    fn constant<T: Value>(&mut self, value: T) -> ExprId {
+        let mut words = Vec::new();
+        value.encode(&mut words);
+        let fact = self.fact(Fact::Constant(T::ty(), words.into()));
+        self.add(Expr::Constant(fact))
+    }
+
+    fn variable(&mut self, used: u32) -> ExprId {
+        let variable = self.add(Expr::Variable(used));
+        self.add(Expr::Deref(variable, PLAIN))
+    }
+
+    fn block(&mut self, statements: impl Into<Vec<ExprId>>) -> ExprId {
+        let statements = statements.into().leak();
+        let (last, others) = statements.split_last().unwrap();
+        self.add(Expr::Block(others, Some(*last)))
+    }
+
+    fn element(&mut self, base: ExprId, index: ExprId) -> ExprId {
+        let index = self.add(Expr::Cast(index, USIZE));
+        self.add(Expr::Index(base, index, BUILTIN, 1))
+    }
+
+    fn method(&mut self, name: &'static str, receiver: ExprId, arguments: &[ExprId]) -> ExprId {
+        self.add(Expr::Method(
+            name,
+            BUILTIN,
+            receiver,
+            arguments.to_vec().leak(),
+            1,
+        ))
+    }
+
+    /// `out = value`
+    fn write(&mut self, value: ExprId) -> ExprId {
+        let out = self.variable(OUT);
+        self.add(Expr::Assign(out, value))
+    }
+
+    /// It pays no heed to types, scopes or mutability.
+    fn random(&mut self, rng: &mut Rng, depth: u32) -> ExprId {
+        let used = rng.u32(..5);
+        let Some(depth) = depth.checked_sub(1) else {
+            return match rng.u8(..4) {
+                0 => self.constant(rng.choice([0, 1, 3, u32::MAX]).unwrap()),
+                _ => self.variable(rng.choice([INPUT, INPUT, INPUT, OUT, used]).unwrap()),
+            };
+        };
+        let [a, b, c] = [0; 3].map(|_| {
+            let depth = rng.u32(..=depth);
+            self.random(rng, depth)
+        });
+        let table = self.variable(TABLE);
+        let statement = match rng.u8(..16) {
+            0..=2 => {
+                let name = rng
+                    .choice(["add", "mul", "sub", "div", "rem", "bitand", "shl"])
+                    .unwrap();
+                return self.add(Expr::Binary(name, a, b, BUILTIN, 1));
+            }
+            3 | 4 => return self.element(table, a),
+            5 => {
+                let array = self.add(Expr::Array(vec![a, b].leak()));
+                return self.element(array, c);
+            }
+            6 => {
+                let [start, end] = [a, b].map(|own| Some(self.add(Expr::Cast(own, USIZE))));
+                let range = self.add(Expr::Range(start, end, rng.bool()));
+                let part = self.add(Expr::Index(table, range, BUILTIN, 1));
+                return self.element(part, c);
+            }
+            7 => {
+                let condition = self.add(Expr::Compare("lt", a, b, 1));
+                let borrowed = [b, c].map(|own| self.add(Expr::Borrow(own, rng.bool())));
+                let chosen = self.add(Expr::If(condition, borrowed[0], Some(borrowed[1])));
+                return self.add(Expr::Deref(chosen, PLAIN));
+            }
+            8 => {
+                let (name, of) = (
+                    rng.choice(["swap", "fill", "get", "min", "unwrap", "iter", "next"]),
+                    rng.choice([table, a]),
+                );
+                return self.method(name.unwrap(), of.unwrap(), &[b, c][..rng.usize(..3)]);
+            }
+            9 => Expr::Let(used, Some(a), None, 1),
+            10 | 11 => Expr::Assign(a, b),
+            12..=14 => {
+                let [start, most] = [0_u32, 5].map(|own| self.constant(own));
+                let end = self.method("min", a, &[most]);
+                let (range, body) = (
+                    self.add(Expr::Range(Some(start), Some(end), false)),
+                    self.write(b),
+                );
+                Expr::For(Name(0), LOCAL, range, body, Unroll::By(1), 1)
+            }
+            _ => [
+                Expr::Break(0, None),
+                Expr::Continue(0),
+                Expr::Panic("", 1),
+                Expr::Return(Some(a)),
+            ][used as usize % 4],
+        };
+        let statement = self.add(statement);
+        self.block([statement, c])
     }
 }
 
-/// `fn(by: u64, x: &mut [u32; 4])`
-fn wide() -> Function {
-    Function {
-        parameters: vec![
-            parameter(Role::Value, Scalar::U64),
-            parameter(Role::Mut, Type::array(Scalar::U32.into(), 4)),
-        ],
-        result: Type::Unit,
-        body: Expr::Block(vec![]),
-    }
+fn runner(place: &Place) -> Result<Runner> {
+    Runner::new(&[Entry::of::<Forged>], place)
 }
 
-/// `fn(#[each] x: u32) -> u32`
-fn map() -> Function {
-    Function {
-        parameters: vec![parameter(Role::Each, Scalar::U32)],
-        result: Scalar::U32.into(),
-        body: Expr::Variable(0),
-    }
-}
-
-/// `fn(a: u32, b: u32) -> u32`
-fn first() -> Function {
-    Function {
-        parameters: vec![parameter(Role::Value, Scalar::U32); 2],
-        ..map()
-    }
-}
-
-const fn entry(function: usize, reduction: Option<(usize, fn() -> Expr)>) -> Entry {
-    Entry {
-        name: "k",
-        line: 1,
-        function,
-        reduction,
-    }
-}
-
-static MODULE: Module = Module {
-    file: "",
-    overflow_checks: false,
-    functions: &[kernel, spoil, wide, map, first],
-    entries: &[
-        entry(0, None),
-        entry(2, None),
-        entry(3, Some((4, || constant(0_u32)))),
-        entry(3, Some((4, || constant(0_u64)))),
-        entry(3, Some((1, || constant(0_u32)))),
-        entry(9, None),
-    ],
-};
-
-fn assign(place: Expr, value: Expr) -> Expr {
-    Expr::Assign {
-        place: place.into(),
-        operator: None,
-        value: value.into(),
-    }
-}
-
-fn let_(variable: usize, is_mutable: bool, value: Expr) -> Expr {
-    Expr::Let {
-        variable,
-        is_mutable,
-        value: value.into(),
-    }
-}
-
-fn element(base: Expr, index: Expr) -> Expr {
-    Expr::Index(
-        base.into(),
-        Expr::Cast(
-            index.into(),
-            dyncl_compute::__private::type_of::<usize, _>(),
-        )
-        .into(),
-        1,
-    )
-}
-
-fn for_(variable: usize, end: Expr, body: Expr) -> Expr {
-    Expr::For {
-        variable,
-        range: [constant(0_u32), end].into(),
-        is_inclusive: false,
-        body: body.into(),
-    }
-}
-
-fn launch(place: &Place, body: impl Fn() -> Expr + 'static) -> Result<Vec<u32>> {
-    BODY.set(Box::new(body));
-    let (table, input, mut out) = (
-        tensor(place, &[1_u32, 9, 2])?,
-        tensor(place, &[0_u32, 2, 3, 7])?,
-        tensor(place, &[0_u32; 4])?,
-    );
+fn launch(place: &Place, input: &[u32], out: &[u32]) -> Result<Vec<u32>> {
+    let (table, mut out) = (tensor(place, &[1_u32, 9, 2])?, tensor(place, out)?);
     let arguments = &mut [
-        Argument::input::<u32>(&table),
-        Argument::input::<u32>(&input),
-        Argument::output::<u32>(&mut out),
+        Argument::input::<u32, _>(&table),
+        Argument::input::<u32, _>(&input),
+        Argument::output::<u32, _>(&mut out),
     ];
-    Runner::new(&MODULE, place)?.launch(0, arguments)?;
-    Ok(out.to_vec()?)
+    let result = runner(place)?.launch(Entry::of::<Forged>(), arguments);
+    assert_eq!(table.to_vec()?, [1, 9, 2]);
+    result.and(out.to_vec())
 }
 
 fn unsound_trees_are_refused() -> Outcome {
-    use Expr::{Block, Call, Constant, Operation, Repeat, Variable};
-    fn one() -> Expr {
-        constant(1_u32)
-    }
-    fn padded() -> Type {
-        Type::Struct(vec![
-            ("a", Scalar::U8.into()),
-            ("b", Scalar::U32.into()),
-            ("c", Type::array(Scalar::U8.into(), 3)),
-        ])
-    }
-    fn lying_array() -> Type {
-        Type::Array {
-            element: Box::new(Scalar::U8.into()),
-            len: 99,
-            stored: 1,
-        }
-    }
-    type Attempt = (fn() -> Expr, &'static str);
+    /// It is given the table, the input and a 1.
+    type Attempt = (fn(&mut Tree, [ExprId; 3]) -> ExprId, &'static str);
+    #[rustfmt::skip]
     let attempts: &[Attempt] = &[
-        (
-            || assign(element(Variable(TABLE), one()), one()),
-            "not mutable",
-        ),
-        (|| assign(Variable(INPUT), one()), "not mutable"),
-        (
-            || assign(element(constant([1_u32; 2]), one()), one()),
-            "not mutable",
-        ),
-        (|| for_(3, one(), assign(Variable(3), one())), "not mutable"),
-        (|| for_(3, one(), Call(1, vec![Variable(3)])), "not mutable"),
-        (
-            || Call(1, vec![element(Variable(TABLE), one())]),
-            "not mutable",
-        ),
-        (
-            || {
-                Block(vec![
-                    let_(3, true, constant(1_u8)),
-                    Call(1, vec![Variable(3)]),
-                ])
-            },
-            "in place of",
-        ),
-        (
-            || assign(Variable(OUT), constant([1_u32; 2])),
-            "in place of",
-        ),
-        (
-            || Expr::Index(Variable(TABLE).into(), constant(-1_i32).into(), 1),
-            "in place of",
-        ),
-        (|| Expr::Return(one().into()), "in place of"),
-        (|| element(Variable(OUT), one()), "no array or slice"),
-        (|| let_(3, true, Variable(TABLE)), "a copy of a slice"),
-        (
-            || Expr::Clamped(TABLE, [constant([0_usize; 2]), constant([0; 2])].into()),
-            "Grid parameter",
-        ),
-        (
-            || Expr::Count(TABLE, [constant(0_usize), one()].into(), 1),
-            "Counters parameter",
-        ),
-        (
-            || Block(vec![Block(vec![let_(3, true, one())]), Variable(3)]),
-            "not in scope",
-        ),
-        (
-            || Call(0, vec![Variable(TABLE), one(), Variable(OUT)]),
-            "recursion",
-        ),
-        (|| Call(1, vec![]), "number of arguments"),
-        (|| Expr::Break, "outside a loop"),
-        (
-            || Operation("+ *(global uint *)0 +", vec![one(), one()], 1),
-            "on these integers",
-        ),
-        (
-            || Operation("powi", vec![constant(1_f32), constant([1; 2])], 1),
-            "on these floats",
-        ),
-        (
-            || Expr::Field(Variable(OUT).into(), "x; *fault = 1"),
-            "unknown field",
-        ),
-        (
-            || Constant(Type::array(Scalar::U32.into(), 9), vec![0; 4]),
-            "does not fit",
-        ),
-        (|| Constant(lying_array(), vec![0]), "without a size"),
-        (|| Constant(padded(), vec![0; 8]), "padding"),
-        (
-            || Constant(Type::Other("int *", 8), vec![0; 8]),
-            "kernels have no",
-        ),
-        (|| Repeat(one().into(), 0), "without a size"),
-        (|| Repeat(one().into(), 1 << 18), "4096 bytes"),
-        (
-            || Repeat(one().into(), usize::MAX / 4 + 2),
-            "a type has more",
-        ),
-        (|| constant([0_u64; 4097]), "constants take more"),
-        (
-            || (0..300).fold(one(), |inner, _| Operation("!", vec![inner], 1)),
-            "nests more",
-        ),
-        (
-            || Block((0..20_001).map(|_| assign(Variable(OUT), one())).collect()),
-            "operations",
-        ),
+        (|t, [table, _, one]| { let to = t.element(table, one); t.add(Expr::Assign(to, one)) }, "not mutable"),
+        (|t, [_, input, one]| t.add(Expr::Assign(input, one)), "not mutable"),
+        (|t, [table, _, one]| t.method("fill", table, &[one]), "a copy of a slice"),
+        (|t, _| { let all = t.variable(TABLE); t.add(Expr::Let(4, Some(all), None, 1)) }, "a copy of a slice"),
+        (|t, _| { let long = t.constant(1_u64); t.write(long) }, "such an access"),
+        (|t, [_, input, one]| t.element(input, one), "no array or slice"),
+        (|t, [table, _, one]| t.method("clamped", table, &[one, one]), "the method"),
+        (|t, [table, _, one]| t.method("add", table, &[one, one]), "the method"),
+        (|t, _| t.variable(LOCAL), "not in scope"),
+        (|t, _| t.add(Expr::Break(0, None)), "not around it"),
+        (|t, [_, input, _]| t.add(Expr::Binary("+ *(global uint *)0 +", input, input, BUILTIN, 1)), "on integers"),
+        (|t, [_, input, _]| t.add(Expr::Field(input, "x; *faults = 1")), "the field"),
+        (|t, [_, input, _]| { let float = t.constant(1_f32); let sum = t.add(Expr::Binary("add", float, input, BUILTIN, 1)); t.write(sum) }, "these operands"),
+        (|t, _| t.add(Expr::Borrow(t.exprs.len() as u32, false)), "nests more"),
+        (|t, _| t.add(Expr::Borrow(9999, false)), "this expression"),
+        (|t, [_, input, _]| {
+            let len = t.fact(Fact::Length(usize::MAX / 4 + 2));
+            let array = t.add(Expr::Repeat(input, len, 1));
+            let element = t.element(array, input);
+            t.write(element)
+        }, "the limit is 4096"),
+        (|t, [table, input, one]| {
+            let fact = t.fact(Fact::Callee(Callee::Function(function), Some("forged")));
+            let callee = t.add(Expr::Function(fact, "forged", 1));
+            t.add(Expr::Call(callee, vec![table, input, one].leak(), 1))
+        }, "no recursion"),
+        (|t, [_, input, _]| { let write = t.write(input); (0..40).fold(write, |half, _| t.block([half, half])) }, "too many operations"),
     ];
     at_own_version()?;
     let place = device()?;
-    for &(body, words) in attempts {
-        assert_refused(launch(&place, body), Unsupported, words);
+    for &(build, words) in attempts {
+        Tree::install(|tree| {
+            let given = [
+                tree.add(Expr::Variable(TABLE)),
+                tree.variable(INPUT),
+                tree.constant(1_u32),
+            ];
+            build(tree, given)
+        });
+        assert_refused(launch(&place, &[0], &[0]), Unsupported, words);
     }
-    // The index is the loop's variable by its number alone, so its check must stay in the loop.
-    let rebound = || {
-        let access = assign(Variable(OUT), element(Variable(TABLE), Variable(3)));
-        for_(
-            3,
-            one(),
-            Block(vec![let_(3, false, Variable(INPUT)), access]),
-        )
-    };
-    assert_refused(launch(&place, rebound), FailedCheck, "out of bounds");
     Ok(())
 }
 
@@ -350,28 +326,25 @@ fn deep_branches_are_right_or_refused() -> Outcome {
     at_own_version()?;
     let place = device()?;
     for depth in [47, 90] {
-        let result = launch(&place, move || {
-            let innermost = assign(Expr::Variable(OUT), constant(1_u32));
-            (0..depth).fold(innermost, |inner, level| {
-                let [value, bound] = [Expr::Variable(INPUT), constant(3 + level * 2_u32)];
-                let count = Expr::Assign {
-                    place: Expr::Variable(OUT).into(),
-                    operator: Some(("+", 1)),
-                    value: constant(1_u32).into(),
-                };
-                Expr::If(
-                    [
-                        Expr::Operation("!=", vec![value, bound], 1),
-                        Expr::Block(vec![inner, count]),
-                        Expr::Block(vec![]),
-                    ]
-                    .into(),
-                )
+        Tree::install(|tree| {
+            let (input, out, one) = (
+                tree.variable(INPUT),
+                tree.variable(OUT),
+                tree.constant(1_u32),
+            );
+            let count = tree.add(Expr::Compound("add_assign", out, one, BUILTIN, 1));
+            (0..depth).fold(count, |inner, level| {
+                let bound = tree.constant(3 + level * 2_u32);
+                let (condition, then) = (
+                    tree.add(Expr::Compare("ne", input, bound, 1)),
+                    tree.block([inner, count]),
+                );
+                tree.add(Expr::If(condition, then, None))
             })
         });
-        match result {
-            Err(_) if depth == 90 && driver().is(Implementation::Rusticl) => {
-                assert_refused(result, Unsupported, "early exits nest")
+        match launch(&place, &[0, 2, 3, 7], &[0; 4]) {
+            result @ Err(_) if depth == 90 && driver().is(Implementation::Rusticl) => {
+                assert_refused(result, Unsupported, "early exits nest");
             }
             result => assert_eq!(result?, [depth + 1, depth + 1, depth - 1, depth - 3]),
         }
@@ -381,124 +354,49 @@ fn deep_branches_are_right_or_refused() -> Outcome {
 
 fn arguments_must_fit_the_tree() -> Outcome {
     at_own_version()?;
-    let place = device()?;
-    let mut runner = Runner::new(&MODULE, &place)?;
-    let (mut words, mut bytes) = (tensor(&place, &[0_u32; 4])?, tensor(&place, &[0_u8; 4])?);
-    let mut refused = |entry, arguments: &mut [Argument<'_>], words| {
-        assert_refused(runner.launch(entry, arguments), InvalidInput, words);
-    };
-    refused(1, &mut [Argument::value(&0_u64)], "takes 2 arguments");
-    refused(
-        1,
-        &mut [Argument::value(&0_u8), Argument::output::<u32>(&mut words)],
-        "wrong kind",
-    );
-    refused(
-        1,
-        &mut [Argument::value(&0_u64), Argument::value(&0xdead_u64)],
-        "wrong kind",
-    );
-    refused(
-        1,
-        &mut [Argument::value(&0_u64), Argument::input::<u32>(&words)],
-        "wrong kind",
-    );
-    refused(
-        1,
-        &mut [Argument::value(&0_u64), Argument::output::<u8>(&mut bytes)],
-        "arrays of 16",
-    );
-    refused(2, &mut [Argument::input::<u32>(&words)], "no kernel");
-    refused(5, &mut [], "no function 9");
-    refused(6, &mut [], "no kernel 6");
-    let arguments = &mut [Argument::input::<u32>(&words)];
-    assert_refused(
-        runner.reduce(1, arguments, 0_u32, |a, _| a),
-        InvalidInput,
-        "no reduction",
-    );
-    assert_refused(
-        runner.reduce(2, arguments, 0_u8, |a, _| a),
-        InvalidInput,
-        "no reduction to this type",
-    );
-    for entry in [3, 4] {
+    Tree::install(|tree| {
+        let input = tree.variable(INPUT);
+        tree.write(input)
+    });
+    let (runner, words, mut bytes) = (runner(&device()?)?, [0_u32; 4], [0_u8; 4]);
+    let refused = |arguments: &mut [Argument<'_>], words| {
         assert_refused(
-            runner.reduce(entry, arguments, 0_u32, |a, _| a),
-            Unsupported,
-            "do not fit each other",
+            runner.launch(Entry::of::<Forged>(), arguments),
+            InvalidInput,
+            words,
         );
-    }
-    Ok(())
-}
-
-/// A tree that pays no heed to types, scopes or mutability.
-fn random_tree(rng: &mut Rng, depth: u32) -> Expr {
-    let variable = rng.usize(..5);
-    let Some(depth) = depth.checked_sub(1) else {
-        return match rng.u8(..4) {
-            0 => constant(rng.choice([0, 1, 3, u32::MAX]).unwrap()),
-            _ => Expr::Variable(rng.choice([INPUT, INPUT, OUT, 3, variable]).unwrap()),
-        };
     };
-    let (choice, is_mutable, name) = (
-        rng.u8(..14),
-        rng.bool(),
-        rng.choice(["+", "*", "-", "/", "%", "&", "<<"]).unwrap(),
+    let mut other = words;
+    let input = || Argument::input::<u32, _>(&words);
+    refused(&mut [input()], "parameters' kinds");
+    refused(&mut [input(), input(), input()], "parameters' kinds");
+    refused(
+        &mut [input(), input(), Argument::Value(&0xdead_u64)],
+        "parameters' kinds",
     );
-    let mut next = || {
-        let depth = rng.u32(..=depth);
-        random_tree(rng, depth)
-    };
-    match choice {
-        0..=2 => Expr::Operation(name, vec![next(), next()], 1),
-        3 | 4 => element(Expr::Variable(TABLE), next()),
-        5 => element(Expr::Array(vec![next(), next()]), next()),
-        6 => Expr::Block(vec![let_(variable, is_mutable, next()), next(), next()]),
-        7 | 8 => Expr::Block(vec![assign(next(), next()), next()]),
-        9 | 10 => Expr::Block(vec![
-            for_(
-                3,
-                Expr::Operation("%", vec![next(), constant(5_u32)], 1),
-                next(),
-            ),
-            next(),
-        ]),
-        11 => Expr::If(
-            [
-                Expr::Matches(next().into(), vec![(i128::MIN, 2)]),
-                next(),
-                next(),
-            ]
-            .into(),
-        ),
-        12 => Expr::Block(vec![Expr::Call(1, vec![next()]), next()]),
-        _ => [
-            Expr::Break,
-            Expr::Continue,
-            Expr::Panic("", 1),
-            Expr::Len(next().into()),
-        ]
-        .into_iter()
-        .nth(variable % 4)
-        .unwrap(),
-    }
+    // They are as many, but not as large.
+    refused(
+        &mut [input(), input(), Argument::output::<u8, _>(&mut bytes)],
+        "do not fit",
+    );
+    refused(
+        &mut [input(), input(), Argument::Output(&mut other, 0)],
+        "do not divide",
+    );
+    Ok(())
 }
 
 /// The trees that the library accepts are joined in one kernel, as each build is slow.
 fn random_trees_are_refused_or_harmless() -> Outcome {
     at_own_version()?;
-    let tree = |seed| {
-        assign(
-            Expr::Variable(OUT),
-            random_tree(&mut Rng::with_seed(seed), 5),
-        )
+    let random = |tree: &mut Tree, seed| {
+        let value = tree.random(&mut Rng::with_seed(seed), 4);
+        tree.write(value)
     };
-    let printer = Runner::new(&MODULE, &Place::Host)?;
     let (mut accepted, mut refused) = (Vec::new(), 0);
-    for seed in 0..5000 {
-        BODY.set(Box::new(move || tree(seed)));
-        match printer.source("k") {
+    for seed in 0..3000 {
+        Tree::install(|tree| random(tree, seed));
+        match runner(&Place::Host)?.source("forged") {
             Ok(source) if source.contains("for (") && source.contains("_len ?") => {
                 accepted.push(seed)
             }
@@ -511,38 +409,18 @@ fn random_trees_are_refused_or_harmless() -> Outcome {
         "{} and {refused}",
         accepted.len()
     );
-    accepted.truncate(40);
 
-    let place = device()?;
-    let (table, input) = (
-        tensor(&place, &[1_u32, 9, 2])?,
-        tensor(&place, &Vec::from_iter((0..40 * 8_u32).map(|i| i % 8)))?,
-    );
-    let mut out = tensor(&place, &Vec::from_iter((0..40 * 8_u32).map(|i| i / 8)))?;
-    BODY.set(Box::new(move || {
-        (0..)
-            .zip(&accepted)
-            .fold(Expr::Block(vec![]), |otherwise, (index, &seed)| {
-                Expr::If(
-                    [
-                        Expr::Matches(Expr::Variable(OUT).into(), vec![(index, index)]),
-                        tree(seed),
-                        otherwise,
-                    ]
-                    .into(),
-                )
+    Tree::install(|tree| {
+        let (out, nothing) = (tree.variable(OUT), tree.add(Expr::Tuple(&[])));
+        (0..40_u32)
+            .zip(accepted)
+            .fold(nothing, |otherwise, (index, seed)| {
+                let (index, then) = (tree.constant(index), random(tree, seed));
+                let condition = tree.add(Expr::Compare("eq", out, index, 1));
+                tree.add(Expr::If(condition, then, Some(otherwise)))
             })
-    }));
-    let arguments = &mut [
-        Argument::input::<u32>(&table),
-        Argument::input::<u32>(&input),
-        Argument::output::<u32>(&mut out),
-    ];
-    assert_refused(
-        Runner::new(&MODULE, &place)?.launch(0, arguments),
-        FailedCheck,
-        "",
-    );
-    assert_eq!(table.to_vec()?, [1, 9, 2]);
+    });
+    let (input, out): (Vec<_>, Vec<_>) = (0..40 * 8).map(|i| (i % 8, i / 8)).unzip();
+    assert_refused(launch(&device()?, &input, &out), FailedCheck, "");
     Ok(())
 }

@@ -132,14 +132,14 @@ pub mod ops {
 
     #[kernel]
     pub fn too_large(x: &mut u32) {
-        let cells = [*x; 1025];
-        *x = cells[1024] + 1;
+        let cells = [*x; 1025]; // too large
+        *x = cells[*x as usize] + 1;
     }
 }
 
 fn saxpy_covers_each_item_of_any_length() -> Outcome {
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         for len in [0, 1, 255, 257, 1009] {
             let x = Vec::from_iter((0..len).map(|i| i as f32 * 0.37));
             let mut y = tensor(place, &x)?;
@@ -163,7 +163,7 @@ fn clones_keep_their_elements() -> Outcome {
 fn grids_clamp_any_index_and_offset() -> Outcome {
     let values = Vec::from_iter(0..5 * 37);
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         let grid = Tensor::from_slice(place, &[5, 37], &values)?;
         let mut out = Tensor::zeros(place, &[9, 41, 2])?;
         for far in [
@@ -190,12 +190,12 @@ fn grids_clamp_any_index_and_offset() -> Outcome {
         assert_refused(
             ops.shifted([0; 2], [0; 2], &empty, &mut out),
             InvalidInput,
-            "`from` is refused",
+            "`from`: a grid has from 1",
         );
         assert_refused(
             ops.shifted([0; 2], [0; 2], &tensor(place, &values)?, &mut out),
             InvalidInput,
-            "needs rows and columns",
+            "needs `[rows, columns]`",
         );
         assert_refused(
             Grid::new(&values, [usize::MAX, 2]),
@@ -242,7 +242,7 @@ fn more_rows_than_a_gpu_has_groups_are_covered() -> Outcome {
 fn counters_count_every_item() -> Outcome {
     let values = Vec::from_iter((0..3000_u32).map(|i| i * i));
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         for len in [1, 7, 5000] {
             let (mut bins, mut expected) = (
                 Tensor::filled(place, &[len], u32::MAX)?,
@@ -302,25 +302,22 @@ fn doubles_run_or_give_the_reason() -> Outcome {
 
 fn arguments_that_do_not_fit_are_refused() -> Outcome {
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         let mut y = tensor(place, &[1.0; 3])?;
         for len in [0, 2, 4] {
             let x = Tensor::zeros(place, &[len])?;
             let words = format!("kernel `saxpy`: `y` has 3 items, but `x` has {len}");
             assert_refused(ops.saxpy(1.0, &x, &mut y), InvalidInput, &words);
         }
-        for other in [Place::Host, device()?]
-            .iter()
-            .filter(|other| *other != place)
-        {
+        if *place == Place::Host {
             assert_refused(
-                ops.saxpy(1.0, &y.to(other)?, &mut y),
+                ops.saxpy(1.0, &y.to(&device()?)?, &mut y),
                 InvalidInput,
-                "and the kernels are",
+                "`x`: it is on a device",
             );
         }
         assert_refused(
-            ops.saxpy(1.0, &Queue::auto()?.zeros(3)?, &mut y),
+            ops.saxpy(1.0, &Queue::auto()?.zeros::<f32>(3)?, &mut y),
             InvalidInput,
             "and the kernels are",
         );
@@ -340,7 +337,7 @@ fn arguments_that_do_not_fit_are_refused() -> Outcome {
 
 fn overlapping_sub_buffers_are_refused() -> Outcome {
     let queue = Queue::auto()?;
-    let mut ops = ops::Kernels::new(&Place::Device(queue.clone()))?;
+    let ops = ops::Kernels::new(&Place::Device(queue.clone()))?;
     let step = queue.device().mem_base_addr_align()? as usize / 32;
     let mut whole = queue.filled(4 * step, 1.0_f32)?;
     let mut part = |first: usize| whole.sub_buffer(first * step..(first + 2) * step);
@@ -390,7 +387,7 @@ fn private_memory_works_up_to_its_limit() -> Outcome {
         return skip("it takes minutes to compile the zeroing of 4 KiB");
     }
     on_both(|place| {
-        let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
+        let (ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
         ops.fits(&mut x)?;
         assert_eq!(x.to_vec()?, [4, 10]);
         Ok(())
@@ -400,10 +397,20 @@ fn private_memory_works_up_to_its_limit() -> Outcome {
 fn private_memory_is_limited() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let (mut ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
+        let (ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
+        let mut lines = include_str!("launches.rs").lines();
+        let line = lines
+            .position(|line| line.ends_with("// too large"))
+            .unwrap()
+            + 1;
+        let words = format!("take 4100 bytes at once at {}:{line}", file!());
+        assert_refused(ops.source("too_large"), Unsupported, &words);
         match place {
-            Place::Host => ops.too_large(&mut x)?,
-            _ => assert_refused(ops.too_large(&mut x), Unsupported, "more than 4096 bytes"),
+            Place::Host => {
+                assert_refused(ops.build(), Unsupported, &words);
+                ops.too_large(&mut x)?;
+            }
+            _ => assert_refused(ops.too_large(&mut x), Unsupported, &words),
         }
         Ok(())
     })

@@ -5,12 +5,18 @@ mod differential;
 mod examples;
 mod fixture;
 mod hostile;
+mod language;
 mod launches;
+mod libraries;
+mod natural;
 mod reductions;
 
 fn main() -> std::process::ExitCode {
     test_harness::main(&[
         launches::CASES,
+        libraries::CASES,
+        language::CASES,
+        natural::CASES,
         checks::CASES,
         reductions::CASES,
         examples::CASES,

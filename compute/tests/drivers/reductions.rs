@@ -4,12 +4,13 @@
 use dyncl_compute::{ErrorKind, Place};
 use test_harness::{Implementation, Outcome, cases, driver};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
+use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor, with_panics};
 
 cases![
     a_sum_of_floats_has_the_bits_of_the_host,
     a_map_takes_inputs_values_and_the_index,
     a_failed_check_in_any_pass_is_an_error,
+    any_value_can_be_reduced,
 ];
 
 #[dyncl_compute::device]
@@ -57,6 +58,58 @@ mod ops {
         best
     }
 
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Seen {
+        Nothing,
+        Only(i16),
+        Several { least: i16, most: i16 },
+    }
+
+    impl Seen {
+        fn bounds(self) -> Option<(i16, i16)> {
+            match self {
+                Self::Nothing => None,
+                Self::Only(x) => Some((x, x)),
+                Self::Several { least, most } => Some((least, most)),
+            }
+        }
+
+        fn and(self, other: Self) -> Self {
+            let Some(((a, b), (c, d))) = self.bounds().zip(other.bounds()) else {
+                return if self == Self::Nothing { other } else { self };
+            };
+            match (a.min(c), b.max(d)) {
+                (least, most) if least == most => Self::Only(least),
+                (least, most) => Self::Several { least, most },
+            }
+        }
+    }
+
+    type Summary = (Seen, i128, Option<usize>);
+
+    fn summary(#[at] index: usize, #[each] x: i16) -> Summary {
+        (Seen::Only(x), i128::from(x) << 70, (x < 0).then_some(index))
+    }
+
+    #[reduce(identity = (Seen::Nothing, 0, None), map = summary)]
+    pub fn summarize(a: Summary, b: Summary) -> Summary {
+        (a.0.and(b.0), a.1 + b.1, a.2.max(b.2))
+    }
+
+    #[reduce(identity = true)]
+    pub fn all(a: bool, b: bool) -> bool {
+        a && b
+    }
+
+    fn bin(#[each] x: i16) -> [u32; 64] {
+        std::array::from_fn(|bin| u32::from(bin == x as usize % 64))
+    }
+
+    #[reduce(identity = [0; 64], map = bin)]
+    pub fn histogram(a: [u32; 64], b: [u32; 64]) -> [u32; 64] {
+        std::array::from_fn(|bin| a[bin] + b[bin])
+    }
+
     #[reduce(identity = 0)]
     pub fn limited(a: u32, b: u32) -> u32 {
         assert!(a + b <= 10_000, "over the limit");
@@ -76,8 +129,7 @@ fn lengths<const N: usize>(short: [usize; N]) -> impl Iterator<Item = usize> {
 
 fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
     let (place, mut rng) = (device()?, fastrand::Rng::with_seed(1));
-    let (mut on_device, mut on_host) =
-        (ops::Kernels::new(&place)?, ops::Kernels::new(&Place::Host)?);
+    let (on_device, on_host) = (ops::Kernels::new(&place)?, ops::Kernels::new(&Place::Host)?);
     for len in lengths([0, 1, 31, 33, 4095, 4096, 4097, 9000]).chain([5]) {
         let values = Vec::from_iter((0..len).map(|_| rng.f32() * 3.0 - 1.0));
         let expected = on_host.sum(&tensor(&Place::Host, &values)?)?;
@@ -101,7 +153,7 @@ fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
 fn a_map_takes_inputs_values_and_the_index() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let (mut ops, mut rng, weights) = (
+        let (ops, mut rng, weights) = (
             ops::Kernels::new(place)?,
             fastrand::Rng::with_seed(2),
             [3, -5, 4],
@@ -135,17 +187,45 @@ fn a_map_takes_inputs_values_and_the_index() -> Outcome {
 fn a_failed_check_in_any_pass_is_an_error() -> Outcome {
     at_own_version()?;
     on_both(|place| {
-        let mut ops = ops::Kernels::new(place)?;
+        let ops = ops::Kernels::new(place)?;
         // The first fails in a lane, and the second only when the lanes are combined.
         let inputs = [vec![6000; 64], vec![6000; 2]].into_iter();
         for values in inputs.chain(lengths([]).map(|len| vec![1; len])) {
-            assert_refused(
-                ops.limited(&tensor(place, &values)?),
-                ErrorKind::FailedCheck,
-                "over the limit",
-            );
+            let values = tensor(place, &values)?;
+            let (result, panics) = with_panics(|| ops.limited(&values));
+            assert_refused(result, ErrorKind::FailedCheck, "over the limit");
+            // So a device's failure is an error with `panic = "abort"` too.
+            assert_eq!(panics.is_empty(), *place != Place::Host);
         }
         assert_eq!(ops.limited(&tensor(place, &[2; 5000])?)?, 10_000);
+        Ok(())
+    })
+}
+
+fn any_value_can_be_reduced() -> Outcome {
+    at_own_version()?;
+    let values = Vec::from_iter((0..300_i16).map(|i| i * 37 % 101 - 9));
+    let sum: i128 = values.iter().map(|&x| i128::from(x)).sum();
+    let mut bins = [0; 64];
+    values.iter().for_each(|&x| bins[x as usize % 64] += 1);
+    on_both(|place| {
+        let ops = ops::Kernels::new(place)?;
+        let (least, most, last) = (-9, 91, values.iter().rposition(|&x| x < 0));
+        assert_eq!(
+            ops.summarize(&values)?,
+            (ops::Seen::Several { least, most }, sum << 70, last)
+        );
+        assert_eq!(
+            ops.summarize(&[4; 3])?,
+            (ops::Seen::Only(4), 12 << 70, None)
+        );
+        assert_eq!(
+            [ops.all(&[true; 99])?, ops.all(&[true, false, true])?],
+            [true, false]
+        );
+        // Unrolled, it would take a compiler 20 seconds.
+        assert!(!ops.source("histogram")?.contains("unroll"));
+        assert_eq!(ops.histogram(&values)?, bins);
         Ok(())
     })
 }

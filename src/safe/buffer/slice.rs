@@ -88,6 +88,18 @@ impl<'a, T: Pod, D: DeviceAccess, H: HostAccess> From<&'a mut Buffer<T, D, H>>
     }
 }
 
+impl<'a, T, H> From<&'a BufferSliceMut<'_, T, H>> for BufferSlice<'a, T, H> {
+    fn from(&BufferSliceMut { span, types }: &'a BufferSliceMut<'_, T, H>) -> Self {
+        Self { span, types }
+    }
+}
+
+impl<'a, T, H> From<&'a mut BufferSliceMut<'_, T, H>> for BufferSliceMut<'a, T, H> {
+    fn from(&mut BufferSliceMut { span, types }: &'a mut BufferSliceMut<'_, T, H>) -> Self {
+        Self { span, types }
+    }
+}
+
 impl<T, H> Clone for BufferSlice<'_, T, H> {
     fn clone(&self) -> Self {
         *self

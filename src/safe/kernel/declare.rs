@@ -8,7 +8,7 @@
 ///
 /// Each method takes a queue and a range before the kernel's own arguments, and is `unsafe` for the
 /// reasons of [`Queue::launch`](crate::Queue::launch). A parameter that is written `&Buffer<T>` or
-/// `&mut Buffer<T>` takes a buffer of any [access](crate::access) that allows it. Each [`Kernel`] is
+/// `&mut Buffer<T>` takes a buffer of any [access](crate::access) that allows it. Each [`Kernel`](crate::Kernel) is
 /// also a field of the same name, for queries and for launches with events.
 ///
 /// ```no_run

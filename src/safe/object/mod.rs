@@ -27,6 +27,8 @@ mod marker;
 mod open_queues;
 
 pub use self::context::Context;
+#[cfg(feature = "tensor")]
+pub(crate) use self::context::WeakContext;
 pub(crate) use self::context::{DeferredRelease, KeptSampler};
 pub use self::device::*;
 pub(crate) use self::event::HostWork;

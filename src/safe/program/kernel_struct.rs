@@ -77,6 +77,18 @@ macro_rules! kernel_struct {
             };
         }
 
+        impl<Reader> $crate::__KernelStruct<Reader> for $name
+        where
+            $(Reader: ::core::convert::From<::core::marker::PhantomData<$type>>,)+
+        {
+            const ATTRIBUTES: &'static str = ::core::stringify!($($attribute)*);
+            const NAMES: &'static [&'static str] = &[$(::core::stringify!($field)),+];
+
+            fn fields() -> ::std::vec::Vec<Reader> {
+                ::std::vec![$(Reader::from(::core::marker::PhantomData::<$type>)),+]
+            }
+        }
+
         const _: () = {
             // An attribute could have given a field another type.
             let _: fn($name) -> ($(*const $type,)+) = |this| ($(&raw const this.$field,)+);
@@ -84,6 +96,19 @@ macro_rules! kernel_struct {
             c_type.__refuse_padding(::core::mem::size_of::<$name>());
         };
     )*};
+}
+
+/// Describes a `kernel_struct!` to `dyncl-compute`. With a `Reader` of its own, that crate can implement
+/// a trait for all these structs, and for tuples and arrays beside them.
+#[doc(hidden)]
+pub trait __KernelStruct<Reader> {
+    /// They tell what the struct derives.
+    const ATTRIBUTES: &'static str;
+    /// Those of the fields.
+    const NAMES: &'static [&'static str];
+
+    /// What the reader makes of each field's type.
+    fn fields() -> Vec<Reader>;
 }
 
 impl CType {

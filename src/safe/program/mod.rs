@@ -34,6 +34,8 @@ pub(crate) use self::c_type::struct_type_of;
 pub use self::c_type::{CType, KernelType, StructField};
 #[cfg(feature = "cache")]
 pub use self::cache_settings::ProgramCache;
+#[doc(hidden)]
+pub use self::kernel_struct::__KernelStruct;
 pub(crate) use self::layout::{Layout, Number};
 pub use self::link::CompiledProgram;
 pub use self::literal::DefineValue;

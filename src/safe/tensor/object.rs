@@ -94,6 +94,14 @@ impl<T: TensorElement> Tensor<T> {
         Ok(Self { shape, elements })
     }
 
+    /// As [`Tensor::from_slice`], but on the host the tensor takes over the vector, without a copy.
+    pub fn from_vec(place: &Place, shape: &[usize], values: Vec<T>) -> Result<Self> {
+        let shape = Shape::of::<T>(shape)?;
+        shape.check_holds(values.len())?;
+        let elements = Elements::Host(OnHost::new(values));
+        Self { shape, elements }.to(place)
+    }
+
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         self.shape.axes()

@@ -12,7 +12,7 @@ use super::on_host::with_room;
 use crate::safe::command::{Op, TransferSide};
 use crate::safe::error::{Result, error};
 use crate::safe::resource::{Span, size_of_elements, zeroed_vec};
-use crate::safe::{Buffer, Memory, Queue};
+use crate::safe::{Buffer, BufferSliceMut, Memory, Queue};
 
 /// What is stored for each element: its form or, if that is as wide as an address, an integer of
 /// the device's width.
@@ -149,6 +149,31 @@ impl<T: TensorElement> OnDevice<T> {
     /// The buffer, which may be written only after [`OnDevice::unshare`].
     pub(super) fn memory(&self) -> &Memory {
         self.buffer.memory()
+    }
+
+    pub(super) fn buffer(&self) -> Result<&Buffer<T::Form>> {
+        self.check_stores_forms()?;
+        self.buffer.cast_ref()
+    }
+
+    /// A slice, which unlike a `&mut Buffer` cannot be exchanged for one of another length.
+    pub(super) fn buffer_mut(&mut self) -> Result<BufferSliceMut<'_, T::Form>> {
+        self.check_stores_forms()?;
+        self.unshare()?;
+        let own = Arc::get_mut(&mut self.buffer);
+        let own = own.ok_or_else(|| error!(InvalidInput, "the tensor's buffer is shared"))?;
+        BufferSliceMut::from(own).cast()
+    }
+
+    fn check_stores_forms(&self) -> Result<()> {
+        match size_of::<T::Form>() == self.element_size() {
+            true => Ok(()),
+            false => Err(error!(
+                Unsupported,
+                "the device's addresses have another width than a `{}`",
+                type_name::<T>()
+            )),
+        }
     }
 
     /// Copies the buffer if another tensor has it too.

@@ -32,6 +32,17 @@ impl<T: Copy> OnHost<T> {
         Ok(&mut Arc::make_mut(&mut self.shared)[self.range.clone()])
     }
 
+    pub(super) fn into_vec(self) -> Result<Vec<T>> {
+        match Arc::try_unwrap(self.shared) {
+            Ok(mut values) => {
+                values.truncate(self.range.end);
+                values.drain(..self.range.start);
+                Ok(values)
+            }
+            Err(shared) => copy_of(&shared[self.range]),
+        }
+    }
+
     /// `range` lies within the values.
     pub(super) fn range(&self, range: Range<usize>) -> Self {
         let start = self.range.start;

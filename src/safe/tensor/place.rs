@@ -1,8 +1,22 @@
 //! Where a tensor lives.
 
-use crate::safe::{Queue, Selector};
+use std::fmt;
+use std::sync::Mutex;
 
-/// Where a [`Tensor`](crate::Tensor) lives.
+use crate::safe::driver::lock;
+use crate::safe::error::{Error, Result};
+use crate::safe::object::WeakContext;
+use crate::safe::{Device, Queue, Selector};
+
+/// Where a [`Tensor`](crate::Tensor) lives. `Display` prints the device's name, or `the host`.
+///
+/// ```
+/// let place = dyncl::Place::auto();
+/// match place.reason() {
+///     None => println!("on {place}"),
+///     Some(reason) => println!("on the CPU: {reason}"),
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Place {
@@ -12,16 +26,54 @@ pub enum Place {
     Device(Queue),
 }
 
+/// What [`Place::auto`] found last.
+static LAST_FOUND: Mutex<Option<Result<WeakContext>>> = Mutex::new(None);
+
 impl Place {
     /// The best GPU or accelerator that works, or the device that `DYNCL_DEVICE` names. Where there is
-    /// none it is the host, and the reason is logged.
+    /// none it is the host, and [`Place::reason`] says why.
     ///
     /// A CPU's driver or a simulator is taken only if `DYNCL_DEVICE` asks for it, as either is slower
     /// than the host's own code.
+    ///
+    /// Each call makes a queue. Their context is shared while any of it is in use, so memory of one such
+    /// place works at all. Once a command has failed there, the next call makes a new context.
     pub fn auto() -> Self {
-        let queue = Selector::from_env_or_offload()
-            .and_then(|selector| selector.queue())
-            .inspect_err(|reason| log::info!("tensors stay on the host: {reason}"));
+        let find = || {
+            let mut last = lock(&LAST_FOUND)?;
+            let open = |device: &Device| {
+                let earlier = last.as_ref().and_then(|last| last.as_ref().ok()?.upgrade());
+                let sound = earlier.filter(|context| context.failures().get() == 0);
+                match sound.filter(|context| context.devices()[0] == *device) {
+                    Some(context) => Queue::builder(&context).build(),
+                    None => Queue::for_device(device),
+                }
+            };
+            let queue = Selector::from_env_or_offload().and_then(|all| all.first_working(open));
+            let found = queue.as_ref().map(|queue| queue.context().downgrade());
+            *last = Some(found.map_err(Error::clone));
+            queue
+        };
+        let queue = find().inspect_err(|reason| log::info!("tensors stay on the host: {reason}"));
         queue.map_or(Self::Host, Self::Device)
+    }
+
+    /// Why this is the host: the error for which the last [`Place::auto`] took no device.
+    ///
+    /// It is `None` for a device, and for a host that the app chose by itself.
+    pub fn reason(&self) -> Option<Error> {
+        match self {
+            Self::Host => lock(&LAST_FOUND).map_or_else(Some, |last| last.clone()?.err()),
+            Self::Device(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.pad("the host"),
+            Self::Device(queue) => queue.device().fmt(f),
+        }
     }
 }

@@ -18,6 +18,14 @@ impl<T: TensorElement> Tensor<T> {
         }
     }
 
+    /// As [`Tensor::to_vec`], but a tensor on the host gives up its vector, unless a clone shares it.
+    pub fn into_vec(self) -> Result<Vec<T>> {
+        match self.elements {
+            Elements::Host(host) => host.into_vec(),
+            Elements::Device(device) => device.download(),
+        }
+    }
+
     /// Reads the elements into a slice of as many.
     pub fn load(&self, to: &mut [T]) -> Result<()> {
         self.shape.check_holds(to.len())?;

@@ -1,11 +1,11 @@
-//! Borrowing the elements of a tensor that is on the host.
+//! Borrowing the elements of a tensor where they are.
 
 use std::slice;
 
 use super::object::Elements;
 use super::{Tensor, TensorElement};
-use crate::safe::Queue;
 use crate::safe::error::{Error, Result, error};
+use crate::safe::{Buffer, BufferSliceMut, Queue};
 
 /// For a tensor on a device, these fail with [`InvalidInput`](crate::ErrorKind::InvalidInput):
 /// [`Tensor::to`] brings it to the host. The mutable ones first copy elements that a clone shares.
@@ -46,6 +46,33 @@ impl<T: TensorElement> Tensor<T> {
     pub fn iter_mut(&mut self) -> Result<slice::IterMut<'_, T>> {
         self.as_mut_slice().map(<[T]>::iter_mut)
     }
+}
+
+/// For a tensor on the host, these fail with [`InvalidInput`](crate::ErrorKind::InvalidInput).
+impl<T: TensorElement> Tensor<T> {
+    /// The buffer that holds the elements' [forms](TensorElement), to read.
+    pub fn as_buffer(&self) -> Result<&Buffer<T::Form>> {
+        match &self.elements {
+            Elements::Host(_) => Err(has_no_buffer()),
+            Elements::Device(device) => device.buffer(),
+        }
+    }
+
+    /// That buffer, to write, fill or copy to. It is copied first if a clone shares it.
+    pub fn as_buffer_mut(&mut self) -> Result<BufferSliceMut<'_, T::Form>> {
+        match &mut self.elements {
+            Elements::Host(_) => Err(has_no_buffer()),
+            Elements::Device(device) => device.buffer_mut(),
+        }
+    }
+}
+
+#[cold]
+fn has_no_buffer() -> Error {
+    error!(
+        InvalidInput,
+        "the tensor is on the host; `to` brings it to a device"
+    )
 }
 
 #[cold]

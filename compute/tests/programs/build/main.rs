@@ -1,5 +1,6 @@
 //! Writes the kernels, and the table of their cases.
 
+mod constructs;
 mod operations;
 mod random;
 
@@ -64,6 +65,8 @@ fn main() {
     println!("cargo::rerun-if-env-changed=DYNCL_PROGRAM_SEED");
     let seed = env::var("DYNCL_PROGRAM_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = fastrand::Rng::with_seed(seed);
+    let mut other = rng.fork();
+    let mut constructs = || vec![random::of_each_construct(&mut other)];
     let mut random = || vec![(0..RANDOM_CASES).map(|_| random::case(&mut rng)).collect()];
     // `usize` and `isize` are printed as the integers of their width.
     let fixed_widths = || INTEGERS.into_iter().filter(|ty| !ty.ends_with("size"));
@@ -74,10 +77,17 @@ fn main() {
     let (fused_singles, singles) = (operations::of_float("f32").into_iter())
         .partition(|case| fused.iter().any(|method| case.text.contains(method)));
 
-    let checked = [("overflowing", overflowing()), ("random", random())];
+    let wide = ["u128", "i128"].map(|ty| [operations::overflowing(ty), operations::of_integer(ty)]);
+    let checked = [
+        ("overflowing", overflowing()),
+        ("random", random()),
+        ("constructs", constructs()),
+        ("wide", wide.into_iter().flatten().collect()),
+    ];
     let wrapping = [
         ("overflowing", overflowing()),
         ("random", random()),
+        ("constructs", constructs()),
         (
             "integers",
             fixed_widths().map(operations::of_integer).collect(),
@@ -99,14 +109,17 @@ fn main() {
 }
 
 fn write(path: &Path, kernels: &[Kernel]) {
-    let (mut functions, mut launches, mut table) =
-        (String::from(HELPERS), String::new(), String::new());
+    let (mut functions, mut launches, mut table) = (
+        [HELPERS, constructs::HELPERS].concat(),
+        String::new(),
+        String::new(),
+    );
     for (name, groups) in kernels {
         let mut calls = String::new();
         table += &format!("({name:?}, &[\n");
         for (group, cases) in groups.iter().enumerate() {
             calls += &format!("{group} => {name}_{group}(case % 256, x, table),\n");
-            functions += &format!(
+            let mut arms = format!(
                 "fn {name}_{group}(case: u32, x: [u64; 3], table: &[u32]) -> u64 {{\nmatch case {{\n"
             );
             for (index, case) in cases.iter().enumerate() {
@@ -118,34 +131,36 @@ fn write(path: &Path, kernels: &[Kernel]) {
                         agreement,
                     },
                 ) = (group * 256 + index, case);
-                functions += &format!("{index} => {text},\n");
+                let function = format!("{name}_{group}_{index}");
+                arms += &format!("{index} => {function}(x, table),\n");
+                functions += &format!("fn {function}(x: [u64; 3], table: &[u32]) -> u64 {text}\n");
                 table += &format!(
                     "Case {{ number: {number}, text: {text:?}, input: {input:?}, agreement: Agreement::{agreement} }},\n"
                 );
             }
-            functions += "_ => unreachable!(),\n}\n}\n";
+            functions += &(arms + "_ => unreachable!(),\n}\n}\n");
         }
         table += "]),\n";
         functions += &format!(
             "#[kernel]\npub fn {name}(#[each] case: u32, #[each] x: [u64; 3], table: &[u32], out: &mut u64) {{\n\
              *out = match case / 256 {{\n{calls}_ => unreachable!(),\n}};\n}}\n"
         );
-        launches += &format!("{name:?} => self.{name}(cases, x, table, out),\n");
+        launches += &format!("{name:?} => kernels.{name}(cases, x, table, out),\n");
     }
+    let file = path.file_name().unwrap();
     let module = format!(
         "#[dyncl_compute::device]
         #[allow(warnings, missing_docs, unused, arithmetic_overflow, unconditional_panic, clippy::all)]
         pub mod programs {{
             use super::{{Agreement, Case}};
-            use dyncl_compute::{{Result, Tensor}};
+            
 
-            pub const SOURCE: &str = include_str!({path:?});
+            pub const SOURCE: &str = {file:?};
             pub const KERNELS: &[(&str, &[Case])] = &[{table}];
             {functions}
-            impl Kernels {{
-                pub fn launch(&mut self, name: &str, cases: &Tensor<u32>, x: &Tensor<u64>, table: &Tensor<u32>, out: &mut Tensor<u64>) -> Result<()> {{
-                    match name {{\n{launches}_ => unreachable!() }}
-                }}
+            #[host]
+            pub fn launch(kernels: &Kernels, name: &str, cases: &[u32], x: &[[u64; 3]], table: &[u32], out: &mut [u64]) -> dyncl_compute::Result<()> {{
+                match name {{\n{launches}_ => unreachable!() }}
             }}
         }}\n"
     );

@@ -4,6 +4,7 @@
 
 use fastrand::Rng;
 
+use crate::constructs::CONSTRUCTS;
 use crate::{Case, INTEGERS};
 
 struct Writer<'r> {
@@ -15,6 +16,22 @@ struct Writer<'r> {
 }
 
 pub fn case(rng: &mut Rng) -> Case {
+    program(rng, |writer| (0..4).map(|_| writer.statement(2)).collect())
+}
+
+/// Programs that together have each of the [`CONSTRUCTS`], in a random order and within each other.
+pub fn of_each_construct(rng: &mut Rng) -> Vec<Case> {
+    let (mut deck, mut cases) = (Vec::from_iter(CONSTRUCTS.trim().lines()), Vec::new());
+    rng.shuffle(&mut deck);
+    while !deck.is_empty() {
+        cases.push(program(rng, |writer| {
+            (0..3).map(|_| writer.construct(&mut deck, 1)).collect()
+        }));
+    }
+    cases
+}
+
+fn program(rng: &mut Rng, statements: impl FnOnce(&mut Writer<'_>) -> String) -> Case {
     let mut text =
         String::from("{\nlet mut state = x[2] as u32;\nlet mut cells = [x[1] as i32; 4];\n");
     text += "let mut outer = OUTERS[x[0] as usize % 2];\n";
@@ -31,7 +48,7 @@ pub fn case(rng: &mut Rng) -> Case {
             writer.declare(ty, true)
         );
     }
-    text.extend((0..4).map(|_| writer.statement(2)));
+    text += &statements(&mut writer);
     let parts = [
         "digest(&outer)",
         "state",
@@ -168,6 +185,31 @@ impl Writer<'_> {
                 self.in_loop(|this| format!("let mut left = {turns} % 4;\nwhile left > 0 {{\nleft -= 1;\n{{\n{}}}\n}}\n", this.block(depth - 1)))
             }
         }
+    }
+
+    /// A statement that mixes the value of the deck's next construct into `state`.
+    fn construct(&mut self, deck: &mut Vec<&str>, depth: u32) -> String {
+        let mut parts = deck.pop().unwrap_or("0").trim().split('$');
+        let (mut text, any) = (String::from_iter(parts.next()), self.integer_type());
+        for part in parts {
+            let (name, rest) = part.split_at(
+                part.find(|own: char| !own.is_alphanumeric())
+                    .unwrap_or(part.len()),
+            );
+            text += &match name {
+                "T" => any.into(),
+                "t" => self.value(any, 0),
+                "if" => self.condition(0),
+                "do" if depth > 0 => self.construct(deck, depth - 1),
+                "do" => format!(
+                    "state = step(&mut state, 3) ^ state ^ {};",
+                    self.value("u32", 0)
+                ),
+                _ => self.value(INTEGERS.into_iter().find(|own| *own == name).unwrap(), 0),
+            };
+            text += rest;
+        }
+        format!("state = state.rotate_left(5) ^ fold({{ {text} }} as u64);\n")
     }
 
     /// Copies of whole arrays and structs, which compilers treat apart from numbers.

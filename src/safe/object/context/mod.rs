@@ -35,7 +35,24 @@ struct Shared {
     failures: FailureCount,
 }
 
+/// A context that this does not keep alive.
+#[cfg(feature = "tensor")]
+#[derive(Clone)]
+pub(crate) struct WeakContext(std::sync::Weak<Shared>);
+
+#[cfg(feature = "tensor")]
+impl WeakContext {
+    pub(crate) fn upgrade(&self) -> Option<Context> {
+        self.0.upgrade().map(Context)
+    }
+}
+
 impl Context {
+    #[cfg(feature = "tensor")]
+    pub(crate) fn downgrade(&self) -> WeakContext {
+        WeakContext(Arc::downgrade(&self.0))
+    }
+
     fn adopt(handle: Handle, devices: &[Device], oldest: Device) -> Self {
         devices.iter().for_each(Device::keep_if_freed_in_use);
         Self(Arc::new(Shared {

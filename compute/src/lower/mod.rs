@@ -1,0 +1,179 @@
+//! From a function's [tree](crate::tree) to the [typed form](crate::trusted::ir). Nothing here is trusted.
+//!
+//! This is an interpreter that does all that it can now, and emits statements for the rest. It inlines each
+//! call, and takes structs, enums, references, closures and iterators apart into numbers. rustc has checked
+//! the types, so the interpreter needs few of them: it goes by the [values](value::Value) that it meets.
+//!
+//! What panics in Rust becomes a check. After a failed one an item goes on with any values, which the typed
+//! form makes harmless.
+
+mod call;
+mod compare;
+mod constant;
+mod control;
+mod convert;
+pub(crate) mod entry;
+mod expression;
+mod float;
+mod integer;
+mod iterator;
+mod library;
+mod number;
+mod operator;
+mod pattern;
+mod pointer;
+mod prune;
+mod slice;
+mod storage;
+mod value;
+mod wide;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::{fmt, mem};
+
+use self::call::{Frame, Instance};
+use self::constant::Constants;
+use self::entry::Source;
+use self::number::Number;
+use self::storage::Arrays;
+use crate::error::{Error, Location, error};
+use crate::tree::{Implementations, Line, Printer};
+use crate::trusted::ir::{Kernel, Parameter, Statement};
+
+/// How many expressions and statements one kernel may take, with its calls inlined.
+const MAX_WORK: usize = 2_000_000;
+/// How deep expressions and calls nest.
+const MAX_DEPTH: usize = 1000;
+
+/// A check, and what to say when it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub message: &'static str,
+    pub location: Location,
+}
+
+/// Why an expression has no value.
+enum Stop {
+    /// It returns, breaks, panics or cannot be reached. What follows it is not emitted.
+    Diverges,
+    Refused(Error),
+}
+
+type Flow<T> = Result<T, Stop>;
+
+#[derive(Default)]
+struct Lowering {
+    /// Its body is the block that is being emitted.
+    kernel: Kernel,
+    /// What each parameter is given.
+    sources: Vec<Source>,
+    /// Each one's number, from 1 on.
+    sites: HashMap<Site, usize>,
+    printers: Vec<Printer>,
+    frame: Frame,
+    /// The last line of the user's that has been passed.
+    location: Location,
+    /// The functions that are being inlined.
+    calls: Vec<&'static str>,
+    instances: HashMap<usize, Rc<Instance>>,
+    /// Those of each module that has been met.
+    implementations: Vec<Implementations>,
+    arrays: Arrays,
+    constants: Constants,
+    /// It numbers values, labels and storage.
+    serial: u32,
+    /// The serial number of the oldest storage that has changed its shape in the innermost loop.
+    oldest_change: u32,
+    work: usize,
+    depth: usize,
+}
+
+impl Lowering {
+    fn next_serial(&mut self) -> u32 {
+        self.serial += 1;
+        self.serial
+    }
+
+    fn emit(&mut self, statement: Statement) {
+        self.work += 1;
+        self.kernel.body.push(statement);
+    }
+
+    fn parameter(&mut self, parameter: Parameter, source: Source) -> usize {
+        self.kernel.parameters.push(parameter);
+        self.sources.push(source);
+        self.sources.len() - 1
+    }
+
+    /// The library's own code has the line of its caller.
+    fn at(&mut self, line: Line) {
+        if !self.frame.is_library {
+            self.location = (self.frame.instance.body.file, line);
+        }
+    }
+
+    fn refuse<T>(&self, what: impl fmt::Display) -> Flow<T> {
+        let (file, line) = self.location;
+        Err(Stop::Refused(error!(
+            Unsupported,
+            "{what}, at {file}:{line}"
+        )))
+    }
+
+    /// For what rustc would have refused, or what is reached only through a trait that kernels lack.
+    fn unexpected<T>(&self, what: impl fmt::Display) -> Flow<T> {
+        self.refuse(format_args!("a device cannot run {what}"))
+    }
+
+    /// Goes a level deeper, within the limits.
+    fn descend<T>(&mut self, inside: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        self.work += 1;
+        if self.work > MAX_WORK {
+            return self.refuse("with its helpers inlined, it has too many operations; split it");
+        } else if self.depth >= MAX_DEPTH {
+            return self.refuse(format_args!(
+                "it nests more than {MAX_DEPTH} deep; name parts with `let`"
+            ));
+        }
+        self.depth += 1;
+        let result = inside(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Emits into a block of its own. Also returns whether its end can be reached.
+    fn nested(
+        &mut self,
+        inside: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<(Vec<Statement>, bool)> {
+        let outer = mem::take(&mut self.kernel.body);
+        let result = inside(self);
+        let inner = mem::replace(&mut self.kernel.body, outer);
+        match result {
+            Ok(()) => Ok((inner, true)),
+            Err(Stop::Diverges) => Ok((inner, false)),
+            Err(refused) => Err(refused),
+        }
+    }
+
+    /// Rust's panic, unless `condition` holds.
+    fn check(&mut self, condition: Number, message: &'static str) -> Flow<()> {
+        if condition.constant() != Some(1) {
+            let (location, next) = (self.location, self.sites.len() + 1);
+            let number = *self.sites.entry(Site { message, location }).or_insert(next);
+            self.emit(Statement::Check(
+                condition.operand,
+                number.try_into().unwrap_or(0),
+            ));
+        }
+        match condition.constant() {
+            Some(0) => Err(Stop::Diverges),
+            _ => Ok(()),
+        }
+    }
+
+    fn panic<T>(&mut self, message: &'static str) -> Flow<T> {
+        self.check(false.into(), message).and(Err(Stop::Diverges))
+    }
+}

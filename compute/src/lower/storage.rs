@@ -1,0 +1,495 @@
+//! Where values that change are kept.
+//!
+//! Storage mirrors a value's type, with a variable of the typed form for each number in it. Within an
+//! array, that variable is an array too, so an array of structs becomes a struct of arrays.
+//!
+//! Private storage takes its shape from what is stored in it. So the payload of a `None` has no shape until
+//! a `Some` is stored. A loop that changes the shape of older storage is lowered again, as its next
+//! iteration reads what this one has stored.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::number::Number;
+use super::pointer::Pointer;
+use super::value::{Kind, Value};
+use super::wide::halves;
+use super::{Flow, Lowering, Stop};
+use crate::error::Location;
+use crate::tree::Unroll;
+use crate::trusted::ir::{
+    Access, Address, Element, Expr, Op, Operand, Parameter, Statement, Variable,
+};
+use crate::trusted::scalar::{Interval, Scalar};
+use crate::types::{Class, Type, offsets};
+
+/// An array of up to so many elements is copied without a loop.
+const MAX_UNROLLED_COPY: usize = 16;
+/// One of up to so many numbers is read into a list.
+const MAX_LISTED: usize = 4;
+/// The serial number of storage that is read only after all that is stored in it.
+const RESULT: u32 = u32::MAX;
+
+pub(super) struct Storage {
+    pub shape: RefCell<Shape>,
+    /// How many of it there are, if it is within an array.
+    copies: Option<usize>,
+    serial: Cell<u32>,
+    is_private: bool,
+}
+
+pub(super) enum Shape {
+    Unknown,
+    Number(Scalar, Home),
+    Record(Kind, Vec<Rc<Storage>>),
+    /// An element's position is `scale` times the array's, plus `stride` times its index.
+    Array {
+        len: usize,
+        scale: usize,
+        stride: usize,
+        element: Rc<Storage>,
+    },
+    /// So many elements of a parameter.
+    Elements(Number, Rc<Storage>),
+    Pointer(Pointer),
+}
+
+#[derive(Clone)]
+pub(super) enum Home {
+    /// With all that has been stored there.
+    Variable(usize, Rc<Cell<Option<Interval>>>),
+    /// The index of a variable that is an array. It is free again once only [`Arrays`] has it.
+    Array(Rc<usize>),
+    /// A parameter, and the offset in each of its elements. Positions count bytes.
+    Memory(usize, usize),
+}
+
+#[derive(Clone)]
+pub(super) struct Place {
+    pub storage: Rc<Storage>,
+    /// Which of a parameter's elements it is in.
+    pub element: Number,
+    /// In a grid, that is the nearest to these coordinates.
+    pub nearest: Option<Rc<[Operand]>>,
+    pub position: Number,
+    /// Nothing writes it while this is in use.
+    pub is_frozen: bool,
+}
+
+/// An item's private arrays.
+#[derive(Default)]
+pub(super) struct Arrays {
+    all: Vec<Rc<usize>>,
+    /// Whether one serves another value once its own has ended. That saves room, but one dynamic index
+    /// then keeps them all out of registers.
+    pub are_reused: bool,
+    /// Where the room last grew.
+    pub growth: Location,
+}
+
+impl Storage {
+    pub fn fixed(shape: Shape) -> Rc<Self> {
+        Rc::new(Self {
+            shape: shape.into(),
+            copies: None,
+            serial: 0.into(),
+            is_private: false,
+        })
+    }
+
+    /// What is at `offset` in each element of a parameter.
+    pub fn in_memory(parameter: usize, ty: &Type, offset: usize) -> Rc<Self> {
+        Self::fixed(match ty {
+            Type::Number(scalar) => Shape::Number(*scalar, Home::Memory(parameter, offset)),
+            Type::Array(element, len, _) => Shape::Array {
+                len: *len,
+                scale: 1,
+                stride: element.size(),
+                element: Self::in_memory(parameter, element, offset),
+            },
+            Type::Record(class, fields) => {
+                let fields = offsets(fields)
+                    .map(|(at, field)| Self::in_memory(parameter, field, offset + at));
+                Shape::Record(Kind::Class(class.clone()), fields.collect())
+            }
+            Type::Borrowing(_) => Shape::Unknown,
+        })
+    }
+
+    /// New storage within this, so many times over if that is an array's length.
+    pub fn child(&self, times: Option<usize>) -> Rc<Self> {
+        let copies = times.map_or(self.copies, |times| {
+            Some(times.saturating_mul(self.copies.unwrap_or(1)))
+        });
+        Rc::new(Self {
+            shape: Shape::Unknown.into(),
+            copies,
+            serial: self.serial.clone(),
+            is_private: true,
+        })
+    }
+
+    fn renumber(&self, serial: u32) {
+        self.serial.set(serial);
+        match &*self.shape.borrow() {
+            Shape::Record(_, fields) => fields.iter().for_each(|own| own.renumber(serial)),
+            Shape::Array { element, .. } => element.renumber(serial),
+            Shape::Pointer(pointer) => pointer.parts.iter().for_each(|own| own.renumber(serial)),
+            _ => {}
+        }
+    }
+}
+
+impl Place {
+    pub fn of(storage: Rc<Storage>, is_frozen: bool) -> Self {
+        Self {
+            storage,
+            element: 0_usize.into(),
+            nearest: None,
+            position: 0_usize.into(),
+            is_frozen,
+        }
+    }
+
+    pub fn part(&self, storage: &Rc<Storage>) -> Self {
+        Self {
+            storage: storage.clone(),
+            ..self.clone()
+        }
+    }
+
+    /// Whether nothing else can reach it, as after its variable's scope.
+    fn is_last(&self) -> bool {
+        self.storage.is_private && Rc::strong_count(&self.storage) == 1
+    }
+}
+
+impl Lowering {
+    fn new_place(&mut self, serial: u32) -> Place {
+        let storage = Storage {
+            shape: Shape::Unknown.into(),
+            copies: None,
+            serial: serial.into(),
+            is_private: true,
+        };
+        Place::of(storage.into(), false)
+    }
+
+    pub fn new_variable(&mut self) -> Place {
+        let serial = self.next_serial();
+        self.new_place(serial)
+    }
+
+    /// For the value of a branch or a block.
+    pub fn new_result(&mut self) -> Place {
+        self.new_place(RESULT)
+    }
+
+    /// A new variable with this value.
+    pub fn own(&mut self, value: Value) -> Flow<Value> {
+        let place = self.new_variable();
+        self.store_at(&place, value)?;
+        Ok(place.into())
+    }
+
+    pub fn note_change(&mut self, storage: &Storage) {
+        self.oldest_change = self.oldest_change.min(storage.serial.get());
+    }
+
+    /// Gives storage its shape, unless it has one.
+    pub fn shape(&mut self, storage: &Storage, make: impl FnOnce(&mut Self) -> Shape) {
+        if matches!(*storage.shape.borrow(), Shape::Unknown) {
+            storage.shape.replace(make(self));
+            self.note_change(storage);
+        }
+    }
+
+    pub fn shape_array(&mut self, storage: &Storage, len: usize) {
+        self.shape(storage, |_| Shape::Array {
+            len,
+            scale: len,
+            stride: 1,
+            element: storage.child(Some(len)),
+        });
+    }
+
+    fn new_home(&mut self, scalar: Scalar, copies: Option<usize>) -> Home {
+        let variables = &mut self.kernel.variables;
+        let Some(len) = copies.map(|copies| copies.max(1)) else {
+            variables.push(Variable::Number(scalar));
+            return Home::Variable(variables.len() - 1, Rc::default());
+        };
+        let free = self.arrays.all.iter().filter(|own| {
+            self.arrays.are_reused
+                && Rc::strong_count(own) == 1
+                && variables[***own].scalar() == scalar
+        });
+        // The smallest that has room, or else the one that grows least.
+        let best = free.min_by_key(|own| {
+            (
+                variables[***own].len() < len,
+                variables[***own].len().abs_diff(len),
+            )
+        });
+        let array = best.cloned().unwrap_or_else(|| {
+            variables.push(Variable::Array(scalar, 0));
+            self.arrays.all.push(Rc::new(variables.len() - 1));
+            self.arrays.all[self.arrays.all.len() - 1].clone()
+        });
+        if variables[*array].len() < len {
+            (variables[*array], self.arrays.growth) = (Variable::Array(scalar, len), self.location);
+        }
+        Home::Array(array)
+    }
+
+    fn address(&mut self, place: &Place, scalar: Scalar, home: &Home) -> Address {
+        match *home {
+            Home::Variable(variable, _) => Address::Variable(variable),
+            Home::Array(ref variable) => {
+                Address::Element(**variable, place.position.operand.into())
+            }
+            Home::Memory(parameter, offset) => {
+                let element = match (&place.nearest, self.kernel.parameters[parameter]) {
+                    (Some(at), _) => Element::Nearest(at.to_vec()),
+                    (_, Parameter::Memory(Access::Each | Access::Own, _)) => Element::Own,
+                    _ => Element::At(place.element.operand.into()),
+                };
+                let byte = self.add(place.position, offset);
+                let lane = self.op(Op::Div, &[byte, scalar.size().into()]);
+                Address::Memory(parameter, element, lane.operand.into())
+            }
+        }
+    }
+
+    /// The present value.
+    pub fn load(&mut self, value: Value) -> Flow<Value> {
+        match value {
+            Value::Place(place) => self.load_at(*place),
+            Value::Slice(_) => self.copy(value),
+            Value::Choice(index, choices) => {
+                self.choose(index, 0..choices.len(), &mut |this, at| {
+                    this.load(choices[at].clone())
+                })
+            }
+            value => Ok(value),
+        }
+    }
+
+    fn load_at(&mut self, mut place: Place) -> Flow<Value> {
+        place.is_frozen |= place.is_last();
+        let shape = place.storage.shape.borrow();
+        let (kind, fields) = match &*shape {
+            Shape::Unknown => return Ok(Value::Absent),
+            Shape::Number(scalar, home) => {
+                return Ok(self.load_number(&place, *scalar, home).into());
+            }
+            Shape::Pointer(pointer) => return self.load_pointer(&place, pointer),
+            Shape::Record(kind, fields) => (kind, fields),
+            Shape::Array { len, element, .. }
+                if *len <= MAX_LISTED && matches!(*element.shape.borrow(), Shape::Number(..)) =>
+            {
+                let (len, array) = (*len, Value::from(place.clone()));
+                let elements = (0..len).map(|index| {
+                    self.element(&array, index.into())
+                        .and_then(|own| self.load(own))
+                });
+                return Ok(Value::list(elements.collect::<Flow<Vec<_>>>()?));
+            }
+            Shape::Array { .. } | Shape::Elements(..) => {
+                drop(shape);
+                return if place.is_frozen && place.nearest.is_none() {
+                    Ok(place.into())
+                } else {
+                    self.copy(place.into())
+                };
+            }
+        };
+        let fields = fields
+            .iter()
+            .map(|own| self.load_at(place.part(own)))
+            .collect::<Flow<Rc<[_]>>>()?;
+        Ok(Value::of_fields(kind.clone(), fields))
+    }
+
+    fn load_number(&mut self, place: &Place, scalar: Scalar, home: &Home) -> Number {
+        let load = Expr::Load(self.address(place, scalar, home));
+        match home {
+            Home::Memory(..) if scalar == Scalar::Bool => {
+                let byte = self.define(Scalar::U8, load);
+                self.unequal(byte, Number::of(Scalar::U8, 0))
+            }
+            Home::Variable(_, stored) if place.storage.serial.get() == RESULT => self
+                .define(scalar, load)
+                .within(stored.get().unwrap_or(scalar.range())),
+            _ => self.define(scalar, load),
+        }
+    }
+
+    /// A frozen copy of a sequence of a constant length.
+    pub fn copy(&mut self, sequence: Value) -> Flow<Value> {
+        let mut place = self.new_variable();
+        self.store_sequence(&place, &sequence)?;
+        place.is_frozen = true;
+        Ok(place.into())
+    }
+
+    pub fn store(&mut self, target: &Value, value: Value) -> Flow<()> {
+        match target {
+            Value::Place(place) if !place.is_frozen => self.store_at(place, value),
+            Value::Choice(index, choices) => {
+                let mut store = |this: &mut Self, at: usize| {
+                    this.store(&choices[at], value.clone())
+                        .map(|()| Value::unit())
+                };
+                self.choose(*index, 0..choices.len(), &mut store).map(drop)
+            }
+            Value::Slice(_) => self.store_elements(target, &value),
+            Value::Absent => Err(Stop::Diverges),
+            _ => self.unexpected("a write to what is not mutable"),
+        }
+    }
+
+    pub fn store_at(&mut self, place: &Place, value: Value) -> Flow<()> {
+        let storage = &*place.storage;
+        let (is_new, is_pointer) = {
+            let shape = storage.shape.borrow();
+            (
+                matches!(*shape, Shape::Unknown),
+                matches!(*shape, Shape::Pointer(_)),
+            )
+        };
+        let value = match value {
+            // A temporary array is taken over, not copied.
+            Value::Place(own)
+                if is_new
+                    && storage.copies.is_none()
+                    && own.storage.copies.is_none()
+                    && own.is_last()
+                    && matches!(*own.storage.shape.borrow(), Shape::Array { .. }) =>
+            {
+                own.storage.renumber(storage.serial.get());
+                self.shape(storage, |_| own.storage.shape.replace(Shape::Unknown));
+                return Ok(());
+            }
+            value if value.is_sequence() && !is_pointer => {
+                return self.store_sequence(place, &value);
+            }
+            value => self.load(value)?,
+        };
+        let (kind, fields) = match value {
+            Value::Absent => return Ok(()),
+            Value::Ref(target, is_mutable) if is_new || is_pointer => {
+                return self.store_pointer(place, Rc::unwrap_or_clone(target), is_mutable);
+            }
+            // A standard method may return a number for a reference to one, or the reverse.
+            Value::Ref(target, _) => return self.store_at(place, Rc::unwrap_or_clone(target)),
+            value if is_pointer => return self.store_pointer(place, value, false),
+            Value::Number(number) if number.high.is_none() => {
+                return self.store_number(place, number);
+            }
+            Value::Number(number) => (
+                Kind::Class(Class::Wide),
+                <[_; 2]>::from(halves(number)).map(Value::from).into(),
+            ),
+            Value::Record(kind, fields) => (kind, fields),
+            sequence => return self.store_sequence(place, &sequence),
+        };
+        self.shape(storage, |_| {
+            Shape::Record(
+                kind.clone(),
+                fields.iter().map(|_| storage.child(None)).collect(),
+            )
+        });
+        let parts = match &*storage.shape.borrow() {
+            Shape::Record(own, parts) if own.is_like(&kind) && parts.len() == fields.len() => parts.clone(),
+            _ => return self.refuse("a variable holds one closure, grid or set of counters for good; choose between them with `if`"),
+        };
+        (parts.iter().zip(&*fields))
+            .try_for_each(|(part, field)| self.store_at(&place.part(part), field.clone()))
+    }
+
+    fn store_number(&mut self, place: &Place, mut number: Number) -> Flow<()> {
+        let (storage, scalar) = (&*place.storage, number.operand.scalar());
+        self.shape(storage, |this| {
+            Shape::Number(scalar, this.new_home(scalar, storage.copies))
+        });
+        let Shape::Number(_, home) = &*storage.shape.borrow() else {
+            return self.unexpected("a number in place of something else");
+        };
+        match home {
+            Home::Variable(_, stored) => stored.set(Some(
+                stored
+                    .get()
+                    .map_or(number.range, |own| own.union(number.range)),
+            )),
+            Home::Memory(..) if scalar == Scalar::Bool => number = self.cast(number, Scalar::U8),
+            _ => {}
+        }
+        let address = self.address(place, scalar, home);
+        self.emit(Statement::Store(address, number.operand));
+        Ok(())
+    }
+
+    fn store_sequence(&mut self, place: &Place, sequence: &Value) -> Flow<()> {
+        let Some(len) = self.slice(sequence.clone())?.len.constant() else {
+            return self.unexpected("a copy of a slice");
+        };
+        self.shape_array(&place.storage, len as usize);
+        self.store_elements(&place.clone().into(), sequence)
+    }
+
+    /// Both have one length.
+    pub fn store_elements(&mut self, target: &Value, sequence: &Value) -> Flow<()> {
+        let len = self.slice(sequence.clone())?.len;
+        let is_listed =
+            matches!(sequence, Value::List(list) if !super::constant::is_constant(&list.elements));
+        let is_short = len
+            .constant()
+            .is_some_and(|len| len <= MAX_UNROLLED_COPY as i128);
+        self.repeat(
+            len,
+            if is_listed || is_short {
+                Unroll::Fully
+            } else {
+                Unroll::By(1)
+            },
+            &mut |this, index| {
+                let (to, from) = (this.element(target, index)?, this.element(sequence, index)?);
+                this.store(&to, from)
+            },
+        )
+    }
+
+    /// An array of `make(0)`, `make(1)` and so on.
+    pub fn array_from(
+        &mut self,
+        len: usize,
+        make: &mut dyn FnMut(&mut Self, Number) -> Flow<Value>,
+    ) -> Flow<Value> {
+        if len <= MAX_LISTED {
+            let elements = (0..len).map(|index| make(self, index.into()));
+            return Ok(Value::list(elements.collect::<Flow<Vec<_>>>()?));
+        }
+        let place = self.new_variable();
+        self.shape_array(&place.storage, len);
+        let array = Value::from(place);
+        self.repeat(len.into(), Unroll::By(1), &mut |this, index| {
+            let (value, to) = (make(this, index)?, this.element(&array, index)?);
+            this.store(&to, value)
+        })?;
+        self.load(array)
+    }
+
+    /// The value of an immutable variable. A long list is put in an array once, not at each index.
+    pub fn settle(&mut self, value: Value) -> Flow<Value> {
+        match self.load(value)? {
+            Value::List(list)
+                if list.elements.len() > MAX_LISTED
+                    && !super::constant::is_constant(&list.elements) =>
+            {
+                self.copy(Value::List(list))
+            }
+            value => Ok(value),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Building a checked kernel for a device, and launching it.
+
+mod arguments;
+mod faults;
+mod memory;
+
+use std::sync::{Mutex, PoisonError};
+
+use dyncl::{
+    BuildFlag, DeviceKind, Feature, FpConfig, NdRange, Program, ProgramCache, Queue, Version,
+};
+
+pub(crate) use self::arguments::{Argument, Extent};
+pub(crate) use self::faults::Faults;
+pub use self::memory::{Memory, MemoryMut};
+use super::check::Checked;
+use super::ir::{Access, Parameter};
+use super::print::{Target, print};
+use super::scalar::Scalar;
+use crate::error::{Result, error};
+
+/// The work-items of a group, where the kernel allows. A driver would choose 1 for a prime count.
+const GROUP: usize = 256;
+const GPU_GROUP_COLUMNS: usize = 32;
+
+/// Whether a workaround of dyncl's table is on. A name that the table lacks is an error, never "off".
+fn needs(device: &dyncl::Device, workaround: &str) -> Result<bool> {
+    let entry = device.workarounds().find(|entry| entry.name == workaround);
+    let lack = || {
+        error!(
+            Unsupported,
+            "this dyncl lacks the workaround `{workaround}`"
+        )
+    };
+    entry.map(|entry| entry.on).ok_or_else(lack)
+}
+
+impl Target {
+    pub fn of(device: &dyncl::Device) -> Result<Self> {
+        Ok(Self {
+            is_cpu: device.kind()?.contains(DeviceKind::CPU)
+                && !needs(device, "gpu-style-kernels")?,
+            is_opencl_1_1: device.version() < Version::V1_2,
+            hides_zeros: needs(device, "hide-zeros")?,
+            detects_cut_loops: needs(device, "detect-cut-loops")?,
+            limits_nesting: needs(device, "shallow-branches")?,
+        })
+    }
+}
+
+/// A kernel on one queue. Any number of threads may launch it.
+pub(crate) struct Built {
+    queue: Queue,
+    /// It is locked only to enqueue a launch.
+    kernel: Mutex<dyncl::Kernel>,
+    parameters: Vec<Parameter>,
+    axes: usize,
+    can_fail: bool,
+    /// The most work-items in a group, and along each of OpenCL's axes.
+    group: (usize, [usize; 3]),
+}
+
+impl Built {
+    pub fn new(checked: &Checked, queue: &Queue, cache: Option<&ProgramCache>) -> Result<Self> {
+        let (device, form) = (queue.device(), checked.kernel());
+        let target = Target::of(device)?;
+        require_numbers(checked, device)?;
+        require_room_for_arguments(&form.parameters, device)?;
+        let printed = print(checked, target)?;
+
+        let language = if target.is_opencl_1_1 {
+            Version::V1_1
+        } else {
+            Version::V1_2
+        };
+        let mut builder = Program::builder(queue.context())
+            .source(&printed.source)
+            .language(language);
+        let mut devices = queue.context().devices().iter();
+        let rounds = |config: FpConfig| config.contains(FpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT);
+        if !target.is_opencl_1_1 && devices.all(|own| own.single_fp_config().is_ok_and(rounds)) {
+            builder = builder.flag(BuildFlag::CorrectlyRoundedDivideSqrt);
+        }
+        if needs(device, "no-optimization")? {
+            builder = builder.flag(BuildFlag::NoOptimization);
+        }
+        if let Some(cache) = cache {
+            builder = builder.cache(cache);
+        }
+        let kernel = builder.build()?.kernel("run")?;
+
+        let most = kernel.work_group_info(device)?.max_size()?.clamp(1, GROUP);
+        let limits = device.max_work_item_sizes()?;
+        let mut along = [0, 1, 2].map(|axis| limits.get(axis).map_or(1, |&own| own.clamp(1, most)));
+        if form.axes > 1 && !target.is_cpu {
+            along[0] = along[0].min(GPU_GROUP_COLUMNS);
+        }
+        Ok(Self {
+            queue: queue.clone(),
+            kernel: Mutex::new(kernel),
+            parameters: form.parameters.clone(),
+            axes: form.axes,
+            can_fail: printed.can_fail,
+            group: (most, along),
+        })
+    }
+
+    /// Enqueues the kernel, and does not wait. Returns its number among `faults`, if it can fail.
+    pub fn launch(
+        &self,
+        extent: Extent,
+        arguments: &mut [Argument<'_>],
+        faults: &mut Faults,
+    ) -> Result<Option<usize>> {
+        arguments::check(&self.parameters, arguments, self.axes, extent)?;
+        if extent.count() == 0 {
+            return Ok(None);
+        }
+        let stand_ins = arguments::stand_ins(&self.parameters, arguments, &self.queue)?;
+        let mut list = arguments::list(&self.parameters, arguments, &stand_ins);
+        extent.push(&mut list, self.axes);
+
+        let ((mut room, along), mut sides) = (self.group, extent.0);
+        sides.reverse();
+        let group = [0, 1, 2].map(|axis| {
+            let size = along[axis].min(room);
+            // One size serves all lengths, as some drivers compile a kernel anew for each.
+            let size = match (self.axes, axis) {
+                (1, 0) => size,
+                _ => size.min(sides[axis].next_power_of_two()),
+            };
+            room /= size;
+            size
+        });
+        let range = NdRange::new(sides).local(group).round_up();
+        let number = faults.pass(&self.queue, self.can_fail, &mut list)?;
+        let mut kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the kernel is what `print` made, and `check` accepted the arguments for its parameters.
+        // Work-items past the extent do nothing. The rules at the top of `trusted` do the rest.
+        unsafe { self.queue.launch(&mut kernel, range, &mut list)? };
+        drop(list);
+        faults.count(number);
+        Ok(number)
+    }
+}
+
+/// Refuses a device whose numbers are not Rust's, which the embedded profile allows.
+fn require_numbers(checked: &Checked, device: &dyncl::Device) -> Result<()> {
+    if checked.scalars.contains(&Scalar::F64) {
+        device.require(Feature::Fp64)?;
+    }
+    let lack = |what| {
+        Err(error!(
+            Unsupported,
+            "{device} is of the embedded profile, and lacks {what}"
+        ))
+    };
+    if device.profile()? != "EMBEDDED_PROFILE" {
+        Ok(())
+    } else if !device.extensions().contains("cles_khr_int64") {
+        lack("64-bit integers")
+    } else if checked.scalars.contains(&Scalar::F32)
+        && !(device.single_fp_config()?).contains(FpConfig::ROUND_TO_NEAREST | FpConfig::INF_NAN)
+    {
+        lack("floats that round to nearest and can be infinite")
+    } else {
+        Ok(())
+    }
+}
+
+fn require_room_for_arguments(parameters: &[Parameter], device: &dyncl::Device) -> Result<()> {
+    // Each is counted with the padding that may precede it.
+    let sizes = parameters.iter().map(|own| match own {
+        Parameter::Number(_) | Parameter::Memory(Access::Each | Access::Own, _) => 8,
+        Parameter::Memory(Access::Grid(3), _) => 24,
+        Parameter::Memory(..) => 16,
+    });
+    let (needed, most) = (sizes.sum::<usize>() + 32, device.max_parameter_size()?);
+    match needed <= most {
+        true => Ok(()),
+        false => Err(error!(
+            Unsupported,
+            "its arguments take {needed} bytes, and the device's limit is {most}; gather them in a struct"
+        )),
+    }
+}

@@ -1,0 +1,203 @@
+//! Printing a kernel as OpenCL C.
+//!
+//! Its parameters are those of the typed form, each with its length or sides, then the items along each
+//! axis, and last the [fault words](super::launch::Faults) and the launch's number.
+
+mod operation;
+mod statement;
+
+use std::fmt::Write;
+
+use super::check::{CUT_LOOP, Checked};
+use super::ir::{Access, Kernel, Label, Parameter, Statement, Variable, contains, walk};
+use super::passes::{Proved, prove};
+use super::scalar::{Scalar, USIZE};
+use crate::error::{Result, error};
+
+/// How deep branches may nest where that is limited. It leaves room for those of the driver's library.
+const MAX_LIMITED_NESTING: usize = 48;
+/// The longest kernel that is printed twice for speed.
+const MAX_REPEATED_STATEMENTS: usize = 64;
+
+/// Some compilers print their warnings, and a flag against that would stay on for NVIDIA's later builds.
+const PRELUDE: &str = "\
+#pragma OPENCL FP_CONTRACT OFF
+#pragma clang diagnostic ignored \"-Weverything\"
+#define CHECK(holds, site) fault = (holds) || fault ? fault : site
+";
+
+/// A launch that follows a failed one only passes the failure on.
+const SKIP_AFTER_FAILURE: &str = "    if (launch) {
+        uint earlier = faults[launch & 1];
+        if (earlier) { atomic_max(faults + (~launch & 1), earlier); return; }
+    }
+    uint fault = 0;
+";
+
+/// How the C depends on the device. The default suits a GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Target {
+    /// It is a CPU whose compiler makes vector code of loops.
+    pub is_cpu: bool,
+    pub is_opencl_1_1: bool,
+    // The rest are workarounds from dyncl's table, which says what each fault is.
+    pub hides_zeros: bool,
+    pub detects_cut_loops: bool,
+    pub limits_nesting: bool,
+}
+
+/// A program whose kernel `run` is safe to launch with arguments that fit its parameters.
+pub(crate) struct Printed {
+    pub source: String,
+    /// Whether it may write a fault word.
+    pub(super) can_fail: bool,
+}
+
+pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
+    if target.limits_nesting && checked.nesting > MAX_LIMITED_NESTING {
+        return Err(error!(
+            Unsupported,
+            "its branches, loops and early exits nest more than {MAX_LIMITED_NESTING} deep, which this device gets wrong"
+        ));
+    }
+    let Proved(Checked {
+        kernel, scalars, ..
+    }) = prove(checked.clone());
+    let mut printer = Printer {
+        kernel: &kernel,
+        target,
+        text: PRELUDE.into(),
+        depth: 1,
+        labels: Vec::new(),
+        label_count: 0,
+    };
+    if scalars.contains(&Scalar::F64) {
+        printer.text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    }
+    printer.head();
+    printer.text += SKIP_AFTER_FAILURE;
+    printer.items();
+    let has_loops = contains(&kernel.body, |own| matches!(own, Statement::For(_)));
+    let may_be_cut = target.detects_cut_loops && has_loops;
+    if may_be_cut {
+        // Once the iterations are used up, each loop ends after one. The compiler cannot know that
+        // the top bit of `launch` is clear.
+        printer.line("uint twice = 0;");
+        printer.line("for (uint i = launch >> 31; i < 2; i++) twice = twice * 3 + 1;");
+        printer.line(format_args!("if (twice != 4) fault = {CUT_LOOP};"));
+    }
+    let can_fail = may_be_cut || contains(&kernel.body, statement::can_fail);
+    if can_fail {
+        printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
+    }
+    let source = printer.text + "}\n";
+    Ok(Printed { source, can_fail })
+}
+
+struct Printer<'k> {
+    kernel: &'k Kernel,
+    target: Target,
+    text: String,
+    depth: usize,
+    /// The blocks around this point, and the number of each one's label in C.
+    labels: Vec<(Label, usize)>,
+    label_count: usize,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, code: impl std::fmt::Display) {
+        _ = writeln!(self.text, "{:1$}{code}", "", 4 * self.depth);
+    }
+
+    /// The tables, and all up to the kernel's first statement.
+    fn head(&mut self) {
+        for (index, variable) in self.kernel.variables.iter().enumerate() {
+            if let Variable::Table(scalar, values) = variable {
+                let values =
+                    Vec::from_iter(values.iter().map(|&own| operation::literal(*scalar, own)));
+                let (ty, values) = (scalar.name(), values.join(", "));
+                _ = writeln!(self.text, "constant {ty} v{index}[] = {{{values}}};");
+            }
+        }
+        self.text += "\nkernel void run(";
+        let len = USIZE.name();
+        for (index, parameter) in self.kernel.parameters.iter().enumerate() {
+            let name = format!("a{index}");
+            let access = match *parameter {
+                Parameter::Number(scalar) => {
+                    _ = write!(self.text, "{} {name}, ", scalar.name());
+                    continue;
+                }
+                Parameter::Memory(access, _) => access,
+            };
+            _ = write!(
+                self.text,
+                "global {}void *restrict {name}, ",
+                qualifier(access)
+            );
+            match access {
+                Access::Each | Access::Own => {}
+                Access::Grid(axes) => {
+                    (0..axes).for_each(|axis| _ = write!(self.text, "uint {name}_side{axis}, "));
+                }
+                _ => _ = write!(self.text, "{len} {name}_len, "),
+            }
+        }
+        let side = if self.kernel.axes == 1 { len } else { "uint" };
+        (0..self.kernel.axes).for_each(|axis| _ = write!(self.text, "{side} side{axis}, "));
+        self.text += "global uint *faults, uint launch) {\n";
+    }
+
+    /// Runs the body for the work-item's item, if there is one. The last axis is OpenCL's first.
+    fn items(&mut self) {
+        let Kernel { axes, body, .. } = self.kernel;
+        // With 32 bits, which hold the items of several axes, a GPU is faster and a CPU far slower.
+        let ty = if self.target.is_cpu || *axes == 1 {
+            "size_t"
+        } else {
+            "uint"
+        };
+        let (mut item, mut exists, mut whole_group_exists) =
+            (String::new(), Vec::new(), Vec::new());
+        for (axis, id) in (0..*axes).rev().enumerate() {
+            self.line(format_args!("{ty} at{axis} = get_global_id({id});"));
+            item = match axis {
+                0 => "at0".into(),
+                _ => format!("({item}) * side{axis} + at{axis}"),
+            };
+            exists.push(format!("at{axis} < side{axis}"));
+            whole_group_exists.push(format!(
+                "(get_group_id({id}) + 1) * get_local_size({id}) <= side{axis}"
+            ));
+        }
+        self.line(format_args!("{ty} item = {item};"));
+        for (index, variable) in self.kernel.variables.iter().enumerate() {
+            let ty = variable.scalar().name();
+            match variable {
+                Variable::Number(_) => self.line(format_args!("{ty} v{index} = 0;")),
+                Variable::Array(_, len) => self.line(format_args!("{ty} v{index}[{len}] = {{0}};")),
+                Variable::Table(..) => {}
+            }
+        }
+        let (mut statements, mut before) = (0, "");
+        walk(body, &mut |_| statements += 1);
+        // A test for each item would keep a CPU from making vector code.
+        if self.target.is_cpu && statements <= MAX_REPEATED_STATEMENTS {
+            self.braces(
+                format_args!("if ({}) ", whole_group_exists.join(" && ")),
+                body,
+            );
+            before = "else ";
+        }
+        self.braces(format_args!("{before}if ({}) ", exists.join(" && ")), body);
+    }
+}
+
+/// Two writes to a scattered element are no undefined behaviour to the compiler if they are `volatile`.
+fn qualifier(access: Access) -> &'static str {
+    match access {
+        Access::Read | Access::Grid(_) | Access::Each => "const ",
+        Access::Own => "",
+        Access::Atomic | Access::Scatter => "volatile ",
+    }
+}
