@@ -35,6 +35,12 @@ fn main() -> Result<()> {
     ops.normalise(min, 1.0 / (max - min), &mut column, &mut bins)?;
 
     println!("from {min} to {max}, mean {}", sum / values.len() as f32);
-    println!("histogram {:?}\n{ops:?}", bins.to_vec()?);
-    Ok(())
+    println!("histogram {:?}", bins.to_vec()?);
+    assert_eq!(bins.to_vec()?.iter().sum::<u32>() as usize, values.len());
+    assert!(values.iter().all(|x| (min..=max).contains(x)));
+    match place.reason() {
+        None => println!("column_stats: ok on {place}"),
+        Some(reason) => println!("column_stats: ok on the CPU ({reason})"),
+    }
+Ok(())
 }

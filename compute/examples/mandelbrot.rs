@@ -3,7 +3,9 @@
 //! Usage: `mandelbrot [FILE [WIDTH]]`
 #![forbid(unsafe_code)]
 
-use std::{env, error::Error, fs::File};
+mod support;
+
+use std::env;
 
 use dyncl_compute::{Place, Tensor};
 
@@ -11,7 +13,7 @@ use dyncl_compute::{Place, Tensor};
 mod picture {
     use dyncl_compute::Grid;
 
-    const TURNS: u32 = 100;
+    const ITERATIONS: u32 = 100;
     const WEIGHTS: [f32; 3] = [0.25, 0.5, 0.25];
 
     /// How long each point takes to escape, from 0 to 1. One that stays gets 0.
@@ -19,14 +21,12 @@ mod picture {
     pub fn escape(#[at] [row, column]: [usize; 2], step: f32, time: &mut f32) {
         let [re, im] = [column as f32 * step - 2.1, row as f32 * step - 1.125];
         let [mut x, mut y] = [re, im];
-        for turn in 0..TURNS {
+        for iteration in 0..ITERATIONS {
             if x * x + y * y > 4.0 {
-                *time = turn as f32 * (1.0 / TURNS as f32);
+                *time = iteration as f32 * (1.0 / ITERATIONS as f32);
                 return;
             }
-            let next_x = x * x - y * y + re;
-            y = 2.0 * x * y + im;
-            x = next_x;
+            (x, y) = (x * x - y * y + re, 2.0 * x * y + im);
         }
         *time = 0.0;
     }
@@ -49,7 +49,7 @@ mod picture {
     }
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> support::Result<()> {
     let path = env::args().nth(1).unwrap_or("mandelbrot.png".into());
     let width: u16 = env::args().nth(2).map_or(Ok(1200), |text| text.parse())?;
     let (columns, rows) = (usize::from(width), usize::from(width) * 3 / 4);
@@ -61,11 +61,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     kernels.escape(3.0 / f32::from(width), &mut times)?;
     kernels.paint(&times, &mut pixels)?;
 
-    let mut png = png::Encoder::new(File::create(&path)?, columns as u32, rows as u32);
-    png.set_color(png::ColorType::Rgb);
-    let mut writer = png.write_header()?;
-    writer.write_image_data(&pixels.to_vec()?)?;
-    writer.finish()?;
-    println!("wrote {path:?}\n{kernels:?}");
+    support::write_png(&path, [rows, columns], &pixels.to_vec()?)?;
+
+    let (step, times) = (3.0 / f32::from(width), times.to_vec()?);
+    for (index, &time) in times.iter().enumerate().step_by(37) {
+        let mut expected = 0.0;
+        picture::escape([index / columns, index % columns], step, &mut expected);
+        assert_eq!(time, expected);
+    }
+    support::report("mandelbrot", &place);
     Ok(())
 }

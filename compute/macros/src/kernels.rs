@@ -16,6 +16,8 @@ pub fn kernels(functions: &[Marked], context: &Context) -> TokenStream {
     for function in functions {
         let made = function.kind().and_then(|kind| match kind {
             Kind::Helper => Ok(None),
+// Its twin has the error.
+_ if twin::require_plain(&function.item.sig).is_err() => Ok(None),
             Kind::Kernel => launch(function, context).map(Some),
             Kind::Reduce { identity, map } => {
                 reduce(function, &identity, map.as_ref(), functions, context).map(Some)

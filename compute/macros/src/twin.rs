@@ -162,13 +162,7 @@ pub fn turbofish(generics: &Generics) -> TokenStream {
     quote!(::<#(#given),*>)
 }
 
-impl Standalone {
-    pub fn new(
-        owner: Option<&Owner>,
-        signature: &Signature,
-        block: &Block,
-        context: &Context,
-    ) -> Result<Self> {
+pub fn require_plain(signature: &Signature) -> Result<()> {
         if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.abi.is_some()
         {
             return refuse(
@@ -182,6 +176,17 @@ impl Standalone {
                 "a device has no `dyn`; take a type parameter or an enum, or mark this `#[host]`",
             );
         }
+Ok(())
+}
+
+impl Standalone {
+    pub fn new(
+        owner: Option<&Owner>,
+        signature: &Signature,
+        block: &Block,
+        context: &Context,
+    ) -> Result<Self> {
+require_plain(signature)?;
         let (name, own_arguments) = (&signature.ident, turbofish(&signature.generics));
         let mut signature = bounded(signature, context);
         for input in &mut signature.inputs {

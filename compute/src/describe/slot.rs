@@ -100,10 +100,14 @@ impl<T, U> Tried<Option<U>> for Option<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, U, E> Tried<Result<U, E>> for Result<T, E> {
+impl<T, U, E: Same<F>, F> Tried<Result<U, F>> for Result<T, E> {
     type Output = T;
     const IS_OPTION: bool = false;
 }
+
+pub trait Same<T> {}
+
+impl<T> Same<T> for T {}
 
 /// An argument of `println!`. As a method's receiver, it may be behind references.
 pub trait Printable: Value {

@@ -50,7 +50,7 @@ impl Items {
         rayon::iter::split((all, outputs), halve).try_for_each(run)
     }
 
-    /// Whether so many items of a kernel, or lanes of a pass, are best run by the calling thread.
+    /// Whether so many items of a kernel or a pass are best run by the calling thread.
     fn is_small(&self, stage: Stage, items: usize) -> bool {
         let weight = || self.prepared.lowered(stage).ok()?.weight;
         items == 1
@@ -108,7 +108,7 @@ impl Items {
                 add(Row::flat(first), &mut results[..end - first]);
             })
         };
-        match count <= BLOCK || count < MANY_ITEMS && self.is_small(stage, partials.len()) {
+        match count <= BLOCK || self.is_small(stage, count) {
             true => partials
                 .chunks_mut(LANES)
                 .enumerate()

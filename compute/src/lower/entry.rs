@@ -74,7 +74,7 @@ pub(crate) struct Lowered {
     /// That of the number 1 is first. One that has been optimised away is `None`.
     pub sites: Vec<Option<Site>>,
     pub printers: Vec<Printer>,
-    /// The operations of one item, if they are bounded.
+    /// The operations of one item, or of one value that is reduced, if they are bounded.
     pub weight: Option<u64>,
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn lower(description: &Description, stage: Stage) -> Result<Lowered> 
             Lowering {
                 sources, printers, ..
             },
-        ) = (weight(&kernel.body), lowering);
+        ) = (lowering.weight.or_else(|| weight(&kernel.body)), lowering);
         Ok(Lowered {
             checked: check(kernel)?,
             sources,
@@ -318,7 +318,8 @@ impl Lowering {
             this.store(&total, combined)
         };
         let (trial, _) = self.nested(|this| step(this, steps))?;
-        let is_light = weight(&trial).is_some_and(|weight| weight <= MAX_UNROLLED_WEIGHT);
+        self.weight = weight(&trial);
+let is_light = self.weight.is_some_and(|weight| weight <= MAX_UNROLLED_WEIGHT);
         let is_whole = if is_light {
             self.equal(steps, BLOCK / LANES)
         } else {

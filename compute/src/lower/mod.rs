@@ -85,6 +85,8 @@ struct Lowering {
     serial: u32,
     /// The serial number of the oldest storage that has changed its shape in the innermost loop.
     oldest_change: u32,
+    /// The operations of a reduction's step.
+    weight: Option<u64>,
     work: usize,
     depth: usize,
 }

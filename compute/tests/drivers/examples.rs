@@ -1,61 +1,71 @@
 //! The examples, run as a user would, give the same on the device and with no OpenCL.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::io::Cursor;
 
 use test_harness::{Outcome, cases, example, run};
 
 use crate::fixture::at_own_version;
 
-cases![
-    column_stats_gives_the_same_answers,
-    mandelbrot_writes_the_same_picture
-];
+cases![column_stats_gives_the_same_answers, mandelbrot_writes_the_same_picture, path_tracer_draws_its_scene];
 
-/// The environment of a run, and its last line.
-type Run = (Option<(&'static str, &'static str)>, String);
-
-/// A CPU's driver or a simulator is used only if it is asked for.
-fn places() -> dyncl::Result<[Run; 3]> {
+/// Runs an example on the device, with no OpenCL, and with no choice made.
+fn run_everywhere(name: &str, arguments: &[&OsStr], mut after_each: impl FnMut(&str) -> Outcome) -> Outcome {
     let device = dyncl::Queue::auto()?.device().clone();
-    let (there, here) = (format!("Kernels(on {device})"), "Kernels(on the host)");
+    let (there, here) = (format!("{name}: ok on {device}"), format!("{name}: ok on the CPU ("));
+    // A CPU's driver or a simulator is used only if it is asked for.
     let is_cpu = device.kind()?.contains(dyncl::DeviceKind::CPU);
-    Ok([
-        (Some(("DYNCL_DEVICE", "0:0")), there.clone()),
-        (Some(("OPENCL_LIBRARY", "/no/such/library")), here.into()),
-        (None, if is_cpu { here.into() } else { there }),
-    ])
+    for (environment, place) in [
+        (Some(("DYNCL_DEVICE", "0:0")), &there),
+        (Some(("OPENCL_LIBRARY", "/no/such/library")), &here),
+        (None, if is_cpu { &here } else { &there }),
+    ] {
+        let finished = run(example(name)?.args(arguments).envs(environment))?;
+        let (stdout, stderr) = (&finished.stdout, &finished.stderr);
+        let is_there = stdout.lines().last().is_some_and(|last| last.starts_with(place));
+        assert!(finished.success() && is_there && stderr.is_empty(), "{stdout}{stderr}");
+        after_each(stdout)?;
+    }
+    Ok(())
+}
+
+/// Passes each run's pixels to `check`.
+fn draw_everywhere(name: &str, width: &str, mut check: impl FnMut(&[[u8; 3]])) -> Outcome {
+    at_own_version()?;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("picture.png");
+    run_everywhere(name, &[path.as_ref(), width.as_ref()], |_| {
+        let mut reader = png::Decoder::new(Cursor::new(fs::read(&path)?)).read_info()?;
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut bytes)?;
+        check(bytes.as_chunks().0);
+        Ok(fs::remove_file(&path)?)
+    })
 }
 
 fn column_stats_gives_the_same_answers() -> Outcome {
-    for (environment, place) in places()? {
-        let finished = run(example("column_stats")?.envs(environment))?;
-        finished.assert_ends_with(&place);
+    run_everywhere("column_stats", &[], |stdout| {
         let answers = "from -40 to 623.6, mean 125.76346\n\
                        histogram [38704, 21131, 14216, 10550, 7410, 4428, 2648, 913]\n";
-        assert!(finished.stdout.starts_with(answers), "{}", finished.stdout);
-    }
-    Ok(())
+        assert!(stdout.starts_with(answers), "{stdout}");
+        Ok(())
+    })
 }
 
 fn mandelbrot_writes_the_same_picture() -> Outcome {
-    at_own_version()?;
-    let (folder, mut pictures) = (tempfile::tempdir()?, Vec::new());
-    let path = folder.path().join("picture.png");
-    for (environment, place) in places()? {
-        run(example("mandelbrot")?
-            .arg(&path)
-            .arg("36")
-            .envs(environment))?
-        .assert_ends_with(&place);
-        let mut pixels = vec![0; 36 * 27 * 3];
-        png::Decoder::new(std::io::Cursor::new(fs::read(&path)?))
-            .read_info()?
-            .next_frame(&mut pixels)?;
-        pictures.push(pixels);
-    }
-    assert_eq!(pictures[0], pictures[1]);
-    // The origin is in the set, and its edge is bright.
-    assert_eq!(pictures[0][(13 * 36 + 24) * 3..][..3], [0; 3]);
-    assert!(pictures[0].contains(&255));
-    Ok(())
+    let mut first = None;
+    draw_everywhere("mandelbrot", "36", |pixels| {
+        assert_eq!(pixels, first.get_or_insert_with(|| pixels.to_vec()));
+        // The origin is in the set, and its edge is bright.
+        assert_eq!(pixels[13 * 36 + 24], [0; 3]);
+        assert!(pixels.as_flattened().contains(&255));
+    })
+}
+
+fn path_tracer_draws_its_scene() -> Outcome {
+    draw_everywhere("path_tracer", "32", |pixels| {
+        let ([_, _, sky], [red, _, blue]) = (pixels[0], pixels[9 * 32 + 6]);
+        assert!(sky > 180 && red / 2 > blue, "{sky}, {red}, {blue}");
+    })
 }
