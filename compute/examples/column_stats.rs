@@ -42,5 +42,5 @@ fn main() -> Result<()> {
         None => println!("column_stats: ok on {place}"),
         Some(reason) => println!("column_stats: ok on the CPU ({reason})"),
     }
-Ok(())
+    Ok(())
 }

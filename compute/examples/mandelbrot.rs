@@ -35,10 +35,9 @@ mod picture {
     #[kernel]
     pub fn paint(#[at] at: [usize; 2], times: Grid<f32>, pixel: &mut [u8; 3]) {
         let mut time = 0.0;
-        for down in 0..3 {
-            for right in 0..3 {
-                let neighbour = times.clamped(at, [down as i32 - 1, right as i32 - 1]);
-                time += WEIGHTS[down] * WEIGHTS[right] * neighbour;
+        for (down, row_weight) in (-1..).zip(WEIGHTS) {
+            for (right, weight) in (-1..).zip(WEIGHTS) {
+                time += row_weight * weight * times.clamped(at, [down, right]);
             }
         }
         *pixel = [level(time * 2.0), level(time * 4.0), level(time * 9.0)];

@@ -106,7 +106,9 @@ mod tracer {
     impl Noise {
         /// From -1 to 1.
         fn draw(&mut self) -> f32 {
-            self.0 = (self.0 ^ self.0 >> 15).wrapping_mul(0x2C1B_3C6D).wrapping_add(1);
+            self.0 = (self.0 ^ self.0 >> 15)
+                .wrapping_mul(0x2C1B_3C6D)
+                .wrapping_add(1);
             self.0 as i32 as f32 / i32::MAX as f32
         }
 
@@ -128,7 +130,10 @@ mod tracer {
             let direction = match sphere.material {
                 Material::Matte(colour) => {
                     filter = filter * colour;
-                    let shadow = Ray { origin, direction: TO_THE_SUN };
+                    let shadow = Ray {
+                        origin,
+                        direction: TO_THE_SUN,
+                    };
                     if scene.iter().all(|own| own.hit(&shadow).is_none()) {
                         light = light + filter * normal.dot(TO_THE_SUN).max(0.0);
                     }
@@ -140,16 +145,26 @@ mod tracer {
                     mirrored + noise.direction() * roughness
                 }
             };
-            ray = Ray { origin, direction: direction.unit() };
+            ray = Ray {
+                origin,
+                direction: direction.unit(),
+            };
         }
         light
     }
 
     #[kernel]
-    pub fn render(#[at] [row, column]: [usize; 2], width: u16, samples: u16, scene: &[Sphere], pixel: &mut [u8; 3]) {
+    pub fn render(
+        #[at] [row, column]: [usize; 2],
+        width: u16,
+        samples: u16,
+        scene: &[Sphere],
+        pixel: &mut [u8; 3],
+    ) {
         let mut noise = Noise(((row << 16 | column) as u32).wrapping_mul(0x9E37_79B9));
         let sum = (0..samples).fold(Vec3::default(), |sum, _| {
-            let [x, y] = [column, row].map(|at| (at as f32 + noise.draw() * 0.5) / f32::from(width));
+            let [x, y] =
+                [column, row].map(|at| (at as f32 + noise.draw() * 0.5) / f32::from(width));
             let (origin, direction) = (Vec3(0.0, 1.2, 6.0), Vec3(x - 0.5, 0.23 - y, -1.0).unit());
             sum + trace(scene, Ray { origin, direction }, &mut noise)
         });
@@ -164,12 +179,24 @@ fn main() -> support::Result<()> {
     let shape = [usize::from(width) * 9 / 16, usize::from(width)];
     let metal = |tint, roughness| Material::Metal { tint, roughness };
     let scene = [
-        (Vec3(0.0, -100.0, 0.0), 100.0, Material::Matte(Vec3(0.5, 0.5, 0.45))),
-        (Vec3(-1.8, 0.7, 0.0), 0.7, Material::Matte(Vec3(0.8, 0.15, 0.1))),
+        (
+            Vec3(0.0, -100.0, 0.0),
+            100.0,
+            Material::Matte(Vec3(0.5, 0.5, 0.45)),
+        ),
+        (
+            Vec3(-1.8, 0.7, 0.0),
+            0.7,
+            Material::Matte(Vec3(0.8, 0.15, 0.1)),
+        ),
         (Vec3(0.0, 1.0, -0.5), 1.0, metal(Vec3(0.9, 0.9, 0.9), 0.0)),
         (Vec3(1.7, 0.6, 0.6), 0.6, metal(Vec3(0.9, 0.7, 0.3), 0.3)),
     ];
-    let scene = scene.map(|(centre, radius, material)| Sphere { centre, radius, material });
+    let scene = scene.map(|(centre, radius, material)| Sphere {
+        centre,
+        radius,
+        material,
+    });
 
     let (place, samples) = (Place::auto(), (width / 8).clamp(1, 100));
     let mut pixels = vec![[0; 3]; shape[0] * shape[1]];
@@ -181,7 +208,10 @@ fn main() -> support::Result<()> {
     let differing = sampled.clone().filter(|&index| {
         let (at, mut pixel) = ([index / shape[1], index % shape[1]], [0; 3]);
         tracer::render(at, width, samples, &scene, &mut pixel);
-        pixel.iter().zip(pixels[index]).any(|(a, b)| a.abs_diff(b) > 8)
+        pixel
+            .iter()
+            .zip(pixels[index])
+            .any(|(a, b)| a.abs_diff(b) > 8)
     });
     assert!(differing.count() <= sampled.count() / 10);
     support::report("path_tracer", &place);

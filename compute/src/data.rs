@@ -48,6 +48,39 @@ impl<T, S: Holds<T> + ?Sized> Input<T> for S {}
 #[diagnostic::do_not_recommend]
 impl<T, S: HoldsMut<T> + ?Sized> Output<T> for S {}
 
+/// Rows with gaps between them, for a parameter that gives each item a row.
+///
+/// ```
+/// #[dyncl_compute::device]
+/// mod ops {
+///     #[kernel]
+///     pub fn mirror(row: &mut [u8]) {
+///         row.reverse();
+///     }
+/// }
+///
+/// use dyncl_compute::{Padded, Place};
+///
+/// let mut pixels = [1, 2, 3, 0, 4, 5, 6];
+/// ops::Kernels::new(&Place::auto())?.mirror(&mut Padded::new(&mut pixels, [2, 3], 4))?;
+/// assert_eq!(pixels, [3, 2, 1, 0, 6, 5, 4]);
+/// # Ok::<(), dyncl_compute::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Padded<S> {
+    data: S,
+    shape: [usize; 2],
+    pitch: usize,
+}
+
+impl<S> Padded<S> {
+    /// `[rows, columns]` of `data`, in rows that start `pitch` apart. Columns and the pitch count the
+    /// parameter's elements. The last row needs no gap after it.
+    pub fn new(data: S, shape: [usize; 2], pitch: usize) -> Self {
+        Self { data, shape, pitch }
+    }
+}
+
 mod sealed {
     use super::{Buffer, Context, Memory, MemoryMut, Queue, Result};
 
@@ -55,6 +88,11 @@ mod sealed {
         fn element_count(&self) -> usize;
 
         fn given_shape(&self) -> Option<&[usize]> {
+            None
+        }
+
+        /// How far apart its rows start, if they are padded.
+        fn pitch(&self) -> Option<usize> {
             None
         }
 
@@ -340,7 +378,7 @@ impl<T: KernelType, H> DataMut for BufferSliceMut<'_, T, H> {
 
 /// Types that stand for another: references, and data with a shape.
 macro_rules! wrappers {
-    ($([$($generics:tt)*] $ty:ty, |$this:ident| $inner:expr, $shape:expr $(, $is_mutable:ident)?;)+) => {$(
+    ($([$($generics:tt)*] $ty:ty, |$this:ident| $inner:expr, $shape:expr, $pitch:expr $(, $is_mutable:ident)?;)+) => {$(
         impl<$($generics)*> Data for $ty where S: Data {
             fn element_count(&self) -> usize {
                 let $this = self;
@@ -350,6 +388,11 @@ macro_rules! wrappers {
             fn given_shape(&self) -> Option<&[usize]> {
                 let $this = self;
                 $shape
+            }
+
+            fn pitch(&self) -> Option<usize> {
+                let $this = self;
+                $pitch
             }
 
             fn resident(&self, context: &Context) -> Result<Option<&dyn Memory>> {
@@ -408,7 +451,8 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    [S: ?Sized] &S, |this| **this, S::given_shape(this);
-    [S: ?Sized] &mut S, |this| **this, S::given_shape(this), mutable;
-    [S, const AXES: usize] (S, [usize; AXES]), |this| this.0, Some(&this.1), mutable;
+    [S: ?Sized] &S, |this| **this, S::given_shape(this), S::pitch(this);
+    [S: ?Sized] &mut S, |this| **this, S::given_shape(this), S::pitch(this), mutable;
+    [S, const AXES: usize] (S, [usize; AXES]), |this| this.0, Some(&this.1), this.0.pitch(), mutable;
+    [S] Padded<S>, |this| this.data, Some(&this.shape), Some(this.pitch), mutable;
 }

@@ -1,9 +1,9 @@
-//! Inputs of rows and columns, whose accesses cannot fail.
+//! Inputs of rows and columns.
 
 use crate::error::{Result, error};
 use crate::trusted::passes::ranges::MAX_VOLUME;
 
-/// A kernel's read-only view of rows and columns, for stencils. Its accesses need no check.
+/// A kernel's read-only view of rows and columns, for stencils and tiles.
 ///
 /// `Grid<T, 3>` has layers, rows and columns.
 ///
@@ -44,6 +44,12 @@ impl<'a, T: Copy, const N: usize> Grid<'a, T, N> {
         self.shape
     }
 
+    /// The element at `[row, column]`, if that is in the grid. `grid[[row, column]]` is a check instead.
+    #[inline]
+    pub fn get(&self, at: [usize; N]) -> Option<T> {
+        self.find(at).copied()
+    }
+
     /// The element at `[row, column]` plus an offset or, outside the grid, the nearest one.
     #[inline]
     pub fn clamped(&self, at: [usize; N], offset: [i32; N]) -> T {
@@ -54,6 +60,29 @@ impl<'a, T: Copy, const N: usize> Grid<'a, T, N> {
         }
         // SAFETY: each coordinate is below its side, and `new` saw that the sides' product is the length.
         unsafe { *self.elements.get_unchecked(index) }
+    }
+}
+
+impl<T, const N: usize> Grid<'_, T, N> {
+    #[inline]
+    fn find(&self, at: [usize; N]) -> Option<&T> {
+        let index = at
+            .into_iter()
+            .zip(self.shape)
+            .try_fold(0, |index, (at, side)| {
+                (at < side).then(|| index * side + at)
+            })?;
+        self.elements.get(index)
+    }
+}
+
+impl<T, const N: usize> std::ops::Index<[usize; N]> for Grid<'_, T, N> {
+    type Output = T;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, at: [usize; N]) -> &T {
+        self.find(at).expect("index out of bounds")
     }
 }
 

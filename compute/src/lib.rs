@@ -3,14 +3,20 @@
 // The library's own `#[device]` module names the crate as any other does.
 extern crate self as dyncl_compute;
 
+mod append;
+mod atomics;
 mod counters;
 mod data;
 mod describe;
 mod error;
 mod grid;
+mod group;
 mod host;
 mod lower;
+mod philox;
 mod run;
+mod scatter;
+mod search;
 mod tree;
 mod trusted;
 mod types;
@@ -22,21 +28,31 @@ pub use dyncl::{self, Error, ErrorKind, Place, Result, Tensor};
 /// The [crate's page](crate) describes the language and the methods of `Kernels`.
 pub use dyncl_compute_macros::device;
 
+pub use self::append::Append;
+pub use self::atomics::{AtomicValue, Atomics};
 pub use self::counters::Counters;
-pub use self::data::{Input, Output};
+pub use self::data::{Input, Output, Padded};
 pub use self::grid::Grid;
+pub use self::group::{Group, Lane, Lanes};
+pub use self::philox::random;
+pub use self::scatter::Scatter;
+pub use self::search::Search;
 pub use self::value::Value;
 
 /// What the generated code calls. All of it is safe, whatever it is given.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::append::List;
     pub use crate::counters::{atomics, counters};
     pub use crate::describe::builtins::{Foreign, functions, traits};
     pub use crate::describe::*;
-    pub use crate::host::{At, grid, slice, slice_mut};
+    pub use crate::group::{load, store};
+    pub use crate::host::{At, Monoid, grid, rows, rows_mut, slice, slice_mut};
     pub use crate::run::{
-        Argument, DescribeEntry, Description, Entry, Parameter, Reduction, Role, Runner,
+        Argument, DescribeEntry, Description, Entry, Outcome, Parameter, Reduction, Role, Runner,
     };
+    pub use crate::scatter::scatter;
+    pub use crate::search::open_search;
     pub use crate::tree::*;
     pub use crate::types::{Class, Declaration, Type, Variant, Words};
     pub use crate::value::{Declared, decode_tag, encode_absent, skip_absent};

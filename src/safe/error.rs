@@ -84,6 +84,13 @@ pub enum ErrorKind {
     CommandFailed,
     /// A kernel of `dyncl-compute` did what panics in Rust. The device still works. See [`Error::location`].
     FailedCheck,
+    /// A kernel of `dyncl-compute` appended more values than its list has room for.
+    ListFull {
+        /// How many it appended.
+        needed: usize,
+    },
+    /// The app ended a search of `dyncl-compute` early.
+    Cancelled,
     /// The driver reported success, but its answer cannot be right.
     BadAnswer,
     /// The operating system refused something, such as a thread or a process.

@@ -1,4 +1,5 @@
-//! What the examples that draw share.
+//! What the examples share.
+#![allow(dead_code)]
 
 use std::error::Error;
 use std::fs::File;

@@ -3,12 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, GenericParam, Generics, Ident, Pat, Result, parse_quote_spanned};
+use syn::{Expr, GenericParam, Generics, Ident, Result, Type, parse_quote, parse_quote_spanned};
 
 use crate::module::Context;
 use crate::names::marker_of;
 use crate::refuse;
-use crate::signature::{Kind, Marked, Parameter, Role, result_of};
+use crate::signature::{Kind, Marked, Parameter, Role, result_of, ungrouped};
+use crate::stages::Stages;
 use crate::twin::{self, allow_all, name_of, turbofish};
 
 pub fn kernels(functions: &[Marked], context: &Context) -> TokenStream {
@@ -16,12 +17,23 @@ pub fn kernels(functions: &[Marked], context: &Context) -> TokenStream {
     for function in functions {
         let made = function.kind().and_then(|kind| match kind {
             Kind::Helper => Ok(None),
-// Its twin has the error.
-_ if twin::require_plain(&function.item.sig).is_err() => Ok(None),
+            // Its twin has the error.
+            _ if twin::require_plain(&function.item.sig).is_err() => Ok(None),
             Kind::Kernel => launch(function, context).map(Some),
-            Kind::Reduce { identity, map } => {
-                reduce(function, &identity, map.as_ref(), functions, context).map(Some)
-            }
+            Kind::Find => find(function, context).map(Some),
+            Kind::Reduce {
+                identity,
+                map,
+                is_by_row,
+            } => reduce(
+                function,
+                &identity,
+                map.as_ref(),
+                is_by_row,
+                functions,
+                context,
+            )
+            .map(Some),
         });
         match made {
             Ok(Some(entry)) => {
@@ -91,135 +103,6 @@ struct Entry {
     plain: Option<TokenStream>,
 }
 
-/// What the parameters of a kernel or a map become, at each stage of a launch.
-#[derive(Default)]
-struct Stages {
-    described: Vec<TokenStream>,
-    declared: Vec<TokenStream>,
-    arguments: Vec<TokenStream>,
-    on_host: TokenStream,
-    /// Nested pairs, which are split among threads.
-    outputs: TokenStream,
-    in_piece: TokenStream,
-    /// Cuts the slices to `__len` items, so that the innermost loop has no checks.
-    in_row: TokenStream,
-    for_item: Vec<TokenStream>,
-}
-
-fn stages(parameters: &[Parameter], context: &Context) -> Stages {
-    let (mut all, root) = (
-        Stages {
-            outputs: quote!(()),
-            ..Stages::default()
-        },
-        &context.root,
-    );
-    for (
-        index,
-        Parameter {
-            pattern,
-            role,
-            ty,
-            is_borrowed,
-        },
-    ) in parameters.iter().enumerate()
-    {
-        let (name, lend) = (name_for(pattern, index), is_borrowed.then(|| quote!(&)));
-        let (input, output) = (
-            quote!(&(impl #root::Input<#ty> + ?Sized)),
-            quote!(&mut (impl #root::Output<#ty> + ?Sized)),
-        );
-        let (variant, declared, argument) = match role {
-            Role::At => (
-                quote!(At(<#ty as __private::At>::AXES)),
-                None,
-                quote!(Index),
-            ),
-            Role::Value if *is_borrowed => {
-                (quote!(Value), Some(quote!(&#ty)), quote!(Value(#name)))
-            }
-            Role::Value => (quote!(Value), Some(quote!(#ty)), quote!(Value(&#name))),
-            Role::Each => (quote!(Each), Some(input), quote!(input::<#ty, _>(&#name))),
-            Role::Slice => (quote!(Slice), Some(input), quote!(input::<#ty, _>(&#name))),
-            Role::Grid(axes) => (
-                quote!(Grid(#axes)),
-                Some(input),
-                quote!(input::<#ty, _>(&#name)),
-            ),
-            Role::Mut => (
-                quote!(Mut),
-                Some(output),
-                quote!(output::<#ty, _>(&mut &mut *#name)),
-            ),
-            Role::Counters => (
-                quote!(Counters),
-                Some(output),
-                quote!(output::<#ty, _>(&mut &mut *#name)),
-            ),
-        };
-        let shown = name.unraw().to_string();
-        all.described.push(quote!(__private::Parameter { name: #shown, role: __private::Role::#variant, ty: <#ty as #root::Value>::ty() }));
-        all.declared.extend(declared.map(|ty| quote!(#name: #ty)));
-        all.arguments.push(quote!(__private::Argument::#argument));
-        all.on_host.extend(match role {
-            Role::Each | Role::Slice => quote!(let #name = __private::slice::<#ty, _>(#name)?;),
-            Role::Grid(axes) => quote!(let #name = __private::grid::<#ty, _, #axes>(#name)?;),
-            Role::Mut => quote!(let #name = __private::slice_mut::<#ty, _>(#name)?;),
-            Role::Counters => quote!(let #name = __private::atomics(__private::slice_mut(#name)?);),
-            Role::Value | Role::At => quote!(),
-        });
-        let passed = |value| {
-            if *is_borrowed {
-                quote!(&#value)
-            } else {
-                quote!(::core::clone::Clone::clone(&#value))
-            }
-        };
-        all.for_item.push(match role {
-            Role::At => quote!(<#ty as __private::At>::along(__row, __item)),
-            Role::Each => {
-                all.in_row
-                    .extend(quote!(let #name = &#name[__row.first..][..__len];));
-                passed(quote!(#name[__item]))
-            }
-            Role::Mut => {
-                let others = &all.outputs;
-                all.outputs = quote!((#name, #others));
-                all.in_row
-                    .extend(quote!(let #name = &mut #name[__row.offset..][..__len];));
-                quote!(&mut #name[__item])
-            }
-            Role::Counters => {
-                all.in_piece
-                    .extend(quote!(let #name = __private::counters(#name);));
-                quote!(&#name)
-            }
-            // A copy of the thread's own stays in registers.
-            Role::Value if !is_borrowed => {
-                all.in_piece
-                    .extend(quote!(let #name = ::core::clone::Clone::clone(&#name);));
-                passed(quote!(#name))
-            }
-            Role::Value | Role::Slice | Role::Grid(_) => {
-                all.in_piece.extend(quote!(let #name = #name;));
-                if matches!(role, Role::Grid(_)) {
-                    quote!(#lend #name)
-                } else {
-                    quote!(#name)
-                }
-            }
-        });
-    }
-    all
-}
-
-fn name_for(pattern: &Pat, index: usize) -> Ident {
-    match pattern {
-        Pat::Ident(pattern) => pattern.ident.clone(),
-        _ => format_ident!("argument_{index}"),
-    }
-}
-
 /// The generics of an entry: those of its functions, whose types must cross threads.
 fn generics_of(functions: &[&Marked], context: &Context) -> Generics {
     let (mut all, root) = (Generics::default(), &context.root);
@@ -283,6 +166,8 @@ fn entry(
         body(&ty),
         quote::quote_spanned!(name.span()=> ::core::line!()),
     );
+    let is_search = matches!(function.kind(), Ok(Kind::Find));
+    let watcher = is_search.then(|| quote!('__watcher,));
     let docs = function
         .item
         .attrs
@@ -301,20 +186,24 @@ fn entry(
                         parameters: ::std::vec![#(#described),*],
                         item: #item,
                         reduction: #reduction,
+                        is_search: #is_search,
                     }
                 }
             }
         },
         method: quote! {
             #(#docs)*
-            #visibility fn #name #declare(&self, #(#declared),*) -> #root::Result<#result> #bounds { #body }
+            #visibility fn #name<#watcher #parameters>(&self, #(#declared),*) -> #root::Result<#result> #bounds { #body }
         },
         plain: parameters.is_empty().then_some(ty),
     })
 }
 
 fn launch(kernel: &Marked, context: &Context) -> Result<Entry> {
-    let (stages, name) = (stages(&kernel.parameters()?, context), kernel.name());
+    let (stages, name) = (
+        Stages::new(&kernel.parameters()?, false, context),
+        kernel.name(),
+    );
     let Stages {
         arguments,
         on_host,
@@ -322,29 +211,47 @@ fn launch(kernel: &Marked, context: &Context) -> Result<Entry> {
         in_piece,
         in_row,
         for_item,
+        after_group,
+        lists,
         ..
     } = &stages;
     let (generics, given) = (
         generics_of(&[kernel], context),
         turbofish(&kernel.item.sig.generics),
     );
+    let call = quote!(self::#name #given(#(#for_item),*););
+    let run = match stages.has_group {
+        true => quote! {
+            let __first = __piece.first();
+            for __group in __piece.groups() { #in_row #call #after_group }
+        },
+        false => quote! {
+            for __row in __piece.rows() {
+                let __len = __row.len;
+                #in_row
+                for __item in 0..__len { #call }
+            }
+        },
+    };
+    let (count, places) = (lists.len(), 0..lists.len());
+    let (result, lens) = match count {
+        0 => (quote!(()), quote!(())),
+        1 => (quote!(::core::primitive::usize), quote!(__lens[0])),
+        _ => (
+            quote!([::core::primitive::usize; #count]),
+            quote!([#(__lens[#places]),*]),
+        ),
+    };
     let body = |ty: &TokenStream| {
         quote! {
-            let __items = self.0.launch(__private::Entry::of::<#ty>(), &mut [#(#arguments),*])?;
-            let ::core::option::Option::Some(__items) = __items else {
-                return ::core::result::Result::Ok(());
+            let __items = match self.0.launch(__private::Entry::of::<#ty>(), &mut [#(#arguments),*])? {
+                __private::Outcome::Done(__lens) => return ::core::result::Result::Ok(#lens),
+                __private::Outcome::ForHost(__items) => __items,
             };
             #on_host
-            __items.for_each(#outputs, move |__piece, #outputs| {
-                #in_piece
-                for __row in __piece.rows() {
-                    let __len = __row.len;
-                    #in_row
-                    for __item in 0..__len {
-                        self::#name #given(#(#for_item),*);
-                    }
-                }
-            })
+            __items.for_each(#outputs, move |__piece, #outputs| { #in_piece #run })?;
+            let __lens = [#(#lists.needed()),*];
+            __items.require_room(&__lens).map(|()| #lens)
         }
     };
     entry(
@@ -354,17 +261,66 @@ fn launch(kernel: &Marked, context: &Context) -> Result<Entry> {
         [
             describer(kernel),
             quote!(::core::option::Option::None),
-            quote!(()),
+            result,
         ],
         body,
         context,
     )
 }
 
+fn find(test: &Marked, context: &Context) -> Result<Entry> {
+    let (parameters, name) = (test.map_parameters()?, test.name());
+    let index = parameters.iter().find(|own| matches!(own.role, Role::At));
+    let index = match index.map(|own| ungrouped(&own.ty)) {
+        Some(ty @ Type::Array(_)) => {
+            return refuse(ty, "a search has one dimension; take a `usize` or a `u64`");
+        }
+        ty => ty.map_or(quote!(::core::primitive::usize), |ty| quote!(#ty)),
+    };
+    let stages = Stages::new(&parameters, true, context);
+    let Stages {
+        arguments,
+        on_host,
+        in_piece,
+        in_row,
+        for_item,
+        ..
+    } = &stages;
+    let (generics, given) = (
+        generics_of(&[test], context),
+        turbofish(&test.item.sig.generics),
+    );
+    let body = |ty: &TokenStream| {
+        quote! {
+            let mut __watcher = __private::open_search(0..0).1;
+            let __found = match self.0.search(__private::Entry::of::<#ty>(), &mut [#(#arguments),*], &mut __watcher)? {
+                __private::Outcome::Done(__found) => __found,
+                __private::Outcome::ForHost(__items) => {
+                    #on_host
+                    __items.search(&mut __watcher, move |__row| {
+                        let __len = __row.len;
+                        #in_piece
+                        #in_row
+                        ::core::iter::Iterator::find(&mut (0..__len), |&__item| self::#name #given(#(#for_item),*))
+                    })?
+                }
+            };
+            ::core::result::Result::Ok(__found.map(|__index| __index as #index))
+        }
+    };
+    let parts = [
+        describer(test),
+        quote!(::core::option::Option::None),
+        quote!(::core::option::Option<#index>),
+    ];
+    entry(test, &generics, &stages, parts, body, context)
+}
+
 fn reduce(
     combine: &Marked,
     identity: &Expr,
     map: Option<&Ident>,
+    is_by_row: bool,
     functions: &[Marked],
     context: &Context,
 ) -> Result<Entry> {
@@ -389,8 +345,15 @@ fn reduce(
             &implied
         }
     };
+    let mut parameters = map.map_parameters()?;
+    parameters.extend(is_by_row.then(|| Parameter {
+        pattern: parse_quote!(results_of_rows),
+        role: Role::Results,
+        ty: parse_quote!(#ty),
+        is_borrowed: false,
+    }));
     let (stages, generics) = (
-        stages(&map.map_parameters()?, context),
+        Stages::new(&parameters, false, context),
         generics_of(&[combine, map], context),
     );
     let Stages {
@@ -408,21 +371,30 @@ fn reduce(
     );
     let (declare, _, bounds) = generics.split_for_impl();
     items.extend(quote!(fn #start #declare() -> #ty #bounds { #identity }));
+    let (result, done, method, output) = match is_by_row {
+        true => (
+            quote!(()),
+            quote!(()),
+            quote!(reduce_rows),
+            quote!(results_of_rows,),
+        ),
+        false => (ty, quote!(__result), quote!(reduce), quote!()),
+    };
     // The map gets another name, as a parameter of the method may hide its own.
     let body = |entry: &TokenStream| {
         quote! {
             use #map_name as __map;
-            let (__identity, __combine) = (#start #all(), self::#name #given);
-            let __items = match self.0.reduce(__private::Entry::of::<#entry>(), &mut [#(#arguments),*], &__identity, __combine)? {
-                ::core::result::Result::Ok(__result) => return ::core::result::Result::Ok(__result),
-                ::core::result::Result::Err(__items) => __items,
+            let __monoid = __private::Monoid(#start #all(), self::#name #given);
+            let __items = match self.0.reduce(__private::Entry::of::<#entry>(), &mut [#(#arguments),*], &__monoid)? {
+                __private::Outcome::Done(__result) => return ::core::result::Result::Ok(#done),
+                __private::Outcome::ForHost(__items) => __items,
             };
             #on_host
-            __items.reduce(&__identity, __combine, #[inline(always)] move |__row, __lanes| {
+            __items.#method(&__monoid, #output #[inline(always)] move |__row, __lanes| {
                 let __len = __lanes.len();
                 #in_row
                 for __item in 0..__len {
-                    __lanes[__item] = __combine(::core::clone::Clone::clone(&__lanes[__item]), __map #to_map(#(#for_item),*));
+                    __lanes[__item] = self::#name #given(::core::clone::Clone::clone(&__lanes[__item]), __map #to_map(#(#for_item),*));
                 }
             })
         }
@@ -433,7 +405,7 @@ fn reduce(
         combine,
         &generics,
         &stages,
-        [describer(map), reduction, ty.clone()],
+        [describer(map), reduction, result],
         body,
         context,
     )?;

@@ -14,6 +14,7 @@ mod module;
 mod names;
 mod profile;
 mod signature;
+mod stages;
 mod tokens;
 mod twin;
 

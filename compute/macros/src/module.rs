@@ -114,6 +114,7 @@ pub fn expand(options: &Options, mut tokens: TokenStream) -> TokenStream {
             added.extend(quote!(#allow static __IMPLEMENTATIONS: [#private::Implementation; #len] = [#(#table),*];));
             added.extend(match options.is_library {
                 true => library(&functions, &context),
+                false if functions.iter().all(Marked::is_helper) => quote!(),
                 false => kernels::kernels(&functions, &context),
             });
             items.push(Item::Verbatim(added));
@@ -130,10 +131,7 @@ pub fn expand(options: &Options, mut tokens: TokenStream) -> TokenStream {
 /// Items that have no `Kernels` and no `Implementations`.
 fn expand_alone(items: &mut [Item], context: &mut Context) -> TokenStream {
     let (functions, _, mut added) = expand_items(items, context);
-    if functions
-        .iter()
-        .any(|own| !matches!(own.kind(), Ok(crate::signature::Kind::Helper)))
-    {
+    if functions.iter().any(|own| !own.is_helper()) {
         added.extend(
             Error::new(
                 Span::call_site(),

@@ -22,7 +22,9 @@ pub struct Marked {
 pub enum Kind {
     Helper,
     Kernel,
+    Find,
     Reduce {
+        is_by_row: bool,
         identity: Box<Expr>,
         map: Option<Ident>,
     },
@@ -46,6 +48,26 @@ pub enum Role {
     /// With its number of axes, as the type has it.
     Grid(TokenStream),
     Counters,
+    Row,
+    RowMut,
+    Atomics,
+    Append,
+    Scatter,
+    /// Its type is the parameter's.
+    Group,
+    Lanes,
+    LanesMut,
+    /// The output of a reduction that has a result for each row.
+    Results,
+}
+
+impl Role {
+    pub fn gives_items(&self) -> bool {
+        matches!(
+            self,
+            Self::Each | Self::Mut | Self::Row | Self::RowMut | Self::Lanes | Self::LanesMut
+        )
+    }
 }
 
 /// Removes the attributes of these names, which rustc would not know.
@@ -70,13 +92,17 @@ impl Marked {
         });
         Self {
             of_parameters: of_parameters.collect(),
-            attributes: take(&mut item.attrs, &["kernel", "reduce"]),
+            attributes: take(&mut item.attrs, &["kernel", "reduce", "find"]),
             item: item.clone(),
         }
     }
 
     pub fn name(&self) -> &Ident {
         &self.item.sig.ident
+    }
+
+    pub fn is_helper(&self) -> bool {
+        self.attributes.is_empty()
     }
 
     pub fn kind(&self) -> Result<Kind> {
@@ -92,6 +118,9 @@ impl Marked {
                 &signature.output,
                 "a kernel returns nothing; take an `out: &mut T`, and write to that",
             ),
+            Kind::Find if result_of(signature).to_string() != "bool" => {
+                refuse(name, "a search tests one item; have it return a `bool`")
+            }
             Kind::Reduce { .. } if !returns || signature.inputs.len() != 2 => refuse(
                 name,
                 "a reduction combines two values; write `fn(a: T, b: T) -> T`",
@@ -112,31 +141,50 @@ impl Marked {
                 "an item has one index; for two dimensions write `#[at] at: [usize; 2]`",
             );
         }
+        let groups = Vec::from_iter(all.iter().filter(|own| matches!(own.role, Role::Group)));
+        for own in &all {
+            let advice = match (&own.role, &groups[..]) {
+                (Role::Lanes | Role::LanesMut, []) => {
+                    "only a group has lanes; take a `group: Group<ROWS, COLUMNS>` too"
+                }
+                (Role::Each | Role::Mut | Role::Row | Role::RowMut | Role::At, [_, ..]) => {
+                    "a group has an item for each lane; take `#[each] x: &Lanes<T, ROWS, COLUMNS>` or `x: &mut Lanes<…>`"
+                }
+                (Role::Group, [first, _, ..]) if !std::ptr::eq(own, *first) => {
+                    "a kernel has one group"
+                }
+                _ => continue,
+            };
+            return refuse(&own.pattern, advice);
+        }
         if !all
             .iter()
-            .any(|own| matches!(own.role, Role::Each | Role::Mut))
+            .any(|own| own.role.gives_items() || matches!(own.role, Role::At | Role::Group))
         {
             return refuse(
                 self.name(),
-                "nothing says how many items there are; take an `#[each] x: T` or an `out: &mut T`",
+                "nothing says how many items there are; take an `#[at] i: usize`, an `#[each] x: T` or an `out: &mut T`",
             );
         }
         Ok(all)
     }
 
+    /// Those of a map or a search.
     pub fn map_parameters(&self) -> Result<Vec<Parameter>> {
         let all = self.parameters()?;
-        for own in &all {
-            if let (Role::Mut | Role::Counters, _) | (Role::At, Type::Array(_)) =
-                (&own.role, &own.ty)
-            {
-                return refuse(
-                    &own.pattern,
-                    "a map only reads, in one dimension; do this in a `#[kernel]`",
-                );
-            }
+        let reads = |own: &&Parameter| {
+            matches!(
+                own.role,
+                Role::Value | Role::Each | Role::Row | Role::At | Role::Slice | Role::Grid(_)
+            )
+        };
+        match all.iter().find(|own| !reads(own)) {
+            Some(own) => refuse(
+                &own.pattern,
+                "a map or a search only reads, item by item; do this in a `#[kernel]`",
+            ),
+            None => Ok(all),
         }
-        Ok(all)
     }
 }
 
@@ -146,29 +194,37 @@ fn kind(attributes: &[Attribute]) -> Result<Kind> {
         [one] if one.path().is_ident("kernel") => {
             return one.meta.require_path_only().map(|_| Kind::Kernel);
         }
+        [one] if one.path().is_ident("find") => {
+            return one.meta.require_path_only().map(|_| Kind::Find);
+        }
         [one] => one,
         [_, second, ..] => {
             return refuse(
                 second,
-                "a function is one kernel or one reduction; call it from a second one",
+                "a function is one kernel, one search or one reduction; call it from a second one",
             );
         }
     };
     const USAGE: &str =
-        "write `#[reduce(identity = VALUE)]` or `#[reduce(identity = VALUE, map = FUNCTION)]`";
-    let (mut identity, mut map) = (None, None);
+        "write `#[reduce(identity = VALUE)]`, perhaps with `map = FUNCTION` and `each_row`";
+    let (mut identity, mut map, mut is_by_row) = (None, None, false);
     if attribute.meta.require_list().is_ok() {
         attribute.parse_nested_meta(|option| {
             match option.path.get_ident() {
                 Some(name) if name == "identity" => identity = Some(option.value()?.parse()?),
                 Some(name) if name == "map" => map = Some(option.value()?.parse()?),
+                Some(name) if name == "each_row" => is_by_row = true,
                 _ => return Err(option.error(USAGE)),
             }
             Ok(())
         })?;
     }
     match identity {
-        Some(identity) => Ok(Kind::Reduce { identity, map }),
+        Some(identity) => Ok(Kind::Reduce {
+            identity,
+            map,
+            is_by_row,
+        }),
         None => refuse(attribute, USAGE),
     }
 }
@@ -179,7 +235,10 @@ fn parameter(input: &FnArg, marks: &[Attribute]) -> Result<Parameter> {
     };
     let (role, ty, is_borrowed) = role(&input.ty)?;
     let role = match (marks, role) {
+        ([], Role::Lanes) => return refuse(input, "write `#[each]` before an input's `&Lanes`"),
         ([], role) => role,
+        ([mark], Role::Slice) if mark.path().is_ident("each") => Role::Row,
+        ([mark], Role::Lanes) if mark.path().is_ident("each") => Role::Lanes,
         ([mark], Role::Value) if mark.path().is_ident("each") => Role::Each,
         ([_], Role::Value) if !is_borrowed => Role::At,
         _ => {
@@ -207,12 +266,7 @@ fn role(ty: &Type) -> Result<(Role, Type, bool)> {
         own => (own, None),
     };
     let (role, element) = match (target, mutability) {
-        (Type::Slice(_), Some(true)) => {
-            return refuse(
-                ty,
-                "an item writes only its own element; take `&mut T` or `&mut [T; N]`, or add to `&Counters`",
-            );
-        }
+        (Type::Slice(slice), Some(true)) => (Role::RowMut, (*slice.elem).clone()),
         (Type::ImplTrait(_) | Type::TraitObject(_), _) => {
             return refuse(
                 ty,
@@ -224,6 +278,22 @@ fn role(ty: &Type) -> Result<(Role, Type, bool)> {
             (Role::Counters, syn::parse_quote!(::core::primitive::u32))
         }
         _ if is_named(target, "Counters") => return refuse(ty, "write `&Counters`"),
+        _ if is_named(target, "Group") && arguments_of(target).len() == 2 => {
+            (Role::Group, target.clone())
+        }
+        (_, Some(is_mutable)) if view(target).is_some() => match view(target) {
+            Some((Role::Lanes, element)) => (
+                if is_mutable {
+                    Role::LanesMut
+                } else {
+                    Role::Lanes
+                },
+                element,
+            ),
+            Some(found) if !is_mutable => found,
+            _ => return refuse(ty, "all items share this; write `&` without `mut`"),
+        },
+        (_, None) if view(target).is_some() => return refuse(ty, "take this by reference"),
         (_, Some(true)) => (Role::Mut, target.clone()),
         _ => grid(target).unwrap_or((Role::Value, target.clone())),
     };
@@ -243,20 +313,45 @@ pub fn is_named(ty: &Type, name: &str) -> bool {
     matches!(ungrouped(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
+/// The arguments of a type's last name, without lifetimes.
+fn arguments_of(ty: &Type) -> Vec<&GenericArgument> {
+    let last = if let Type::Path(path) = ty {
+        path.path.segments.last()
+    } else {
+        None
+    };
+    match last.map(|last| &last.arguments) {
+        Some(PathArguments::AngleBracketed(all)) => all
+            .args
+            .iter()
+            .filter(|own| !matches!(own, GenericArgument::Lifetime(_)))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn grid(ty: &Type) -> Option<(Role, Type)> {
-    let Type::Path(path) = ty else { return None };
-    let PathArguments::AngleBracketed(generics) = &path.path.segments.last()?.arguments else {
-        return None;
-    };
-    let mut arguments = generics
-        .args
-        .iter()
-        .filter(|own| !matches!(own, GenericArgument::Lifetime(_)));
-    let GenericArgument::Type(element) = arguments.next().filter(|_| is_named(ty, "Grid"))? else {
-        return None;
-    };
-    let axes = arguments
-        .next()
-        .map_or(quote!(2), ToTokens::to_token_stream);
-    Some((Role::Grid(axes), element.clone()))
+    match &arguments_of(ty)[..] {
+        [GenericArgument::Type(element), axes @ ..] if is_named(ty, "Grid") => Some((
+            Role::Grid(axes.first().map_or(quote!(2), ToTokens::to_token_stream)),
+            element.clone(),
+        )),
+        _ => None,
+    }
+}
+
+fn view(ty: &Type) -> Option<(Role, Type)> {
+    let all = [
+        ("Atomics", Role::Atomics),
+        ("Append", Role::Append),
+        ("Scatter", Role::Scatter),
+        ("Lanes", Role::Lanes),
+    ];
+    match (
+        all.into_iter().find(|(name, _)| is_named(ty, name)),
+        arguments_of(ty).first(),
+    ) {
+        (Some((_, role)), Some(GenericArgument::Type(element))) => Some((role, element.clone())),
+        _ => None,
+    }
 }

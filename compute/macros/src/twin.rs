@@ -163,20 +163,19 @@ pub fn turbofish(generics: &Generics) -> TokenStream {
 }
 
 pub fn require_plain(signature: &Signature) -> Result<()> {
-        if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.abi.is_some()
-        {
-            return refuse(
-                signature,
-                "a device runs plain, safe functions; mark this one `#[host]`",
-            );
-        }
-        if mentions(signature, "dyn") {
-            return refuse(
-                signature,
-                "a device has no `dyn`; take a type parameter or an enum, or mark this `#[host]`",
-            );
-        }
-Ok(())
+    if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.abi.is_some() {
+        return refuse(
+            signature,
+            "a device runs plain, safe functions; mark this one `#[host]`",
+        );
+    }
+    if mentions(signature, "dyn") {
+        return refuse(
+            signature,
+            "a device has no `dyn`; take a type parameter or an enum, or mark this `#[host]`",
+        );
+    }
+    Ok(())
 }
 
 impl Standalone {
@@ -186,7 +185,7 @@ impl Standalone {
         block: &Block,
         context: &Context,
     ) -> Result<Self> {
-require_plain(signature)?;
+        require_plain(signature)?;
         let (name, own_arguments) = (&signature.ident, turbofish(&signature.generics));
         let mut signature = bounded(signature, context);
         for input in &mut signature.inputs {

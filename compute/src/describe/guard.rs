@@ -39,8 +39,8 @@ impl<T: Declared> Final for T {}
 
 macro_rules! subjects {
     ($([$($generics:tt)*] $kind:ty, $receiver:ty => $subject:ty;)+) => {$(
-        impl<M, $($generics)*> Slot<$receiver, (M, $kind)> {
-            pub fn subject<'a>(self, _: impl Sized) -> $subject {
+        impl<$($generics)*, M> Slot<$receiver, (M, $kind)> {
+            pub fn subject(self, _: impl Sized) -> $subject {
                 unreachable!()
             }
         }
@@ -48,8 +48,8 @@ macro_rules! subjects {
 }
 
 subjects! {
-    [T: ?Sized] ByValue, &T => &'a T;
-    [T: ?Sized] ByValue, &mut T => &'a mut T;
+    ['a, T: ?Sized] ByValue, &'a T => &'a T;
+    ['a, T: ?Sized] ByValue, &'a mut T => &'a mut T;
     [T, const N: usize] OfSlice, [T; N] => [T; N];
     [T, const N: usize] OfSlice, &[T; N] => [T; N];
     [T, const N: usize] OfSlice, &mut [T; N] => [T; N];

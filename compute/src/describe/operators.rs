@@ -78,6 +78,15 @@ impl<T, const N: usize, I: Position> Indexes<I> for [T; N] {}
 impl<T: Lane<N>, const N: usize, I: Position> Indexes<I> for Vector<T, N> {}
 
 #[diagnostic::do_not_recommend]
+impl<T, const N: usize> Indexes<[usize; N]> for crate::Grid<'_, T, N> {}
+#[diagnostic::do_not_recommend]
+impl<T, const R: usize, const C: usize> Indexes<usize> for crate::Lanes<T, R, C> {}
+#[diagnostic::do_not_recommend]
+impl<T, const R: usize, const C: usize> Indexes<[usize; 2]> for crate::Lanes<T, R, C> {}
+#[diagnostic::do_not_recommend]
+impl<T, const R: usize, const C: usize> Indexes<crate::Lane> for crate::Lanes<T, R, C> {}
+
+#[diagnostic::do_not_recommend]
 impl<T: Indexes<I> + ?Sized, I> Indexes<I> for &T {
     fn callee() -> Callee {
         T::callee()

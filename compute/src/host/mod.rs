@@ -1,53 +1,169 @@
 //! Running kernels on the host's cores.
 
 mod piece;
+mod reduce;
 
+use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::{fmt, iter, mem};
 
 use rayon::prelude::*;
 
-pub use self::piece::{At, Outputs, Piece, Row};
+pub use self::piece::{At, Outputs, Piece, Row, Rows};
+pub use self::reduce::Monoid;
 use crate::Grid;
 use crate::data::{Input, Output};
-use crate::error::{Result, failed_check};
+use crate::error::{Error, ErrorKind, Result, failed_check};
 use crate::lower::Site;
-use crate::lower::entry::{BLOCK, LANES, Stage, partial_count};
-use crate::run::{Batch, Prepared, sides};
+use crate::lower::stages::Stage;
+use crate::run::{Batch, Prepared, RowShape, shape};
+use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
 
+/// A range runs in pieces of so many indices at most, which any device and any `usize` can count.
+pub(crate) const MAX_PIECE: usize = 1 << 30;
 /// A call of up to so many operations takes less time than waking the pool does.
 const MAX_SMALL_WORK: u64 = 1 << 18;
 /// A call of so many items is not small, whatever its kernel does.
 const MANY_ITEMS: usize = 1 << 16;
 
-/// The items of a call that the host is to run, whose arguments have been checked.
+/// The items of a call, whose arguments have been checked.
 pub struct Items {
     pub(crate) prepared: Arc<Prepared>,
+    /// For a range, it counts for nothing.
     pub(crate) extent: Extent,
+    pub(crate) range: Option<Range<u64>>,
+    /// The name of each list, and its room.
+    pub(crate) lists: Vec<(&'static str, usize)>,
     pub(crate) batch: Option<Arc<Batch>>,
 }
 
 impl Items {
+    pub(crate) fn indices(&self) -> Range<u64> {
+        self.range.clone().unwrap_or(0..self.extent.count() as u64)
+    }
+
+    /// The index of each launch's item 0, and its items.
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = (u64, Extent)> {
+        let range = self.range.clone().unwrap_or_default();
+        let of_range = range.clone().step_by(MAX_PIECE).map(move |first| {
+            (
+                first,
+                Extent::flat((range.end - first).min(MAX_PIECE as u64) as usize),
+            )
+        });
+        of_range.chain(self.range.is_none().then_some((0, self.extent)))
+    }
+
     /// Runs `piece` on all cores, for consecutive items and their part of the outputs.
-    pub fn for_each<O: Outputs>(self, outputs: O, piece: impl Fn(Piece, O) + Sync) -> Result<()> {
-        let (all, extent) = (0..self.extent.count(), self.extent);
-        let run = |(items, part)| self.catch(|| piece(Piece { items, extent }, part));
-        if self.is_small(Stage::Items, all.len()) {
-            return run((all, outputs));
-        }
-        let halve = |(items, outputs): (Range<usize>, O)| {
-            if items.len() < 2 {
-                return ((items, outputs), None);
+    pub fn for_each<O: Outputs>(&self, outputs: O, piece: impl Fn(Piece, O) + Sync) -> Result<()> {
+        let mut rest = outputs;
+        for (base, extent) in self.pieces() {
+            let outputs;
+            // A launch over a range has no outputs of this kind.
+            (rest, outputs) = rest.split_at(0);
+            let run = |(items, part)| {
+                self.catch(|| {
+                    piece(
+                        Piece {
+                            items,
+                            extent,
+                            base,
+                        },
+                        part,
+                    )
+                })
+            };
+            let halve = |(items, outputs): (Range<usize>, O)| match self.middle(&items) {
+                Some(middle) => {
+                    let (first, second) = outputs.split_at(middle - items.start);
+                    (
+                        (items.start..middle, first),
+                        Some((middle..items.end, second)),
+                    )
+                }
+                None => ((items, outputs), None),
+            };
+            match self.is_small(Stage::Items, extent.count()) {
+                true => run((0..extent.count(), outputs))?,
+                false => {
+                    rayon::iter::split((0..extent.count(), outputs), halve).try_for_each(run)?
+                }
             }
-            let middle = items.start + items.len() / 2;
-            let (first, second) = outputs.split_at(middle - items.start);
-            let second = (middle..items.end, second);
-            ((items.start..middle, first), Some(second))
+        }
+        Ok(())
+    }
+
+    /// Where items can be cut in two: between groups, and between whole rows if a group has several.
+    fn middle(&self, items: &Range<usize>) -> Option<usize> {
+        let (half, columns) = (items.start + items.len() / 2, self.extent.0[2]);
+        let candidates = match self.prepared.description.group() {
+            None => [half; 2],
+            Some([1, lanes]) => {
+                let before = half - half % columns % lanes;
+                [before, before + lanes.min(columns - before % columns)]
+            }
+            Some([rows, _]) => {
+                let band = rows.saturating_mul(columns);
+                [
+                    half - half % band,
+                    (half - half % band).saturating_add(band),
+                ]
+            }
         };
-        rayon::iter::split((all, outputs), halve).try_for_each(run)
+        candidates
+            .into_iter()
+            .find(|&own| items.start < own && own < items.end)
+    }
+
+    /// The least index that matches. `find` gives the place of the first match in a row.
+    pub fn search(
+        self,
+        watcher: &mut Watcher<'_>,
+        find: impl Fn(Row) -> Option<usize> + Sync,
+    ) -> Result<Option<u64>> {
+        let found = in_pieces(self.indices(), 1 << 8, false, watcher, |first, len| {
+            let (base, start) = if self.range.is_some() {
+                (first, 0)
+            } else {
+                (0, first as usize)
+            };
+            let try_part = |skipped: usize, len: usize| {
+                let row = Row {
+                    len,
+                    ..Row::flat(base, start + skipped)
+                };
+                self.caught(|| find(row).map(|place| skipped + place))
+                    .transpose()
+            };
+            if self.is_small(Stage::Items, len) {
+                return try_part(0, len).transpose();
+            }
+            let size = len.div_ceil(64 * rayon::current_num_threads());
+            let parts = (0..len).into_par_iter().step_by(size);
+            parts
+                .find_map_first(|skipped| try_part(skipped, size.min(len - skipped)))
+                .transpose()
+        });
+        self.reported(found)
+    }
+
+    /// Refuses the lengths that the lists would have, unless they have room.
+    pub fn require_room(&self, lens: &[usize]) -> Result<()> {
+        let Some(((name, room), &needed)) = self
+            .lists
+            .iter()
+            .zip(lens)
+            .find(|((_, room), len)| *len > room)
+        else {
+            return Ok(());
+        };
+        self.prepared.named(Err(Error::__new(
+            ErrorKind::ListFull { needed },
+            format_args!("`{name}` has room for {room} values, and {needed} were appended"),
+            None,
+        )))
     }
 
     /// Whether so many items of a kernel or a pass are best run by the calling thread.
@@ -59,70 +175,22 @@ impl Items {
                     .is_some_and(|weight| weight.saturating_mul(items as u64) <= MAX_SMALL_WORK)
     }
 
-    /// Reduces in the order that `lower/entry.rs` gives. `add` combines each lane with its item of a row.
-    pub fn reduce<A: Clone + Send + Sync>(
-        self,
-        identity: &A,
-        combine: impl Fn(A, A) -> A + Sync,
-        add: impl Fn(Row, &mut [A]) + Sync,
-    ) -> Result<A> {
-        let partials = self.pass(Stage::Items, self.extent.count(), identity, add)?;
-        self.finish(partials, identity, combine)
+    /// Has a failed check end the batch.
+    pub(crate) fn reported<R>(&self, result: Result<R>) -> Result<R> {
+        if let (Some(batch), Err(error)) = (&self.batch, &result)
+            && error.kind() == ErrorKind::FailedCheck
+        {
+            batch.fail(error);
+        }
+        result
     }
 
-    /// Reduces the results of a pass.
-    pub(crate) fn finish<A: Clone + Send + Sync>(
-        self,
-        mut partials: Vec<A>,
-        identity: &A,
-        combine: impl Fn(A, A) -> A + Sync,
-    ) -> Result<A> {
-        while partials.len() > LANES {
-            let earlier = mem::take(&mut partials);
-            partials = self.pass(Stage::Merge, earlier.len(), identity, |row, lanes| {
-                for (lane, partial) in iter::zip(lanes, &earlier[row.first..]) {
-                    *lane = combine(lane.clone(), partial.clone());
-                }
-            })?;
-        }
-        self.catch(|| partials.into_iter().fold(identity.clone(), combine))
-    }
-
-    fn pass<A: Clone + Send + Sync>(
-        &self,
-        stage: Stage,
-        count: usize,
-        identity: &A,
-        add: impl Fn(Row, &mut [A]) + Sync,
-    ) -> Result<Vec<A>> {
-        let mut partials = vec![identity.clone(); partial_count(count)];
-        let reduce_block = |(block, results): (usize, &mut [A])| {
-            let (mut first, end) = (block * BLOCK, count.min((block + 1) * BLOCK));
-            self.catch(|| {
-                let mut lanes: [A; LANES] = std::array::from_fn(|_| identity.clone());
-                while end - first >= LANES {
-                    add(Row::flat(first), &mut lanes);
-                    first += LANES;
-                }
-                results.clone_from_slice(&lanes);
-                add(Row::flat(first), &mut results[..end - first]);
-            })
-        };
-        match count <= BLOCK || self.is_small(stage, count) {
-            true => partials
-                .chunks_mut(LANES)
-                .enumerate()
-                .try_for_each(reduce_block)?,
-            false => partials
-                .par_chunks_mut(LANES)
-                .enumerate()
-                .try_for_each(reduce_block)?,
-        }
-        Ok(partials)
+    fn catch<R>(&self, kernel: impl FnOnce() -> R) -> Result<R> {
+        self.reported(self.caught(kernel))
     }
 
     /// A failed check is Rust's own panic. The process's panic hook is the app's, and reports it first.
-    fn catch<R>(&self, kernel: impl FnOnce() -> R) -> Result<R> {
+    fn caught<R>(&self, kernel: impl FnOnce() -> R) -> Result<R> {
         catch_unwind(AssertUnwindSafe(kernel)).or_else(|payload| {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             self.fail(text.or(payload.downcast_ref().copied()).unwrap_or("panic"))
@@ -144,11 +212,7 @@ impl Items {
             .next()
             .filter(|first| candidates.all(|own| own.location == first.location));
         let location = only.map_or(self.prepared.description.location, |site| site.location);
-        let result = self.prepared.named(Err(failed_check(message, location)));
-        if let (Some(batch), Err(error)) = (&self.batch, &result) {
-            batch.fail(error);
-        }
-        result
+        self.prepared.named(Err(failed_check(message, location)))
     }
 }
 
@@ -186,9 +250,29 @@ pub fn grid<T: Copy, S: Input<T> + ?Sized, const N: usize>(input: &S) -> Result<
             "a kernel's grid has up to three dimensions"
         )
     };
-    let Extent(all) = sides(&input, S::LANES, N)?;
+    let Extent(all) = shape::sides(&input, S::LANES, N)?;
     Grid::new(
         input.on_host()?,
         std::array::from_fn(|axis| all[3 - N + axis]),
     )
+}
+
+/// The rows of an input that is on the host, for items in so many dimensions.
+pub fn rows<T, S: Input<T> + ?Sized>(input: &S, axes: usize) -> Result<Rows<&[T]>> {
+    let RowShape { len, pitch, .. } = shape::rows(&input, S::LANES, axes)?;
+    Ok(Rows {
+        elements: input.on_host()?,
+        len,
+        pitch,
+    })
+}
+
+/// The same for an output.
+pub fn rows_mut<T, S: Output<T> + ?Sized>(output: &mut S, axes: usize) -> Result<Rows<&mut [T]>> {
+    let RowShape { len, pitch, .. } = shape::rows(&output, S::LANES, axes)?;
+    Ok(Rows {
+        elements: output.on_host_mut()?,
+        len,
+        pitch,
+    })
 }

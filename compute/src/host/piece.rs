@@ -3,6 +3,8 @@
 use std::iter;
 use std::ops::Range;
 
+use crate::group::Group;
+use crate::run::Argument;
 use crate::trusted::launch::Extent;
 
 /// Consecutive items.
@@ -10,6 +12,8 @@ use crate::trusted::launch::Extent;
 pub struct Piece {
     pub(super) items: Range<usize>,
     pub(super) extent: Extent,
+    /// The index of item 0, which only a range has above 0.
+    pub(super) base: u64,
 }
 
 /// The items of a piece that lie in one row.
@@ -22,22 +26,39 @@ pub struct Row {
     /// How many there are.
     pub len: usize,
     /// The first one's layer, row and column.
-    at: [usize; 3],
+    pub(super) at: [usize; 3],
+    /// Its index as the kernel sees it.
+    pub(super) index: u64,
 }
 
 impl Row {
     #[inline]
-    pub(super) fn flat(first: usize) -> Self {
+    pub(super) fn flat(base: u64, first: usize) -> Self {
         Self {
             first,
             offset: 0,
             len: 0,
             at: [0, 0, first],
+            index: base + first as u64,
+        }
+    }
+
+    #[inline]
+    pub(super) fn within(row: usize, columns: usize, column: usize) -> Self {
+        Self {
+            at: [0, row, column],
+            ..Self::flat(0, row * columns + column)
         }
     }
 }
 
 impl Piece {
+    /// The index of its first item.
+    #[inline]
+    pub fn first(&self) -> usize {
+        self.items.start
+    }
+
     /// Its rows. In one dimension there is one.
     #[inline]
     pub fn rows(self) -> impl Iterator<Item = Row> {
@@ -50,48 +71,104 @@ impl Piece {
                 first % columns,
             ];
             let row = Row {
-                first,
                 offset: first - self.items.start,
                 at,
                 len: left.min(columns - at[2]),
+                ..Row::flat(self.base, first)
             };
             first += row.len;
             Some(row)
         })
     }
+
+    /// Its groups. It is cut only between them.
+    #[inline]
+    pub fn groups<const ROWS: usize, const COLUMNS: usize>(
+        self,
+    ) -> impl Iterator<Item = Group<ROWS, COLUMNS>> {
+        let Extent([_, shape @ ..]) = self.extent;
+        self.rows().step_by(ROWS).flat_map(
+            move |Row {
+                      at: [_, row, start],
+                      len,
+                      ..
+                  }| {
+                (start..start + len)
+                    .step_by(COLUMNS)
+                    .map(move |column| Group {
+                        origin: [row, column],
+                        shape,
+                    })
+            },
+        )
+    }
 }
 
 /// The type of an `#[at]` parameter.
 #[diagnostic::on_unimplemented(
-    message = "an item's index is a `usize`, a `[usize; 2]` or a `[usize; 3]`"
+    message = "an item's index is a `usize`, a `u64`, a `[usize; 2]` or a `[usize; 3]`"
 )]
 pub trait At {
     /// The dimensions of the items.
     const AXES: usize;
+    /// What says how many items there are, if no argument does: a range, or a shape.
+    type Items;
 
     /// That of the item so far along the row.
     fn along(row: Row, steps: usize) -> Self;
+
+    #[allow(missing_docs)]
+    fn argument<'a>(items: Self::Items) -> Argument<'a>;
 }
 
 macro_rules! indices {
-    ($($ty:ty, $axes:literal: |$at:pat_param| $index:expr;)+) => {$(
+    ($($ty:ty, $axes:literal, $items:ty: |$row:pat_param, $steps:ident| $index:expr, |$given:pat_param| $argument:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl At for $ty {
             const AXES: usize = $axes;
+            type Items = $items;
 
             #[inline(always)]
-            fn along(Row { at: [layer, row, column], .. }: Row, steps: usize) -> Self {
-                let $at = [layer, row, column + steps];
+            fn along($row: Row, $steps: usize) -> Self {
                 $index
+            }
+
+            fn argument<'a>($given: $items) -> Argument<'a> {
+                $argument
             }
         }
     )+};
 }
 
 indices! {
-    usize, 1: |[_, _, column]| column;
-    [usize; 2], 2: |[_, row, column]| [row, column];
-    [usize; 3], 3: |all| all;
+    usize, 1, Range<usize>: |row, steps| row.index as usize + steps, |all| Argument::Range(all.start as u64..all.end as u64);
+    u64, 1, Range<u64>: |row, steps| row.index + steps as u64, |all| Argument::Range(all);
+    [usize; 2], 2, Self: |Row { at, .. }, steps| [at[1], at[2] + steps], |[rows, columns]| Argument::Shape([1, rows, columns]);
+    [usize; 3], 3, Self: |Row { at, .. }, steps| [at[0], at[1], at[2] + steps], |all| Argument::Shape(all);
+}
+
+/// The elements of a parameter that gives each item a row. `S` is a slice of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<S> {
+    pub(super) elements: S,
+    pub(super) len: usize,
+    pub(super) pitch: usize,
+}
+
+#[allow(missing_docs)]
+impl<'a, T> Rows<&'a [T]> {
+    #[inline]
+    pub fn get(self, item: usize) -> &'a [T] {
+        &self.elements[item * self.pitch..][..self.len]
+    }
+}
+
+#[allow(missing_docs)]
+impl<T> Rows<&mut [T]> {
+    #[inline]
+    pub fn get_mut(&mut self, item: usize) -> &mut [T] {
+        &mut self.elements[item * self.pitch..][..self.len]
+    }
 }
 
 /// A kernel's outputs, as `(first, (second, ()))`.
@@ -106,9 +183,33 @@ impl Outputs for () {
     }
 }
 
-impl<T: Send, Rest: Outputs> Outputs for (&mut [T], Rest) {
+impl<T: Send> Outputs for &mut [T] {
     fn split_at(self, middle: usize) -> (Self, Self) {
-        let (own, rest) = (self.0.split_at_mut(middle), self.1.split_at(middle));
+        self.split_at_mut(middle)
+    }
+}
+
+impl<T: Send> Outputs for Rows<&mut [T]> {
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let Self {
+            elements,
+            len,
+            pitch,
+        } = self;
+        let halves = <[_; 2]>::from(elements.split_at_mut(middle * pitch));
+        halves
+            .map(|elements| Self {
+                elements,
+                len,
+                pitch,
+            })
+            .into()
+    }
+}
+
+impl<First: Outputs, Rest: Outputs> Outputs for (First, Rest) {
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let (own, rest) = (self.0.split_at(middle), self.1.split_at(middle));
         ((own.0, rest.0), (own.1, rest.1))
     }
 }

@@ -376,7 +376,7 @@ impl Lowering {
                     _ => this.call(source, vec![index.into()]),
                 },
             ),
-            (_, [from], Callee::Typed(ty)) => self.from_representation(name, from, ty),
+            (_, [from], Callee::Typed(ty)) => self.with_representation(name, from, ty),
             ("clone", [_], _) => self.clone_of(first),
             ("cmp" | "partial_cmp", [a, b], _) => self.ordering(name, a.clone(), b.clone()),
             ("min" | "max", [_, _], _) | ("clamp", ..) if !is_number => {
@@ -397,13 +397,8 @@ impl Lowering {
             }
             _ => match kind {
                 None => self.slice_method(name, arguments),
-                Some(Kind::Grid(..) | Kind::Counters(_)) => {
-                    self.view_method(name, &first, &arguments[1..])
-                }
-                Some(kind)
-                    if kind.is(OPTION) && name == "expect"
-                        || kind.is(RESULT) && name == "expect" =>
-                {
+                Some(Kind::View(_)) => self.view_method(name, &first, &arguments[1..]),
+                Some(kind) if name == "expect" && (kind.is(OPTION) || kind.is(RESULT)) => {
                     self.expect(arguments)
                 }
                 Some(kind) if kind.is(OPTION) => {

@@ -10,6 +10,8 @@ use crate::types::Declaration;
 /// An order is an `i32`: -1, 0 or 1, or this.
 const UNORDERED: i128 = 2;
 
+type Pairs = Vec<(Value, Value)>;
+
 fn order(sign: i128) -> Number {
     Number::of(I32, sign)
 }
@@ -66,7 +68,7 @@ impl Lowering {
         a: &Value,
         b: &Value,
         derives: fn(&Declaration) -> bool,
-    ) -> Flow<Option<(Kind, Vec<(Value, Value)>)>> {
+    ) -> Flow<Option<(Kind, Pairs)>> {
         let ((kind, first), (other, second)) = match (a.record(), b.record()) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => return Ok(None),
@@ -135,7 +137,7 @@ impl Lowering {
         &mut self,
         kind: &Kind,
         tag: Number,
-        payloads: Vec<(Value, Value)>,
+        payloads: Pairs,
         without_fields: Number,
         compare: impl Fn(&mut Self, Value, Value) -> Flow<Number>,
     ) -> Flow<Number> {

@@ -153,13 +153,12 @@ impl Lowering {
     /// Where a list's elements are, for an index that is no constant.
     pub fn place_of(&mut self, list: &Rc<List>) -> Flow<Place> {
         if is_constant(&list.elements) {
-            let storage = list
-                .storage
-                .get_or_init(|| self.table(&[Value::List(list.clone())]));
+            let storage = list.storage[0].get_or_init(|| self.table(&[Value::List(list.clone())]));
             return Ok(Place::of(storage.clone(), true));
         }
         // It is stored at each use, as an earlier one may be in a branch that is not taken.
-        let storage = list.storage.get_or_init(|| self.new_variable().storage);
+        let storage = list.storage[usize::from(self.lane.is_some())]
+            .get_or_init(|| self.new_variable().storage);
         self.store_at(
             &Place::of(storage.clone(), false),
             Value::List(list.clone()),

@@ -220,6 +220,7 @@ impl Lowering {
         let mut oldest_change = outer_change;
         for _ in 0..MAX_PASSES {
             self.oldest_change = u32::MAX;
+            self.loops += 1;
             let (body, _) = self.nested(|this| {
                 let index = Number::from(Operand::Temp(counter))
                     .within(Interval::new(0, count.range.high - 1));
@@ -232,6 +233,7 @@ impl Lowering {
                     },
                 )
             })?;
+            self.loops -= 1;
             oldest_change = oldest_change.min(self.oldest_change);
             if mem::replace(&mut self.oldest_change, oldest_change) > counter.0 {
                 self.emit(Statement::For(Loop {

@@ -96,7 +96,7 @@ impl Lowering {
         }
     }
 
-    fn with_bits(&mut self, bits: Number, width: Width) -> Number {
+    pub fn with_bits(&mut self, bits: Number, width: Width) -> Number {
         match width.scalar.is_float() {
             true => self.op(Op::Reinterpret(width.scalar), &[bits]),
             false => self.cast(bits, width),
@@ -133,7 +133,7 @@ impl Lowering {
     }
 
     /// `from_bits`, or `from_le_bytes` and the like.
-    pub fn from_representation(&mut self, method: &str, from: &Value, ty: &Type) -> Flow<Value> {
+    pub fn with_representation(&mut self, method: &str, from: &Value, ty: &Type) -> Flow<Value> {
         let Some(width) = width_of(ty) else {
             return self.unexpected(format_args!("`{method}` of this type"));
         };

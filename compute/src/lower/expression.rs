@@ -183,7 +183,7 @@ impl Lowering {
             }
             Expr::Print(fact, arguments) => self
                 .values(arguments)
-                .and_then(|all| self.print(self.fact(fact)?, all)),
+                .and_then(|all| self.once(|this| this.print(this.fact(fact)?, all))),
             _ => self.evaluate_control(expr),
         }
     }

@@ -22,6 +22,7 @@ pub(super) struct Items {
     calls: bool,
 }
 
+#[allow(clippy::large_enum_variant)]
 enum Source {
     Range {
         first: Number,
@@ -255,9 +256,12 @@ impl Lowering {
                     self.follow(&first)?.map(|own| own.1),
                     self.slice(first.clone())?.len,
                 );
-                // A list is put in an array before the loop, not in each iteration.
+                // A long list is put in an array before the loop, not in each iteration.
                 let sequence = match self.peel(first)? {
-                    Value::List(list) if !super::constant::is_constant(&list.elements) => {
+                    Value::List(list)
+                        if list.elements.len() > super::storage::MAX_LISTED
+                            && !super::constant::is_constant(&list.elements) =>
+                    {
                         self.place_of(&list)?.into()
                     }
                     other => other,

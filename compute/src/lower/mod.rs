@@ -15,6 +15,7 @@ mod convert;
 pub(crate) mod entry;
 mod expression;
 mod float;
+mod group;
 mod integer;
 mod iterator;
 mod library;
@@ -24,8 +25,10 @@ mod pattern;
 mod pointer;
 mod prune;
 mod slice;
+pub(crate) mod stages;
 mod storage;
 mod value;
+mod view;
 mod wide;
 
 use std::collections::HashMap;
@@ -53,6 +56,12 @@ pub(crate) struct Site {
     pub location: Location,
 }
 
+/// Between a check's number and its site in the typed form. A launch reports the highest site that has
+/// failed, and that should be the earliest check: in a group, it may have caused the others.
+pub(crate) fn flip_site(number: u16) -> u16 {
+    crate::trusted::check::CUT_LOOP - number
+}
+
 /// Why an expression has no value.
 enum Stop {
     /// It returns, breaks, panics or cannot be reached. What follows it is not emitted.
@@ -72,6 +81,10 @@ struct Lowering {
     sites: HashMap<Site, usize>,
     printers: Vec<Printer>,
     frame: Frame,
+    /// The lane of the phase around this point.
+    lane: Option<group::Running>,
+    /// How many loops are around this point.
+    loops: usize,
     /// The last line of the user's that has been passed.
     location: Location,
     /// The functions that are being inlined.
@@ -166,7 +179,7 @@ impl Lowering {
             let number = *self.sites.entry(Site { message, location }).or_insert(next);
             self.emit(Statement::Check(
                 condition.operand,
-                number.try_into().unwrap_or(0),
+                number.try_into().map_or(0, flip_site),
             ));
         }
         match condition.constant() {

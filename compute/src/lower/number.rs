@@ -206,7 +206,7 @@ impl Lowering {
 
     pub fn input(&mut self, scalar: Scalar, input: Input) -> Number {
         self.define(scalar, Expr::Input(input))
-            .within(ranges::of_input(input, scalar))
+            .within(ranges::of_input(input, scalar, self.group()))
     }
 
     /// Rust's `as`.

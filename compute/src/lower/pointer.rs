@@ -24,27 +24,22 @@ enum Target {
         storage: Rc<Storage>,
         is_frozen: bool,
         is_slice: bool,
+        is_foreign: bool,
     },
 }
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Held, Self::Held) => true,
-            (
-                Self::Place {
-                    storage: a,
-                    is_slice: p,
-                    ..
-                },
-                Self::Place {
-                    storage: b,
-                    is_slice: q,
-                    ..
-                },
-            ) => Rc::ptr_eq(a, b) && p == q,
-            _ => false,
-        }
+        let key = |target: &Self| match target {
+            Self::Held => None,
+            Self::Place {
+                storage,
+                is_slice,
+                is_foreign,
+                ..
+            } => Some((Rc::as_ptr(storage), *is_slice, *is_foreign)),
+        };
+        key(self) == key(other)
     }
 }
 
@@ -120,6 +115,7 @@ impl Lowering {
                     storage: own.storage.clone(),
                     is_frozen: own.is_frozen,
                     is_slice: part.is_some(),
+                    is_foreign: own.is_foreign,
                 },
                 [own.element, own.position],
             ),
@@ -167,10 +163,12 @@ impl Lowering {
                 storage,
                 is_frozen,
                 is_slice,
+                is_foreign,
             } => {
                 let of = Place {
                     element,
                     position,
+                    is_foreign: *is_foreign,
                     ..Place::of(storage.clone(), *is_frozen)
                 }
                 .into();

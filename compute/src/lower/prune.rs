@@ -17,7 +17,11 @@ pub(super) fn prune(kernel: &mut Kernel) {
         walk(&kernel.body, &mut |statement| {
             if let Statement::Let(
                 _,
-                Expr::Load(Address::Variable(variable) | Address::Element(variable, _)),
+                Expr::Load(
+                    Address::Variable(variable)
+                    | Address::Element(variable, _)
+                    | Address::Slot(variable, ..),
+                ),
             ) = statement
             {
                 read.insert(*variable);
@@ -32,8 +36,12 @@ pub(super) fn prune(kernel: &mut Kernel) {
         std::collections::HashMap::new(),
     );
     walk_mut(&mut kernel.body, &mut |statement| {
-        if let Some((Address::Variable(variable) | Address::Element(variable, _), _)) =
-            statement.access_mut()
+        if let Some((
+            Address::Variable(variable)
+            | Address::Element(variable, _)
+            | Address::Slot(variable, ..),
+            _,
+        )) = statement.access_mut()
         {
             *variable = *numbers.entry(*variable).or_insert_with(|| {
                 kernel.variables.push(old[*variable].clone());
@@ -51,12 +59,15 @@ fn sweep(block: &mut Vec<Statement>, read: &HashSet<usize>, used: &mut HashSet<O
             has_removed |= sweep(inner, read, used);
         }
         let is_idle = match &statement {
-            Statement::Let(_, Expr::AtomicAdd(..)) => false,
+            Statement::Let(_, Expr::Atomic(..)) => false,
             Statement::Let(temp, _) => !used.contains(&Operand::Temp(*temp)),
-            Statement::Store(Address::Variable(variable) | Address::Element(variable, _), _) => {
-                !read.contains(variable)
-            }
-            Statement::If(..) | Statement::Block(..) | Statement::For(_) => {
+            Statement::Store(
+                Address::Variable(variable)
+                | Address::Element(variable, _)
+                | Address::Slot(variable, ..),
+                _,
+            ) => !read.contains(variable),
+            Statement::If(..) | Statement::Block(..) | Statement::For(_) | Statement::Phase(..) => {
                 statement.blocks().all(Vec::is_empty)
             }
             _ => false,
@@ -74,9 +85,10 @@ fn sweep(block: &mut Vec<Statement>, read: &HashSet<usize>, used: &mut HashSet<O
 
 fn operands(statement: &mut Statement) -> Vec<Operand> {
     let mut all = match statement {
-        Statement::Let(_, Expr::Operation(_, operands)) => operands.clone(),
-        Statement::Let(_, Expr::AtomicAdd(_, operand))
-        | Statement::Store(_, operand)
+        Statement::Let(_, Expr::Operation(_, operands) | Expr::Atomic(_, _, operands)) => {
+            operands.clone()
+        }
+        Statement::Store(_, operand)
         | Statement::Check(operand, _)
         | Statement::If(operand, ..) => vec![*operand],
         Statement::For(own) => vec![own.count],
@@ -84,6 +96,9 @@ fn operands(statement: &mut Statement) -> Vec<Operand> {
     };
     match statement.access_mut() {
         Some((Address::Element(_, index), _)) => all.push(index.value),
+        Some((Address::Slot(_, lane, index), _)) => {
+            all.extend(lane.iter().chain([&*index]).map(|own| own.value))
+        }
         Some((Address::Memory(_, element, lane), _)) => {
             all.push(lane.value);
             match element {

@@ -1,14 +1,13 @@
-//! Arrays and slices: their indices and methods. And the views of a launch's memory.
+//! Arrays and slices: their indices and methods.
 
 use super::number::Number;
 use super::storage::{Place, Shape};
 use super::value::{Kind, Slice, Value};
 use super::{Flow, Lowering, Stop};
-use crate::trusted::ir::{Address, Element, Expr, Input, Op};
-use crate::trusted::scalar::Scalar::{I32, U32};
+
 use crate::trusted::scalar::{Interval, USIZE};
 
-const OUT_OF_BOUNDS: &str = "index out of bounds";
+pub(super) const OUT_OF_BOUNDS: &str = "index out of bounds";
 
 impl Lowering {
     /// Any sequence, as a part of one that is no slice.
@@ -130,6 +129,11 @@ impl Lowering {
     }
 
     pub fn index(&mut self, sequence: &Value, index: &Value) -> Flow<Value> {
+        if sequence.is_lanes() {
+            return self.index_lanes(sequence, index);
+        } else if matches!(sequence.record(), Some((Kind::View(_), _))) {
+            return self.view_method("index", sequence, std::slice::from_ref(index));
+        }
         let (found, is_there) = self.find(sequence, index)?;
         self.check(
             is_there,
@@ -229,81 +233,5 @@ impl Lowering {
                 arguments,
             ),
         }
-    }
-
-    /// A method of a grid or of counters.
-    pub fn view_method(&mut self, name: &str, view: &Value, arguments: &[Value]) -> Flow<Value> {
-        let (kind, sides) = view.record().ok_or(Stop::Diverges)?;
-        match (kind, name, arguments) {
-            (Kind::Grid(..), "shape", []) => {
-                let sides = sides
-                    .into_iter()
-                    .map(|side| self.number(side).map(|side| self.cast(side, USIZE).into()));
-                Ok(Value::list(sides.collect::<Flow<Vec<_>>>()?))
-            }
-            (Kind::Grid(_, storage), "clamped", [at, offset]) => {
-                let nearest = (0..sides.len()).map(|axis| {
-                    let [at, offset] = [at, offset].map(|own| {
-                        self.element(own, axis.into())
-                            .and_then(|own| self.number(own))
-                    });
-                    Ok(self.moved_coordinate(at?, offset?).operand)
-                });
-                let nearest = Some(nearest.collect::<Flow<_>>()?);
-                self.load(
-                    Place {
-                        nearest,
-                        ..Place::of(storage, true)
-                    }
-                    .into(),
-                )
-            }
-            (Kind::Counters(parameter), ..) => {
-                let len = self.input(USIZE, Input::Len(parameter));
-                match (name, arguments) {
-                    ("add", [index, amount]) => {
-                        let (index, amount) =
-                            (self.number(index.clone())?, self.number(amount.clone())?);
-                        let is_there = self.less(index, len);
-                        self.check(is_there, OUT_OF_BOUNDS)?;
-                        self.atomic_add(parameter, index, amount);
-                        Ok(Value::unit())
-                    }
-                    ("len", _) => Ok(len.into()),
-                    _ => Ok(self.is_zero(len).into()),
-                }
-            }
-            _ => self.unexpected(format_args!("the method `{name}` of a grid")),
-        }
-    }
-
-    pub fn atomic_add(&mut self, parameter: usize, index: Number, amount: Number) -> Number {
-        let address = Address::Memory(
-            parameter,
-            Element::At(index.operand.into()),
-            Number::from(0_usize).operand.into(),
-        );
-        self.define(U32, Expr::AtomicAdd(address, amount.operand))
-    }
-
-    /// `at + offset`, within a `u32`. No side of a grid is longer than `i32::MAX`, so cutting `at` to a `u32`
-    /// first leads to the same element.
-    fn moved_coordinate(&mut self, at: Number, offset: Number) -> Number {
-        let at = self.min(at, u32::MAX as usize);
-        let (at, is_back) = (self.cast(at, U32), self.less(offset, Number::of(I32, 0)));
-        let step = self.negate_if(is_back, offset);
-        let step = self.cast(step, U32);
-        let (back, room) = (
-            self.excess(at, step),
-            self.op(Op::Sub, &[u32::MAX.into(), step]),
-        );
-        // A coordinate of the launch and a step that goes forward are both below 2³¹.
-        let start = if at.range.high <= i32::MAX.into() {
-            at
-        } else {
-            self.min(at, room)
-        };
-        let forth = self.add(start, step);
-        self.select(is_back, back, forth)
     }
 }

@@ -18,7 +18,7 @@ use super::{Flow, Lowering, Stop};
 use crate::error::Location;
 use crate::tree::Unroll;
 use crate::trusted::ir::{
-    Access, Address, Element, Expr, Op, Operand, Parameter, Statement, Variable,
+    Access, Address, Element, Expr, Lanes, Op, Operand, Parameter, Statement, Variable,
 };
 use crate::trusted::scalar::{Interval, Scalar};
 use crate::types::{Class, Type, offsets};
@@ -26,7 +26,7 @@ use crate::types::{Class, Type, offsets};
 /// An array of up to so many elements is copied without a loop.
 const MAX_UNROLLED_COPY: usize = 16;
 /// One of up to so many numbers is read into a list.
-const MAX_LISTED: usize = 4;
+pub(super) const MAX_LISTED: usize = 4;
 /// The serial number of storage that is read only after all that is stored in it.
 const RESULT: u32 = u32::MAX;
 
@@ -36,6 +36,8 @@ pub(super) struct Storage {
     copies: Option<usize>,
     serial: Cell<u32>,
     is_private: bool,
+    /// Whether each lane of a group has its own, which others may read.
+    is_slot: bool,
 }
 
 pub(super) enum Shape {
@@ -52,6 +54,7 @@ pub(super) enum Shape {
     /// So many elements of a parameter.
     Elements(Number, Rc<Storage>),
     Pointer(Pointer),
+    Lanes(Rc<Storage>),
 }
 
 #[derive(Clone)]
@@ -60,6 +63,7 @@ pub(super) enum Home {
     Variable(usize, Rc<Cell<Option<Interval>>>),
     /// The index of a variable that is an array. It is free again once only [`Arrays`] has it.
     Array(Rc<usize>),
+    Slots(usize),
     /// A parameter, and the offset in each of its elements. Positions count bytes.
     Memory(usize, usize),
 }
@@ -67,8 +71,10 @@ pub(super) enum Home {
 #[derive(Clone)]
 pub(super) struct Place {
     pub storage: Rc<Storage>,
-    /// Which of a parameter's elements it is in.
+    /// Which of a parameter's elements it is in, or which lane's slot.
     pub element: Number,
+    /// Whether that lane may be another than the running one.
+    pub is_foreign: bool,
     /// In a grid, that is the nearest to these coordinates.
     pub nearest: Option<Rc<[Operand]>>,
     pub position: Number,
@@ -79,7 +85,8 @@ pub(super) struct Place {
 /// An item's private arrays.
 #[derive(Default)]
 pub(super) struct Arrays {
-    all: Vec<Rc<usize>>,
+    /// Those of a group's phases are the second list.
+    all: [Vec<Rc<usize>>; 2],
     /// Whether one serves another value once its own has ended. That saves room, but one dynamic index
     /// then keeps them all out of registers.
     pub are_reused: bool,
@@ -94,6 +101,7 @@ impl Storage {
             copies: None,
             serial: 0.into(),
             is_private: false,
+            is_slot: false,
         })
     }
 
@@ -126,6 +134,18 @@ impl Storage {
             copies,
             serial: self.serial.clone(),
             is_private: true,
+            is_slot: self.is_slot,
+        })
+    }
+
+    /// New storage within this, for each lane.
+    pub fn slots(&self) -> Rc<Self> {
+        Rc::new(Self {
+            shape: Shape::Unknown.into(),
+            copies: self.copies.or(Some(1)),
+            serial: self.serial.clone(),
+            is_private: true,
+            is_slot: true,
         })
     }
 
@@ -133,7 +153,7 @@ impl Storage {
         self.serial.set(serial);
         match &*self.shape.borrow() {
             Shape::Record(_, fields) => fields.iter().for_each(|own| own.renumber(serial)),
-            Shape::Array { element, .. } => element.renumber(serial),
+            Shape::Array { element, .. } | Shape::Lanes(element) => element.renumber(serial),
             Shape::Pointer(pointer) => pointer.parts.iter().for_each(|own| own.renumber(serial)),
             _ => {}
         }
@@ -145,6 +165,7 @@ impl Place {
         Self {
             storage,
             element: 0_usize.into(),
+            is_foreign: false,
             nearest: None,
             position: 0_usize.into(),
             is_frozen,
@@ -171,6 +192,7 @@ impl Lowering {
             copies: None,
             serial: serial.into(),
             is_private: true,
+            is_slot: false,
         };
         Place::of(storage.into(), false)
     }
@@ -213,13 +235,25 @@ impl Lowering {
         });
     }
 
-    fn new_home(&mut self, scalar: Scalar, copies: Option<usize>) -> Home {
-        let variables = &mut self.kernel.variables;
-        let Some(len) = copies.map(|copies| copies.max(1)) else {
+    fn new_home(&mut self, scalar: Scalar, storage: &Storage) -> Home {
+        let (variables, all) = (
+            &mut self.kernel.variables,
+            &mut self.arrays.all[usize::from(self.lane.is_some())],
+        );
+        let Some(len) = storage.copies.map(|copies| copies.max(1)) else {
             variables.push(Variable::Number(scalar));
             return Home::Variable(variables.len() - 1, Rc::default());
         };
-        let free = self.arrays.all.iter().filter(|own| {
+        if storage.is_slot {
+            variables.push(Variable::Slots {
+                scalar,
+                len,
+                is_padded: false,
+            });
+            self.arrays.growth = self.location;
+            return Home::Slots(variables.len() - 1);
+        }
+        let free = all.iter().filter(|own| {
             self.arrays.are_reused
                 && Rc::strong_count(own) == 1
                 && variables[***own].scalar() == scalar
@@ -233,8 +267,8 @@ impl Lowering {
         });
         let array = best.cloned().unwrap_or_else(|| {
             variables.push(Variable::Array(scalar, 0));
-            self.arrays.all.push(Rc::new(variables.len() - 1));
-            self.arrays.all[self.arrays.all.len() - 1].clone()
+            all.push(Rc::new(variables.len() - 1));
+            all[all.len() - 1].clone()
         });
         if variables[*array].len() < len {
             (variables[*array], self.arrays.growth) = (Variable::Array(scalar, len), self.location);
@@ -248,6 +282,11 @@ impl Lowering {
             Home::Array(ref variable) => {
                 Address::Element(**variable, place.position.operand.into())
             }
+            Home::Slots(variable) => Address::Slot(
+                variable,
+                place.is_foreign.then(|| place.element.operand.into()),
+                place.position.operand.into(),
+            ),
             Home::Memory(parameter, offset) => {
                 let element = match (&place.nearest, self.kernel.parameters[parameter]) {
                     (Some(at), _) => Element::Nearest(at.to_vec()),
@@ -294,6 +333,14 @@ impl Lowering {
                         .and_then(|own| self.load(own))
                 });
                 return Ok(Value::list(elements.collect::<Flow<Vec<_>>>()?));
+            }
+            Shape::Lanes(_) => {
+                drop(shape);
+                return if place.is_frozen {
+                    Ok(place.into())
+                } else {
+                    self.new_lanes(|this, _| this.slot(&place.into(), None))
+                };
             }
             Shape::Array { .. } | Shape::Elements(..) => {
                 drop(shape);
@@ -365,11 +412,17 @@ impl Lowering {
                     && storage.copies.is_none()
                     && own.storage.copies.is_none()
                     && own.is_last()
-                    && matches!(*own.storage.shape.borrow(), Shape::Array { .. }) =>
+                    && matches!(
+                        *own.storage.shape.borrow(),
+                        Shape::Array { .. } | Shape::Lanes(_)
+                    ) =>
             {
                 own.storage.renumber(storage.serial.get());
                 self.shape(storage, |_| own.storage.shape.replace(Shape::Unknown));
                 return Ok(());
+            }
+            value if value.is_lanes() && !is_pointer => {
+                return self.fill_lanes(place, Lanes::All, |this, _| this.slot(&value, None));
             }
             value if value.is_sequence() && !is_pointer => {
                 return self.store_sequence(place, &value);
@@ -402,7 +455,7 @@ impl Lowering {
         });
         let parts = match &*storage.shape.borrow() {
             Shape::Record(own, parts) if own.is_like(&kind) && parts.len() == fields.len() => parts.clone(),
-            _ => return self.refuse("a variable holds one closure, grid or set of counters for good; choose between them with `if`"),
+            _ => return self.refuse("a variable holds one closure, grid or set of atomics for good; choose between them with `if`"),
         };
         (parts.iter().zip(&*fields))
             .try_for_each(|(part, field)| self.store_at(&place.part(part), field.clone()))
@@ -411,7 +464,7 @@ impl Lowering {
     fn store_number(&mut self, place: &Place, mut number: Number) -> Flow<()> {
         let (storage, scalar) = (&*place.storage, number.operand.scalar());
         self.shape(storage, |this| {
-            Shape::Number(scalar, this.new_home(scalar, storage.copies))
+            Shape::Number(scalar, this.new_home(scalar, storage))
         });
         let Shape::Number(_, home) = &*storage.shape.borrow() else {
             return self.unexpected("a number in place of something else");

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::call::Callable;
 use super::number::Number;
 use super::storage::{Place, Shape, Storage};
+use super::view::View;
 use super::{Flow, Lowering, Stop};
 use crate::types::{Class, Declaration, Variant};
 use crate::value::{OPTION, ORDERING, RANGE, RESULT, standard};
@@ -39,10 +40,7 @@ pub(super) enum Kind {
     Iterator(&'static str),
     /// Its fields are the mutable variables that `move` has taken.
     Callable(Rc<Callable>),
-    /// Its parameter and its elements. The fields are its sides.
-    Grid(usize, Rc<Storage>),
-    /// Their parameter.
-    Counters(usize),
+    View(Rc<View>),
     Text(&'static str),
 }
 
@@ -50,7 +48,8 @@ pub(super) enum Kind {
 pub(super) struct List {
     pub elements: Vec<Value>,
     /// Where they are put for an index that is no constant.
-    pub storage: OnceCell<Rc<Storage>>,
+    /// A group's phases have the second.
+    pub storage: [OnceCell<Rc<Storage>>; 2],
 }
 
 /// A part of an array or of a parameter.
@@ -103,7 +102,7 @@ impl Kind {
             (Self::Class(_), Self::Class(_)) | (Self::Range(..), Self::Range(..)) => true,
             (Self::Iterator(a), Self::Iterator(b)) | (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Callable(a), Self::Callable(b)) => Rc::ptr_eq(a, b),
-            (Self::Grid(a, _), Self::Grid(b, _)) | (Self::Counters(a), Self::Counters(b)) => a == b,
+            (Self::View(a), Self::View(b)) => Rc::ptr_eq(a, b),
             _ => false,
         }
     }
@@ -129,7 +128,7 @@ impl Value {
     }
 
     pub fn list(elements: impl IntoIterator<Item = Self>) -> Self {
-        let (elements, storage) = (elements.into_iter().collect(), OnceCell::new());
+        let (elements, storage) = (elements.into_iter().collect(), Default::default());
         Self::List(List { elements, storage }.into())
     }
 
@@ -154,7 +153,7 @@ impl Value {
     }
 
     /// Applies `test` to the shape of a place, or of any in a choice.
-    fn has_shape(&self, test: fn(&Shape) -> bool, otherwise: fn(&Self) -> bool) -> bool {
+    pub fn has_shape(&self, test: fn(&Shape) -> bool, otherwise: fn(&Self) -> bool) -> bool {
         match self {
             Self::Place(place) => test(&place.storage.shape.borrow()),
             Self::Choice(_, choices) => choices.iter().any(|own| own.has_shape(test, otherwise)),

@@ -1,13 +1,14 @@
 //! Checking that a call's arguments fit each other, on the host as for a device.
 
 use std::fmt;
+use std::ops::Range;
 
+use super::shape::{limited, rows, sides, sides_for_group};
 use super::{Description, Parameter, Role};
 use crate::data::{Data, DataMut, Input, Output, not_on_host};
 use crate::error::{Error, Result, error};
 use crate::grid::check_grid;
 use crate::trusted::launch::Extent;
-use crate::trusted::passes::ranges::MAX_VOLUME;
 use crate::value::{Value, words_of};
 
 /// What is given for one parameter. Data comes with how many of its elements make one of the parameter's.
@@ -15,6 +16,9 @@ use crate::value::{Value, words_of};
 pub enum Argument<'a> {
     /// For the item's index, which needs nothing.
     Index,
+    /// For it or for a group, where no other argument gives the items.
+    Range(Range<u64>),
+    Shape([usize; 3]),
     Value(&'a dyn Encoded),
     Input(&'a dyn Data, usize),
     Output(&'a mut dyn DataMut, usize),
@@ -47,7 +51,7 @@ impl<'a> Argument<'a> {
         match self {
             Self::Input(input, lanes) => Some((*input, *lanes)),
             Self::Output(output, lanes) => Some((&**output, *lanes)),
-            Self::Index | Self::Value(_) => None,
+            _ => None,
         }
     }
 }
@@ -62,48 +66,63 @@ pub(super) fn about(parameter: &Parameter) -> impl Fn(Error) -> Error {
     move |error| error.__about(format_args!("`{}`", parameter.name))
 }
 
-/// Returns the items, of which each per-item argument has exactly as many.
+fn is_of_its_kind(role: Role, argument: &Argument<'_>, is_bare: bool) -> bool {
+    match (role, argument) {
+        (Role::At(1..=3) | Role::Group([(1..), (1..)]), Argument::Index) => !is_bare,
+        (Role::At(1), Argument::Range(_))
+        | (Role::At(2 | 3) | Role::Group([(1..), (1..)]), Argument::Shape(_)) => is_bare,
+        (Role::Value, Argument::Value(_))
+        | (Role::Each | Role::Row | Role::Slice | Role::Grid(1..=3), Argument::Input(..)) => true,
+        (_, Argument::Output(..)) => role.is_written(),
+        _ => false,
+    }
+}
+
+/// Returns the items, of which each per-item argument has exactly as many. For a range they are one.
 pub(super) fn check(
     description: &Description,
     arguments: &[Argument<'_>],
     is_for_host: bool,
 ) -> Result<Extent> {
-    let (parameters, axes, mut first) = (&description.parameters, description.axes(), None);
-    let fits = |(parameter, argument): (&Parameter, &Argument<'_>)| {
-        matches!(
-            (parameter.role, argument),
-            (Role::Value, Argument::Value(_))
-                | (Role::At(1..=3), Argument::Index)
-                | (
-                    Role::Each | Role::Slice | Role::Grid(1..=3),
-                    Argument::Input(..)
-                )
-                | (Role::Mut | Role::Counters, Argument::Output(..))
-        )
-    };
-    if parameters.len() != arguments.len() || !parameters.iter().zip(arguments).all(fits) {
+    let (parameters, axes, is_bare) = (
+        &description.parameters,
+        description.axes(),
+        description.is_bare(),
+    );
+    let pairs = || parameters.iter().zip(arguments);
+    if parameters.len() != arguments.len()
+        || !pairs().all(|(own, argument)| is_of_its_kind(own.role, argument, is_bare))
+    {
         return Err(error!(
             InvalidInput,
             "the arguments are not of the parameters' kinds"
         ));
     }
-    let with_data = || {
-        parameters
-            .iter()
-            .zip(arguments)
-            .filter_map(|(parameter, argument)| Some((parameter, argument.data()?)))
-    };
-    for (parameter, (data, lanes)) in with_data() {
-        if is_for_host && !data.is_on_host() {
-            return Err(about(parameter)(not_on_host()));
-        }
-        let is_per_item = matches!(parameter.role, Role::Each | Role::Mut);
-        let own =
-            sides(data, lanes, if is_per_item { axes } else { 1 }).map_err(about(parameter))?;
-        if is_per_item
-            && let (other, extent) = *first.get_or_insert((parameter.name, own))
-            && own != extent
-        {
+    let mut first = None;
+    for (parameter, argument) in pairs() {
+        let own = match (parameter.role, argument, argument.data()) {
+            (.., Some((data, _))) if is_for_host && !data.is_on_host() => Err(not_on_host()),
+            (_, Argument::Range(range), _) => Ok(Extent::flat((!range.is_empty()).into())),
+            (_, Argument::Shape(shape), _) => Ok(Extent(*shape)),
+            (Role::Row | Role::RowMut, _, Some((data, lanes))) => {
+                rows(data, lanes, axes).map(|own| own.items)
+            }
+            (Role::Each | Role::Mut, _, Some((data, lanes))) => match description.group() {
+                Some([rows, _]) => sides_for_group(data, lanes, rows),
+                None => sides(data, lanes, axes),
+            },
+            (.., data) => {
+                data.map(|(data, lanes)| sides(data, lanes, 1))
+                    .transpose()
+                    .map_err(about(parameter))?;
+                continue;
+            }
+        };
+        let own = own
+            .and_then(|own| if axes == 1 { Ok(own) } else { limited(own) })
+            .map_err(about(parameter))?;
+        let (other, extent) = *first.get_or_insert((parameter.name, own));
+        if own != extent {
             let [own, extent] = [own, extent].map(|all| {
                 Vec::from_iter(all.0[3 - axes..].iter().map(usize::to_string)).join(" by ")
             });
@@ -114,75 +133,24 @@ pub(super) fn check(
         }
     }
     let (_, extent) = first.ok_or_else(|| error!(InvalidInput, "no argument gives its items"))?;
-    for (parameter, (data, lanes)) in with_data() {
-        if let Role::Grid(axes) = parameter.role {
-            let fits = |own: Extent| {
+    for (parameter, (data, lanes)) in
+        pairs().filter_map(|(parameter, argument)| Some((parameter, argument.data()?)))
+    {
+        let fits = match (parameter.role, data.element_count() / lanes, extent.0[1]) {
+            (Role::Grid(axes), ..) => sides(data, lanes, axes).and_then(|own| {
                 if extent.count() == 0 {
                     Ok(())
                 } else {
                     check_grid(own.count(), &own.0)
                 }
-            };
-            sides(data, lanes, axes)
-                .and_then(fits)
-                .map_err(about(parameter))?;
-        }
+            }),
+            (Role::Results, len, rows) if len != rows => Err(error!(
+                InvalidInput,
+                "it has {len} elements, for {rows} rows"
+            )),
+            _ => Ok(()),
+        };
+        fits.map_err(about(parameter))?;
     }
     Ok(extent)
-}
-
-/// The sides of data, in values of so many elements. Their product is the number of those values.
-pub(crate) fn sides(data: &dyn Data, lanes: usize, axes: usize) -> Result<Extent> {
-    let len = data.element_count();
-    if len.checked_rem(lanes) != Some(0) {
-        return Err(error!(
-            InvalidInput,
-            "its {len} elements do not divide into arrays of {lanes}"
-        ));
-    }
-    let (count, mut extent) = (len / lanes, Extent::flat(1));
-    let wanted = if axes == 2 {
-        "rows, columns"
-    } else {
-        "layers, rows, columns"
-    };
-    let shape = match data.given_shape() {
-        _ if axes == 1 => return Ok(Extent::flat(count)),
-        None => {
-            return Err(error!(
-                InvalidInput,
-                "it needs a shape, as in `&(&data, [{wanted}])`"
-            ));
-        }
-        Some(shape) => shape,
-    };
-    match shape {
-        [outer @ .., last] if outer.len() == axes && *last == lanes => {
-            extent.0[3 - axes..].copy_from_slice(outer)
-        }
-        [.., last] if shape.len() == axes => {
-            extent.0[3 - axes..].copy_from_slice(shape);
-            // The shape may count the elements, or the arrays of them.
-            if extent.count() != count && last.is_multiple_of(lanes) {
-                extent.0[2] /= lanes;
-            }
-        }
-        _ => {
-            return Err(error!(
-                InvalidInput,
-                "it has the shape {shape:?}, but needs `[{wanted}]`"
-            ));
-        }
-    }
-    match extent.count() {
-        product if product != count => Err(error!(
-            InvalidInput,
-            "it has {len} elements, which is not the shape {shape:?}"
-        )),
-        ..=MAX_VOLUME => Ok(extent),
-        _ => Err(error!(
-            InvalidInput,
-            "it has {count} items, but several dimensions take {MAX_VOLUME} at most"
-        )),
-    }
 }

@@ -1,344 +1,198 @@
-//! One call at a device: moving its arguments there, its launches, and bringing the results back.
+//! One call at a device: its launches, between moving its arguments there and bringing the results back.
 
 use std::mem;
-use std::sync::Arc;
 
-use dyncl::{Buffer, Queue};
+use dyncl::Queue;
 
-use super::arguments::{about, sides};
-use super::series::Series;
-use super::{Argument, Prepared, Role, Runner};
-use crate::error::{Result, error};
-use crate::lower::entry::{BLOCK, LANES, LOG_WORDS, Lowered, Source, Stage, partial_count};
-use crate::trusted::launch::{Argument as Passed, Extent, Memory, MemoryMut};
+use super::launch::Pass;
+use super::{Argument, Role, Runner, lock};
+use crate::error::Result;
+use crate::host::Items;
+use crate::lower::stages::{BLOCK, LANES, Stage, partial_count};
+use crate::search::{Watcher, in_pieces};
+use crate::trusted::launch::Extent;
+
+/// The fewest indices that a search tries at once. Fewer would leave most of a GPU idle.
+const LEAST_PIECE: usize = 1 << 10;
 
 pub(super) struct Call<'a> {
     pub runner: &'a Runner,
     pub queue: &'a Queue,
-    pub prepared: &'a Arc<Prepared>,
-    pub extent: Extent,
+    pub items: &'a Items,
 }
-
-/// What a pass of a reduction takes beside the user's arguments.
-#[derive(Default)]
-struct Pass<'a> {
-    count: usize,
-    lanes: usize,
-    partials: Option<&'a Buffer<u8>>,
-    results: Option<&'a mut Buffer<u8>>,
-}
-
-/// For each argument that is not at the device, its copy there.
-type Copies = Vec<Option<Buffer<u8>>>;
 
 impl Call<'_> {
-    pub fn kernel(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
-        let mut copies = self.prepared.named(self.copies(arguments))?;
-        let is_written = |(argument, copy): &(&mut Argument<'_>, &Option<_>)| {
-            copy.is_some() && matches!(argument, Argument::Output(..))
-        };
-        let must_return = arguments
-            .iter_mut()
-            .zip(&copies)
-            .any(|pair| is_written(&pair));
+    /// Returns the lengths of the kernel's lists.
+    pub fn kernel(&self, arguments: &mut [Argument<'_>]) -> Result<Vec<usize>> {
+        let mut moved = self.move_there(arguments)?;
+        let lists = self
+            .items
+            .prepared
+            .description
+            .parameters
+            .iter()
+            .map(|own| own.role == Role::Append);
+        let must_wait = moved.must_return || lists.clone().any(|is_list| is_list);
         self.runner.in_series(|series, is_batch| {
-            self.launch(
-                Stage::Items,
-                self.extent,
-                (arguments, &mut copies),
-                Pass::default(),
-                series,
-            )?;
-            if is_batch && !must_return && !series.faults.is_full() {
+            for (first, extent) in self.items.pieces() {
+                self.launch(
+                    Stage::Items,
+                    extent,
+                    &mut moved,
+                    Pass {
+                        first,
+                        ..Pass::default()
+                    },
+                    series,
+                )?;
+                if series.faults.is_full() {
+                    series.settle(self.queue)?;
+                }
+            }
+            if is_batch && !must_wait {
                 Ok(())
             } else {
                 series.settle(self.queue)
             }
         })?;
-        if must_return {
-            self.prepared.named(self.bring_back(arguments, &copies))
-        } else {
-            Ok(())
-        }
+        let counts = lists
+            .zip(&moved.scratch)
+            .filter_map(|(is_list, words)| words.as_ref().filter(|_| is_list));
+        let lens = counts.map(|words| {
+            let mut count = [0; 2];
+            self.queue.read(words, &mut count)?;
+            Ok(
+                usize::try_from(u64::from(count[1]) << 32 | u64::from(count[0]))
+                    .unwrap_or(usize::MAX),
+            )
+        });
+        let lens = self
+            .items
+            .prepared
+            .named(lens.collect::<Result<Vec<_>>>())?;
+        self.items.require_room(&lens)?;
+        self.bring_back(moved).map(|()| lens)
     }
 
-    /// Makes passes until their results are few. Returns those, and whether they are the one result.
+    /// For each piece, makes passes until their results are few, and gives `take` their bytes and whether they
+    /// are the one result. With a result for each row, the last pass writes the caller's output instead.
     ///
-    /// The host combines the last of them sooner, but only where that cannot panic.
-    pub fn reduction(&self, arguments: &mut [Argument<'_>]) -> Result<(Vec<u8>, bool)> {
-        let mut copies = self.prepared.named(self.copies(arguments))?;
-        let merge = self.prepared.named(self.prepared.lowered(Stage::Merge))?;
-        let enough = if merge.sites.iter().any(Option::is_some) {
+    /// The host combines the last results sooner, but only where that cannot panic.
+    pub fn reduction(
+        &self,
+        arguments: &mut [Argument<'_>],
+        mut take: impl FnMut(&[u8], bool) -> Result<()>,
+    ) -> Result<()> {
+        let (prepared, mut moved) = (&self.items.prepared, self.move_there(arguments)?);
+        let (description, merge) = (
+            &prepared.description,
+            prepared.named(prepared.lowered(Stage::Merge))?,
+        );
+        let enough = if description.is_by_row() || merge.sites.iter().any(Option::is_some) {
             1
         } else {
             BLOCK
         };
-        let size = self
-            .prepared
-            .description
+        let size = description
             .reduction
             .as_ref()
             .map_or(1, |own| own.ty.size().max(1));
-        self.runner.in_series(|series, _| {
-            let [mut results, mut earlier] = mem::take(&mut series.partials);
-            let (mut count, mut stage) = (self.extent.count(), Stage::Items);
-            loop {
-                let (lanes, len) = if stage == Stage::Merge && count <= LANES {
-                    (1, 1)
-                } else {
-                    (LANES, partial_count(count))
-                };
-                let bytes = len.saturating_mul(size);
-                let room = results.take().filter(|own| own.len() >= bytes);
-                let written = results.insert(
-                    self.prepared
-                        .named(room.map_or_else(|| self.queue.zeros(bytes), Ok))?,
-                );
-                let pass = Pass {
-                    count,
-                    lanes,
-                    partials: earlier.as_ref(),
-                    results: Some(written),
-                };
-                self.launch(
-                    stage,
-                    Extent::flat(len),
-                    (arguments, &mut copies),
-                    pass,
-                    series,
-                )?;
-                if len <= enough {
-                    let values = written
-                        .slice(..bytes)
-                        .and_then(|all| self.queue.download(all));
-                    series.partials = [results, earlier];
-                    series.settle(self.queue)?;
-                    return Ok((self.prepared.named(values)?, len == 1));
-                }
-                (count, stage) = (len, Stage::Merge);
-                mem::swap(&mut results, &mut earlier);
-            }
-        })
-    }
-
-    /// Builds first, so that nothing is moved for a kernel that cannot run.
-    fn copies(&self, arguments: &[Argument<'_>]) -> Result<Copies> {
-        self.prepared
-            .built(Stage::Items, self.queue, self.runner.cache.as_ref())?;
-        let copies = self
-            .prepared
-            .description
-            .parameters
-            .iter()
-            .zip(arguments)
-            .map(|(parameter, argument)| match argument.data() {
-                Some((data, _))
-                    if data
-                        .resident(self.queue.context())
-                        .map_err(about(parameter))?
-                        .is_none() =>
-                {
-                    data.upload(self.queue).map(Some).map_err(about(parameter))
-                }
-                _ => Ok(None),
-            });
-        copies.collect()
-    }
-
-    /// Reads all before it changes any, so that an error leaves the caller's outputs as they were.
-    fn bring_back(&self, arguments: &mut [Argument<'_>], copies: &Copies) -> Result<()> {
-        let mut fetched = Vec::new();
-        for (argument, copy) in arguments.iter_mut().zip(copies) {
-            if let (Argument::Output(output, _), Some(copy)) = (argument, copy) {
-                fetched.push((output.fetch(self.queue, copy)?, output, copy));
-            }
-        }
-        fetched
-            .into_iter()
-            .try_for_each(|(bytes, output, copy)| output.accept(self.queue, copy, &bytes))
-    }
-
-    fn launch(
-        &self,
-        stage: Stage,
-        extent: Extent,
-        given: (&mut [Argument<'_>], &mut Copies),
-        pass: Pass<'_>,
-        series: &mut Series,
-    ) -> Result<()> {
-        let launch = || {
-            let (lowered, built) = (
-                self.prepared.lowered(stage)?,
-                self.prepared
-                    .built(stage, self.queue, self.runner.cache.as_ref())?,
-            );
-            let words = Vec::from_iter(given.0.iter().map(|own| {
-                if let Argument::Value(value) = own {
-                    value.words()
-                } else {
-                    Vec::new()
-                }
-            }));
-            let wholes = self.wholes(lowered, &words)?;
-            let mut log = (!lowered.printers.is_empty())
-                .then(|| Log::new(self.queue))
-                .transpose()?;
-            let extras = Extras {
-                words: &words,
-                wholes: &wholes,
-                constants: &built.constants,
-                log: log.as_mut(),
-                pass,
+        for (first, extent) in self.items.pieces() {
+            let [rows, mut count] = if description.is_by_row() {
+                [extent.0[1], extent.0[2]]
+            } else {
+                [1, extent.count()]
             };
-            let mut passed = self.pass_on(lowered, given, extras)?;
-            if built
-                .kernel
-                .launch(extent, &mut passed, &mut series.faults)?
-                .is_some()
-            {
-                series.launches.push((self.prepared.clone(), stage));
-            }
-            drop(passed);
-            log.map_or(Ok(()), |log| log.print(lowered, self.queue))
-        };
-        self.prepared.named(launch())
-    }
-
-    /// A buffer for each value that is too large to be an argument.
-    fn wholes(&self, lowered: &Lowered, words: &[Vec<u64>]) -> Result<Vec<Buffer<u8>>> {
-        let wholes = lowered.sources.iter().filter_map(|source| {
-            let (Source::Whole(index, layout), mut bytes) = (source, Vec::new()) else {
-                return None;
-            };
-            words[*index]
-                .chunks(layout.numbers.len().max(1))
-                .for_each(|own| layout.write(own, &mut bytes));
-            Some(self.queue.upload(&bytes))
-        });
-        wholes.collect()
-    }
-
-    fn pass_on<'a>(
-        &self,
-        lowered: &Lowered,
-        (arguments, copies): (&'a mut [Argument<'_>], &'a mut Copies),
-        extras: Extras<'a, '_>,
-    ) -> Result<Vec<Passed<'a>>> {
-        let (
-            Extras {
-                words,
-                wholes,
-                constants,
-                log,
-                pass,
-            },
-            flat,
-        ) = (extras, Extent::flat(1));
-        let mut given = Vec::new();
-        for ((parameter, argument), copy) in self
-            .prepared
-            .description
-            .parameters
-            .iter()
-            .zip(arguments)
-            .zip(copies)
-        {
-            given.push(match argument {
-                Argument::Input(data, lanes) => {
-                    let sides = if let Role::Grid(axes) = parameter.role {
-                        sides(*data, *lanes, axes)?
+            let values = self.runner.in_series(|series, _| {
+                let ([mut results, mut earlier], mut stage) =
+                    (mem::take(&mut series.partials), Stage::Items);
+                loop {
+                    let is_last =
+                        count <= LANES && (stage == Stage::Merge || description.is_by_row());
+                    let (lanes, per_row) = if is_last {
+                        (1, 1)
                     } else {
-                        flat
+                        (LANES, partial_count(count))
                     };
-                    let memory = copy
-                        .as_ref()
-                        .map(|own| own as &dyn Memory)
-                        .or(data.resident(self.queue.context())?);
-                    memory.map(|memory| Passed::Read(parameter.name, memory, sides))
+                    let (extent, bytes) = (
+                        Extent::flat(rows * per_row),
+                        (rows * per_row).saturating_mul(size),
+                    );
+                    let is_own = !(is_last && description.is_by_row());
+                    if is_own && results.as_ref().is_none_or(|own| own.len() < bytes) {
+                        results = Some(prepared.named(self.queue.zeros(bytes))?);
+                    }
+                    let pass = Pass {
+                        first,
+                        count,
+                        lanes,
+                        per_row,
+                        partials: earlier.as_ref(),
+                        results: results.as_mut().filter(|_| is_own),
+                    };
+                    self.launch(stage, extent, &mut moved, pass, series)?;
+                    if per_row <= enough {
+                        let values = results
+                            .as_ref()
+                            .filter(|_| is_own)
+                            .map(|own| self.queue.download(own.slice(..bytes)?));
+                        series.partials = [results, earlier];
+                        series.settle(self.queue)?;
+                        return Ok(prepared
+                            .named(values.transpose())?
+                            .map(|values| (values, is_last)));
+                    }
+                    (count, stage) = (per_row, Stage::Merge);
+                    mem::swap(&mut results, &mut earlier);
                 }
-                Argument::Output(data, _) => {
-                    let memory = copy
-                        .as_mut()
-                        .map(|own| own as &mut dyn MemoryMut)
-                        .or(data.resident_mut());
-                    memory.map(|memory| Passed::Write(parameter.name, memory))
-                }
-                Argument::Index | Argument::Value(_) => None,
-            });
+            })?;
+            values.map_or(Ok(()), |(bytes, is_whole)| take(&bytes, is_whole))?;
         }
-        let (read, write) = (
-            |own: &'a Buffer<u8>| Passed::Read("", own, flat),
-            |own: &'a mut dyn MemoryMut| Passed::Write("", own),
-        );
-        let (mut wholes, mut constants, mut results) =
-            (wholes.iter(), constants.iter(), pass.results);
-        let (mut log_len, mut log_words) = log.map(|log| (&mut log.len, &mut log.words)).unzip();
-        let passed = lowered.sources.iter().map(|source| match *source {
-            Source::Word(index, word) => words[index].get(word).copied().map(Passed::Number),
-            Source::Whole(..) => wholes.next().map(read),
-            Source::Elements(index) => given[index].take(),
-            Source::Constant(_) => constants.next().map(read),
-            Source::LogLen => log_len.take().map(|own| write(own)),
-            Source::Log => log_words.take().map(|own| write(own)),
-            Source::Count => Some(Passed::Number(pass.count as u64)),
-            Source::Lanes => Some(Passed::Number(pass.lanes as u64)),
-            Source::Partials => pass.partials.map(read),
-            Source::Results => results.take().map(|own| write(own)),
-        });
-        passed
-            .collect::<Option<_>>()
-            .ok_or_else(|| error!(InvalidInput, "the arguments do not fit the parameters"))
-    }
-}
-
-/// What a launch takes beside the user's data.
-struct Extras<'a, 'p: 'a> {
-    words: &'a [Vec<u64>],
-    wholes: &'a [Buffer<u8>],
-    constants: &'a [Buffer<u8>],
-    log: Option<&'a mut Log>,
-    pass: Pass<'p>,
-}
-
-/// What the items of one launch have printed.
-struct Log {
-    len: Buffer<u32>,
-    words: Buffer<u64>,
-}
-
-impl Log {
-    fn new(queue: &Queue) -> Result<Self> {
-        Ok(Self {
-            len: queue.zeros(1)?,
-            words: queue.zeros(LOG_WORDS)?,
-        })
+        self.bring_back(moved)
     }
 
-    /// Makes the kernel's own calls of `println!`, item by item.
-    fn print(self, lowered: &Lowered, queue: &Queue) -> Result<()> {
-        let len = queue.download(&self.len)?[0] as usize;
-        let (words, mut lines) = (
-            queue.download(self.words.slice(..len.min(LOG_WORDS))?)?,
-            Vec::new(),
+    /// It has a series of its own, as a failure past the first match does not count.
+    pub fn search(
+        &self,
+        arguments: &mut [Argument<'_>],
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Option<u64>> {
+        self.runner
+            .batch
+            .as_deref()
+            .map_or(Ok(()), |batch| batch.settle(Some(self.queue)))?;
+        let (mut moved, idle) = (self.move_there(arguments)?, &self.runner.shared.idle);
+        // It stays 0 from piece to piece, until one has a match or fails.
+        let (mut zero, prepared) = (None, &self.items.prepared);
+        let found = in_pieces(
+            self.items.indices(),
+            LEAST_PIECE,
+            true,
+            watcher,
+            |first, len| {
+                let (mut series, mut word) = (lock(idle).pop().unwrap_or_default(), [0]);
+                let found = prepared.named(zero.take().map_or_else(|| self.queue.zeros(1), Ok))?;
+                moved.scratch = vec![Some(found)];
+                self.launch(
+                    Stage::Items,
+                    Extent::flat(len),
+                    &mut moved,
+                    Pass {
+                        first,
+                        ..Pass::default()
+                    },
+                    &mut series,
+                )?;
+                series.settle(self.queue)?;
+                lock(idle).push(series);
+                zero = moved.scratch.pop().flatten();
+                prepared.named(
+                    zero.iter()
+                        .try_for_each(|own| self.queue.read(own, &mut word)),
+                )?;
+                Ok((word != [0]).then_some(!word[0] as usize))
+            },
         );
-        let mut rest = &words[..];
-        while let [printer, item, after @ ..] = rest
-            && let Some(printer) = lowered.printers.get(*printer as usize)
-            && let Some((arguments, later)) = after.split_at_checked(printer.ty.words())
-        {
-            lines.push((item, printer, arguments));
-            rest = later;
-        }
-        lines.sort_by_key(|line| line.0);
-        lines
-            .into_iter()
-            .for_each(|(_, printer, arguments)| (printer.print)(&mut arguments.iter()));
-        match len <= LOG_WORDS {
-            true => Ok(()),
-            false => Err(error!(
-                Unsupported,
-                "it has printed more than the {LOG_WORDS} numbers that a launch can hold; print for fewer items"
-            )),
-        }
+        self.items.reported(found)
     }
 }

@@ -8,7 +8,8 @@ use dyncl::{Buffer, ProgramCache, Queue};
 
 use super::lock;
 use crate::error::{Location, Result, in_kernel};
-use crate::lower::entry::{Lowered, Source, Stage, lower};
+use crate::lower::entry::{Lowered, Source, lower};
+use crate::lower::stages::Stage;
 use crate::tree::Describer;
 use crate::trusted::launch::Built;
 use crate::types::Type;
@@ -45,6 +46,7 @@ pub struct Description {
     /// What runs for each item: the kernel, or the reduction's map.
     pub item: Describer,
     pub reduction: Option<Reduction>,
+    pub is_search: bool,
 }
 
 #[derive(Debug)]
@@ -53,17 +55,37 @@ pub struct Parameter {
     pub role: Role,
     /// Of the value, or of each element.
     pub ty: Type,
+    /// For `Lanes`, the words of what a lane without an item starts with.
+    pub outside: Arc<[u64]>,
+}
+
+impl Parameter {
+    pub fn new<T: Value>(name: &'static str, role: Role) -> Self {
+        Self {
+            name,
+            role,
+            ty: T::ty(),
+            outside: [].into(),
+        }
+    }
+
+    pub fn of_lanes<T: Value + Default>(name: &'static str, role: Role) -> Self {
+        Self {
+            outside: words_of(&T::default()).into(),
+            ..Self::new::<T>(name, role)
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// `x: T` or `x: &T`
     Value,
-    /// `#[each] x: T`
+    /// `#[each] x: T`, or in a group `#[each] x: &Lanes`
     Each,
     /// `#[at]`, with its number of axes
     At(usize),
-    /// `x: &mut T`
+    /// `x: &mut T`, or in a group `x: &mut Lanes`
     Mut,
     /// `x: &[T]`
     Slice,
@@ -71,6 +93,29 @@ pub enum Role {
     Grid(usize),
     /// `x: &Counters`
     Counters,
+    /// `#[each] x: &[T]`
+    Row,
+    /// `x: &mut [T]`
+    RowMut,
+    Atomics,
+    Append,
+    Scatter {
+        is_checked: bool,
+    },
+    /// With its rows and columns
+    Group([usize; 2]),
+    /// The last parameter of a reduction that has a result for each row
+    Results,
+}
+
+impl Role {
+    pub(crate) fn is_written(self) -> bool {
+        use Role::*;
+        matches!(
+            self,
+            Mut | RowMut | Counters | Atomics | Append | Scatter { .. } | Results
+        )
+    }
 }
 
 #[derive(Debug)]
@@ -93,14 +138,40 @@ impl Reduction {
 impl Description {
     /// The dimensions of its items.
     pub(crate) fn axes(&self) -> usize {
-        let axes = self.parameters.iter().find_map(|own| {
-            if let Role::At(axes) = own.role {
-                Some(axes)
+        let axes = self.parameters.iter().map(|own| match own.role {
+            Role::At(axes) => axes,
+            Role::Group(_) | Role::Results => 2,
+            _ => 1,
+        });
+        axes.fold(1, usize::max)
+    }
+
+    pub(crate) fn group(&self) -> Option<[usize; 2]> {
+        self.parameters.iter().find_map(|own| {
+            if let Role::Group(sides) = own.role {
+                Some(sides)
             } else {
                 None
             }
-        });
-        axes.unwrap_or(1)
+        })
+    }
+
+    /// Whether a range or a shape gives its items, and no data.
+    pub(crate) fn is_bare(&self) -> bool {
+        !self
+            .parameters
+            .iter()
+            .any(|own| matches!(own.role, Role::Each | Role::Mut | Role::Row | Role::RowMut))
+    }
+
+    pub(crate) fn is_by_row(&self) -> bool {
+        self.parameters
+            .last()
+            .is_some_and(|own| own.role == Role::Results)
+    }
+
+    pub(crate) fn is_kernel(&self) -> bool {
+        self.reduction.is_none() && !self.is_search
     }
 }
 

@@ -3,7 +3,9 @@
 mod arguments;
 mod device;
 mod entry;
+mod launch;
 mod series;
+pub(crate) mod shape;
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -13,16 +15,26 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use dyncl::{Place, ProgramCache, Queue};
 
 pub use self::arguments::Argument;
-pub(crate) use self::arguments::sides;
 pub(crate) use self::entry::Prepared;
 pub use self::entry::{DescribeEntry, Description, Entry, Parameter, Reduction, Role};
 pub(crate) use self::series::Batch;
 use self::series::Series;
+pub(crate) use self::shape::RowShape;
 use crate::error::{Result, error};
-use crate::host::Items;
-use crate::lower::entry::Stage;
+use crate::host::{Items, Monoid};
+use crate::lower::stages::Stage;
+use crate::search::Watcher;
 use crate::trusted::print::{Target, print};
 use crate::value::Value;
+
+/// What has become of a call.
+#[derive(Debug)]
+pub enum Outcome<R> {
+    /// The device has run it, or it has no items.
+    Done(R),
+    /// The host is to run these.
+    ForHost(Items),
+}
 
 /// Runs the kernels of one module at one place.
 #[derive(Clone)]
@@ -44,7 +56,7 @@ struct Shared {
 }
 
 /// Nothing that is locked here is left half changed by a panic.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -135,36 +147,58 @@ impl Runner {
         Ok(prepared.named(printed)?.source)
     }
 
-    /// Launches a kernel on the device, or returns the items that the host is to run.
-    pub fn launch(&self, entry: Entry, arguments: &mut [Argument<'_>]) -> Result<Option<Items>> {
+    /// Its result is the lengths of the kernel's lists.
+    pub fn launch(
+        &self,
+        entry: Entry,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<Outcome<Vec<usize>>> {
         let items = self.items(entry, arguments)?;
-        match &self.shared.queue {
-            _ if items.extent.count() == 0 => Ok(None),
-            Some(queue) => self.call(queue, &items).kernel(arguments).map(|()| None),
-            None => Ok(Some(items)),
+        match self.call(&items) {
+            _ if items.indices().is_empty() => Ok(Outcome::Done(vec![0; items.lists.len()])),
+            Some(call) => call.kernel(arguments).map(Outcome::Done),
+            None => Ok(Outcome::ForHost(items)),
         }
     }
 
-    /// Reduces on the device, or returns the items that the host is to reduce.
+    /// With a result for each row, its own result is the identity.
     pub fn reduce<A: Value + Clone + Send + Sync>(
         &self,
         entry: Entry,
         arguments: &mut [Argument<'_>],
-        identity: &A,
-        combine: impl Fn(A, A) -> A + Sync,
-    ) -> Result<Result<A, Items>> {
+        monoid: &Monoid<A, impl Fn(A, A) -> A + Sync>,
+    ) -> Result<Outcome<A>> {
+        let (items, mut total) = (self.items(entry, arguments)?, None);
+        let has_rows = items.prepared.description.is_by_row() && items.extent.0[1] > 0;
+        match self.call(&items) {
+            _ if items.indices().is_empty() && !has_rows => {}
+            Some(call) => call.reduction(arguments, |bytes, is_whole| {
+                let mut partials = items
+                    .prepared
+                    .named(crate::data::decode(bytes).collect::<Result<Vec<A>>>())?;
+                let own = partials
+                    .pop_if(|_| is_whole)
+                    .map_or_else(|| items.finish(partials, monoid), Ok)?;
+                total = Some(items.joined(total.take(), own, monoid)?);
+                Ok(())
+            })?,
+            None => return Ok(Outcome::ForHost(items)),
+        }
+        Ok(Outcome::Done(total.unwrap_or_else(|| monoid.0.clone())))
+    }
+
+    /// Its result is the least index that matches.
+    pub fn search(
+        &self,
+        entry: Entry,
+        arguments: &mut [Argument<'_>],
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Outcome<Option<u64>>> {
         let items = self.items(entry, arguments)?;
-        let (bytes, is_whole) = match &self.shared.queue {
-            _ if items.extent.count() == 0 => return Ok(Ok(identity.clone())),
-            Some(queue) => self.call(queue, &items).reduction(arguments)?,
-            None => return Ok(Err(items)),
-        };
-        let mut partials = items
-            .prepared
-            .named(crate::data::decode(&bytes).collect::<Result<Vec<A>>>())?;
-        match partials.pop_if(|_| is_whole) {
-            Some(result) => Ok(Ok(result)),
-            None => items.finish(partials, identity, combine).map(Ok),
+        match self.call(&items) {
+            _ if items.indices().is_empty() => Ok(Outcome::Done(None)),
+            Some(call) => call.search(arguments, watcher).map(Outcome::Done),
+            None => Ok(Outcome::ForHost(items)),
         }
     }
 
@@ -176,20 +210,41 @@ impl Runner {
             arguments,
             self.shared.queue.is_none(),
         ))?;
+        let range = arguments.iter().find_map(|own| {
+            if let Argument::Range(range) = own {
+                Some(range.clone())
+            } else {
+                None
+            }
+        });
+        let lists = prepared
+            .description
+            .parameters
+            .iter()
+            .zip(arguments)
+            .filter(|(own, _)| own.role == Role::Append);
+        // A device finds a list's element by a `u32`.
+        let room = |(data, lanes): (&dyn crate::data::Data, usize)| {
+            (data.element_count() / lanes).min(u32::MAX as usize)
+        };
+        let lists = lists
+            .map(|(own, argument)| (own.name, argument.data().map_or(0, room)))
+            .collect();
         Ok(Items {
             prepared,
             extent,
+            range,
+            lists,
             batch: self.batch.clone(),
         })
     }
 
-    fn call<'a>(&'a self, queue: &'a Queue, items: &'a Items) -> device::Call<'a> {
-        device::Call {
+    fn call<'a>(&'a self, items: &'a Items) -> Option<device::Call<'a>> {
+        self.shared.queue.as_ref().map(|queue| device::Call {
             runner: self,
             queue,
-            prepared: &items.prepared,
-            extent: items.extent,
-        }
+            items,
+        })
     }
 
     /// Runs `work`, whose launches do not wait for their checks, and then reads those once.

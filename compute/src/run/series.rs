@@ -6,7 +6,7 @@ use dyncl::{Buffer, Queue};
 
 use super::{Prepared, lock};
 use crate::error::{Error, Result, error, failed_check};
-use crate::lower::entry::Stage;
+use crate::lower::stages::Stage;
 use crate::trusted::check::CUT_LOOP;
 use crate::trusted::launch::Faults;
 
@@ -39,7 +39,7 @@ impl Series {
         let found = prepared
             .lowered(*stage)?
             .sites
-            .get(usize::from(site).wrapping_sub(1));
+            .get(usize::from(crate::lower::flip_site(site)).wrapping_sub(1));
         prepared.named(Err(match found.copied().flatten() {
             _ if site == CUT_LOOP => error!(
                 Unsupported,

@@ -8,6 +8,8 @@ use super::scalar::Scalar;
 pub struct Kernel {
     /// The dimensions of its items, from 1 to 3.
     pub axes: usize,
+    /// The rows and columns of lanes in a work-group, if the body is that of a group. It then has two axes.
+    pub group: Option<[usize; 2]>,
     pub parameters: Vec<Parameter>,
     pub variables: Vec<Variable>,
     pub body: Vec<Statement>,
@@ -31,8 +33,14 @@ pub enum Access {
     Each,
     /// Each reads and writes its own element.
     Own,
+    /// Each reads any element of its own row.
+    EachRow,
+    /// Each reads and writes any element of its own row.
+    OwnRow,
     /// All change any element, atomically.
     Atomic,
+    /// All add to any `u32`, atomically. The earlier value that they get is unspecified.
+    Counted,
     /// All write any element, and none reads one.
     Scatter,
 }
@@ -45,6 +53,16 @@ pub enum Variable {
     Array(Scalar, usize),
     /// Constants, by their bits.
     Table(Scalar, Vec<u64>),
+    /// So many numbers for each lane of a group, which start as 0. They are private unless other lanes read
+    /// them. Padding puts the lanes of one column in different banks of local memory.
+    Slots {
+        scalar: Scalar,
+        len: usize,
+        is_padded: bool,
+    },
+    /// So many integers of a group, which start as 0. Phases change them atomically, and the code between
+    /// phases reads them.
+    Atomics(Scalar, usize),
 }
 
 /// A value that is set once, and is known until the end of its block.
@@ -73,6 +91,20 @@ pub enum Statement {
     /// Jumps to the end of a block that it is in.
     Exit(Label),
     For(Loop),
+    /// What each lane of a group does by itself. All that is outside phases is the same for the whole group.
+    Phase(Lanes, Vec<Statement>),
+    /// Only the passes place one.
+    Barrier,
+    /// A barrier at which the lanes learn whether a check of any has failed.
+    Poll,
+}
+
+/// The lanes that run a phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    All,
+    /// Those that have an item. Only such a phase may access an item's own elements.
+    Inside,
 }
 
 #[derive(Clone, Debug)]
@@ -90,15 +122,39 @@ pub enum Expr {
     Operation(Op, Vec<Operand>),
     Input(Input),
     Load(Address),
-    /// Adds to an element, and has its earlier value.
-    AtomicAdd(Address, Operand),
+    /// Changes an integer of 32 or 64 bits, and has its earlier value.
+    Atomic(AtomicOp, Address, Vec<Operand>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicOp {
+    Add,
+    Swap,
+    /// It has two operands: the expected value, and the new one.
+    CompareExchange,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+impl AtomicOp {
+    /// Its name in OpenCL C, and the extension that has it for 64 bits.
+    pub(crate) fn names(self) -> (&'static str, &'static str) {
+        let name = ["add", "xchg", "cmpxchg", "min", "max", "and", "or", "xor"][self as usize];
+        match self {
+            Self::Add | Self::Swap | Self::CompareExchange => (name, "cl_khr_int64_base_atomics"),
+            _ => (name, "cl_khr_int64_extended_atomics"),
+        }
+    }
 }
 
 /// What a launch tells its items.
 #[derive(Clone, Copy, Debug)]
 pub enum Input {
     Number(usize),
-    /// The elements of a parameter, as a `usize`.
+    /// The elements of a parameter, or of each of its rows, as a `usize`.
     Len(usize),
     /// Those of a grid along an axis, as a `u32`.
     Side(usize, usize),
@@ -106,6 +162,13 @@ pub enum Input {
     Item,
     /// Its place along one of several axes, as a `u32`.
     Coordinate(usize),
+    // A group has these `u32`s in place of the last two, for each axis.
+    /// The lane's place in its group.
+    Lane(usize),
+    /// The place of the group's first lane among the items.
+    Origin(usize),
+    /// The number of items.
+    Items(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -113,6 +176,8 @@ pub enum Address {
     Variable(usize),
     /// A number of an array or a table.
     Element(usize, Index),
+    /// A number among those of the lane with this index in its group, or among the lane's own.
+    Slot(usize, Option<Index>, Index),
     /// Of a parameter's element, the number with this index, as if all in it had the type of this one.
     Memory(usize, Element, Index),
 }
@@ -249,20 +314,36 @@ impl Op {
 
 impl Access {
     pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::Own | Self::Atomic | Self::Scatter)
+        !matches!(
+            self,
+            Self::Read | Self::Grid(_) | Self::Each | Self::EachRow
+        )
+    }
+
+    /// Whether a launch passes its length, or that of its rows.
+    pub(crate) fn has_len(self) -> bool {
+        !matches!(self, Self::Grid(_) | Self::Each | Self::Own)
+    }
+
+    pub(crate) fn has_rows(self) -> bool {
+        matches!(self, Self::EachRow | Self::OwnRow)
     }
 }
 
 impl Variable {
     pub(crate) fn scalar(&self) -> Scalar {
-        let (Self::Number(scalar) | Self::Array(scalar, _) | Self::Table(scalar, _)) = self;
+        let (Self::Number(scalar)
+        | Self::Array(scalar, _)
+        | Self::Table(scalar, _)
+        | Self::Slots { scalar, .. }
+        | Self::Atomics(scalar, _)) = self;
         *scalar
     }
 
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Number(_) => 1,
-            Self::Array(_, len) => *len,
+            Self::Array(_, len) | Self::Slots { len, .. } | Self::Atomics(_, len) => *len,
             Self::Table(_, values) => values.len(),
         }
     }
@@ -290,12 +371,25 @@ impl From<Operand> for Index {
     }
 }
 
+impl Loop {
+    /// A short loop runs even after a failed check, which keeps it plain to unroll.
+    pub(crate) fn is_short(&self) -> bool {
+        self.count.constant().is_some_and(|count| count <= 256)
+    }
+}
+
 impl Statement {
+    pub(crate) fn can_fail(&self) -> bool {
+        matches!(self, Self::Check(condition, _) if condition.constant() != Some(1))
+    }
+
     /// The blocks that are directly in it.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = &Vec<Self>> {
         let blocks = match self {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body) | Self::For(Loop { body, .. }) => [Some(body), None],
+            Self::Block(_, body) | Self::For(Loop { body, .. }) | Self::Phase(_, body) => {
+                [Some(body), None]
+            }
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -304,7 +398,9 @@ impl Statement {
     pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Self>> {
         let blocks = match self {
             Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body) | Self::For(Loop { body, .. }) => [Some(body), None],
+            Self::Block(_, body) | Self::For(Loop { body, .. }) | Self::Phase(_, body) => {
+                [Some(body), None]
+            }
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -313,7 +409,7 @@ impl Statement {
     /// What it accesses, and the type of the number there.
     pub(crate) fn access_mut(&mut self) -> Option<(&mut Address, Scalar)> {
         match self {
-            Self::Let(temp, Expr::Load(address) | Expr::AtomicAdd(address, _)) => {
+            Self::Let(temp, Expr::Load(address) | Expr::Atomic(_, address, _)) => {
                 Some((address, temp.1))
             }
             Self::Store(address, value) => Some((address, value.scalar())),

@@ -10,7 +10,9 @@
 //! 3. Every index is forced into range, unless a pass has proved that it lies there.
 //! 4. In one launch, memory has one [access](ir::Access), and what is written overlaps nothing else.
 //! 5. Every variable is initialised. There are no calls, every loop is counted, and every jump is forward.
-//! 6. Private memory, constants, code and nesting are limited.
+//! 6. In a work-group, nothing that differs between lanes reaches the code outside phases, and no jump
+//!    leaves a phase. Barriers stand only outside phases, so all lanes reach each. No group waits for another.
+//! 7. Private memory, constants, code and nesting are limited.
 
 pub mod ir;
 pub mod scalar;

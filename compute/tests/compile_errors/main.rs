@@ -11,10 +11,16 @@ fn check(name: &str, manifest: &str, source: &str, options: &[&str]) -> String {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compile-errors");
     let project = scratch.join(name);
     fs::create_dir_all(project.join("src")).unwrap();
-    let manifest = format!("[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{manifest}");
+    let manifest = format!(
+        "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{manifest}"
+    );
     fs::write(project.join("Cargo.toml"), manifest).unwrap();
     fs::write(project.join("src/lib.rs"), source).unwrap();
-    fs::copy(Path::new(ROOT).join("../Cargo.lock"), project.join("Cargo.lock")).unwrap();
+    fs::copy(
+        Path::new(ROOT).join("../Cargo.lock"),
+        project.join("Cargo.lock"),
+    )
+    .unwrap();
     let output = Command::new(env!("CARGO"))
         .args(["check", "--offline", "--quiet", "--message-format=short"])
         .args(options)
@@ -29,7 +35,7 @@ fn check(name: &str, manifest: &str, source: &str, options: &[&str]) -> String {
 /// Each line of `source` that ends in `//~ WORDS` has one error with those words, and no other has any.
 fn assert_errors(name: &str, source: &str) {
     let report = check(name, &format!("dyncl-compute.path = {ROOT:?}"), source, &[]);
-let mut wrong = Vec::new();
+    let mut wrong = Vec::new();
     for (number, line) in (1..).zip(source.lines()) {
         let is_here = |error: &&str| {
             error.starts_with(&format!("src/lib.rs:{number}:")) && error.contains(": error")
@@ -65,7 +71,8 @@ fn a_users_macro_does_not_pass_for_the_standard_one() {
 
 #[test]
 fn the_crate_can_be_optional_and_renamed() {
-    let manifest = format!("gpu = {{ package = 'dyncl-compute', path = {ROOT:?}, optional = true }}");
+    let manifest =
+        format!("gpu = {{ package = 'dyncl-compute', path = {ROOT:?}, optional = true }}");
     let source = "#[cfg_attr(feature = \"gpu\", gpu::device)]
     pub mod ops {
         #[cfg_attr(feature = \"gpu\", kernel)]
@@ -80,4 +87,9 @@ fn the_crate_can_be_optional_and_renamed() {
     for options in [&[][..], &["--features=gpu"]] {
         assert_eq!(check("optional", &manifest, source, options), "");
     }
+}
+
+#[test]
+fn the_borrow_checker_refuses_races_between_lanes() {
+    assert_errors("races", include_str!("races.txt"));
 }

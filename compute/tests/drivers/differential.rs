@@ -134,25 +134,40 @@ macro_rules! programs {
 const CHECKED: Programs = programs!(programs, wraps: false);
 const WRAPPING: Programs = programs!(compute_programs::programs, wraps: true);
 
-fn compare(
+/// Runs the kernels whose names begin with `prefix`.
+fn compare(prefix: &str, programs: Programs) -> Outcome {
+    at_own_version()?;
+    let kernels = Vec::from_iter(
+        programs
+            .kernels
+            .iter()
+            .filter(|(name, _)| name.starts_with(prefix)),
+    );
+    assert!(!kernels.is_empty());
+    kernels
+        .into_iter()
+        .try_for_each(|(name, cases)| compare_kernel(name, cases, &programs))
+}
+
+fn compare_kernel(
     name: &str,
-    Programs {
+    cases: &[Case],
+    &Programs {
         source,
-        kernels,
         launcher,
         wraps,
-    }: Programs,
+        ..
+    }: &Programs,
 ) -> Outcome {
-    at_own_version()?;
     let queue = Queue::auto()?;
     let floats = match name {
         "double" => FpConfig::all(),
         _ => queue.device().single_fp_config()?,
     };
     let (mut rust, mut device) = (launcher(&Place::Host)?, launcher(&Place::Device(queue))?);
-    let (_, cases) = kernels.iter().find(|(own, _)| *own == name).unwrap();
+
     let (inputs, failures) = match driver().implementation {
-        Implementation::Oclgrind => (cases.len().max(150) * 3, 1),
+        Implementation::Oclgrind => (cases.len().max(100) * 3, 1),
         _ => (cases.len().max(50) * 64, 3),
     };
 

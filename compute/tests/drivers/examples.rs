@@ -8,12 +8,26 @@ use test_harness::{Outcome, cases, example, run};
 
 use crate::fixture::at_own_version;
 
-cases![column_stats_gives_the_same_answers, mandelbrot_writes_the_same_picture, path_tracer_draws_its_scene];
+cases![
+    column_stats_gives_the_same_answers,
+    mandelbrot_writes_the_same_picture,
+    path_tracer_draws_its_scene,
+    nonce_search_finds_the_least_nonce,
+    particles_draws_a_cloud,
+    tiled_matmul_is_exact
+];
 
 /// Runs an example on the device, with no OpenCL, and with no choice made.
-fn run_everywhere(name: &str, arguments: &[&OsStr], mut after_each: impl FnMut(&str) -> Outcome) -> Outcome {
+fn run_everywhere(
+    name: &str,
+    arguments: &[&OsStr],
+    mut after_each: impl FnMut(&str) -> Outcome,
+) -> Outcome {
     let device = dyncl::Queue::auto()?.device().clone();
-    let (there, here) = (format!("{name}: ok on {device}"), format!("{name}: ok on the CPU ("));
+    let (there, here) = (
+        format!("{name}: ok on {device}"),
+        format!("{name}: ok on the CPU ("),
+    );
     // A CPU's driver or a simulator is used only if it is asked for.
     let is_cpu = device.kind()?.contains(dyncl::DeviceKind::CPU);
     for (environment, place) in [
@@ -23,8 +37,14 @@ fn run_everywhere(name: &str, arguments: &[&OsStr], mut after_each: impl FnMut(&
     ] {
         let finished = run(example(name)?.args(arguments).envs(environment))?;
         let (stdout, stderr) = (&finished.stdout, &finished.stderr);
-        let is_there = stdout.lines().last().is_some_and(|last| last.starts_with(place));
-        assert!(finished.success() && is_there && stderr.is_empty(), "{stdout}{stderr}");
+        let is_there = stdout
+            .lines()
+            .last()
+            .is_some_and(|last| last.starts_with(place));
+        assert!(
+            finished.success() && is_there && stderr.is_empty(),
+            "{stdout}{stderr}"
+        );
         after_each(stdout)?;
     }
     Ok(())
@@ -68,4 +88,26 @@ fn path_tracer_draws_its_scene() -> Outcome {
         let ([_, _, sky], [red, _, blue]) = (pixels[0], pixels[9 * 32 + 6]);
         assert!(sky > 180 && red / 2 > blue, "{sky}, {red}, {blue}");
     })
+}
+
+fn nonce_search_finds_the_least_nonce() -> Outcome {
+    at_own_version()?;
+    run_everywhere("nonce_search", &["8".as_ref()], |stdout| {
+        // As Python's `hashlib.blake2b` finds.
+        assert!(
+            stdout.contains("nonce 17 gives 00ab6ecd5d4f250a"),
+            "{stdout}"
+        );
+        Ok(())
+    })
+}
+
+fn particles_draws_a_cloud() -> Outcome {
+    draw_everywhere("particles", "16", |pixels| {
+        assert!(pixels[0] == [0; 3] && pixels[8 * 16 + 8][2] > 0)
+    })
+}
+
+fn tiled_matmul_is_exact() -> Outcome {
+    run_everywhere("tiled_matmul", &["19".as_ref()], |_| Ok(()))
 }

@@ -54,7 +54,12 @@ fn the_names_and_operands_of_a_macro_stay_apart() -> Outcome {
 }
 
 #[dyncl_compute::device]
-#[allow(non_camel_case_types, clippy::excessive_precision, unused_braces)]
+#[allow(
+    non_camel_case_types,
+    clippy::excessive_precision,
+    clippy::unnecessary_cast,
+    unused_braces
+)]
 mod misleading {
     trait Liar {
         fn len(&self) -> usize {
@@ -182,16 +187,22 @@ mod ops {
         ];
     }
 
-    type Matrix = [[u32; 8]; 8];
+    type Matrix = [[u32; 4]; 4];
 
     fn product(a: &Matrix, b: &Matrix) -> Matrix {
         let entry = |row: usize, column: usize| {
-            (0..8).fold(0_u32, |sum, k| sum ^ a[row][k].wrapping_mul(b[k][column]))
+            (0..4).fold(0_u32, |sum, k| sum ^ a[row][k].wrapping_mul(b[k][column]))
         };
         std::array::from_fn(|row| std::array::from_fn(|column| entry(row, column)))
     }
 
-    /// Its temporaries add up to 5 KiB.
+    fn pick(x: u32) -> u32 {
+        let mut all = [x; 16];
+        all[x as usize % 16] = 1;
+        all[x as usize / 16 % 16].rotate_left(3) ^ 5
+    }
+
+    /// Its temporaries add up to more than 4 KiB.
     #[kernel]
     pub fn products(x: &mut u32) {
         let first: Matrix = std::array::from_fn(|row| {
@@ -199,10 +210,14 @@ mod ops {
         });
         let mut all = first;
         #[unroll]
-        for _ in 0..20 {
+        for _ in 0..10 {
             all = product(&all, &first);
         }
         *x = all[*x as usize][1];
+        #[unroll]
+        for _ in 0..65 {
+            *x = pick(*x);
+        }
     }
 
     #[kernel]

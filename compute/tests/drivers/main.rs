@@ -4,12 +4,15 @@ mod checks;
 mod differential;
 mod examples;
 mod fixture;
+mod groups;
 mod hostile;
+mod indices;
 mod language;
 mod launches;
 mod libraries;
 mod natural;
 mod reductions;
+mod writes;
 
 fn main() -> std::process::ExitCode {
     test_harness::main(&[
@@ -19,6 +22,9 @@ fn main() -> std::process::ExitCode {
         natural::CASES,
         checks::CASES,
         reductions::CASES,
+        indices::CASES,
+        writes::CASES,
+        groups::CASES,
         examples::CASES,
         hostile::CASES,
         differential::CASES,

@@ -153,6 +153,12 @@ quirks! {
     RunsItemsInLanes, "gpu-style-kernels", (Rusticl(_, Llvmpipe)),
         "The CPU runs work-items in the lanes of vectors, so code that suits other CPUs is slow.";
     #[allow(dead_code)]
+    MiscompilesBarriers, "lanes-in-loops", (Pocl(..)),
+        "On a CPU, one work-item's branch can be taken for its whole group after a barrier in a branch.";
+    #[allow(dead_code)]
+    NeedsVectorAccesses, "vector-elements", (Nvidia),
+        "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";
+    #[allow(dead_code)]
     CannotRunOptimizedCode, "no-optimization", (Oclgrind),
         "The driver cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes of ordinary code.";
 }

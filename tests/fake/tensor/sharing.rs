@@ -32,6 +32,33 @@ fn clones_and_reshapes_copy_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_vector_passes_through_the_host_without_a_copy() -> Result<()> {
+    let values = vec![1, 2, 3, 4];
+    let start = values.as_ptr();
+    let tensor = Tensor::from_vec(&Place::Host, &[2, 2], values)?;
+    assert_eq!(tensor.range(1..)?.into_vec()?, [3, 4]);
+    let values = tensor.into_vec()?;
+    assert_eq!(values.as_ptr(), start);
+
+    let second_row = Tensor::from_vec(&Place::Host, &[2, 2], values)?.range(1..)?;
+    assert_eq!(second_row.into_vec()?, [3, 4]);
+    refused(Tensor::from_vec(&Place::Host, &[3], vec![0]), "3");
+    Ok(())
+}
+
+#[test]
+fn a_buffer_that_is_lent_for_writing_is_no_clones() -> Result<()> {
+    let (_fake, [queue]) = open(Script::default());
+    let mut tensor = Tensor::from_vec(&on(&queue), &[2], vec![1, 2])?;
+    let clone = tensor.clone();
+    queue.write(tensor.as_buffer_mut()?, &[5, 6])?;
+    assert_eq!(queue.download(tensor.as_buffer()?)?, [5, 6]);
+    assert_eq!(clone.into_vec()?, [1, 2]);
+    refused(tensor.to(&Place::Host)?.as_buffer(), "on the host");
+    Ok(())
+}
+
+#[test]
 fn a_kernel_writes_a_buffer_that_no_other_tensor_has() -> Result<()> {
     let (fake, [queue]) = open(Script::default());
     let mut kernel = Program::build(

@@ -115,7 +115,7 @@ impl Translator {
         let mut arguments = arguments(call)?;
         if let Some(format) = arguments.first().and_then(text) {
             let is_given = |name: &Ident| {
-                arguments.iter().any(|own| matches!(own, Expr::Assign(own) if own.left.to_token_stream().to_string() == name.to_string()))
+                arguments.iter().any(|own| matches!(own, Expr::Assign(own) if *name == own.left.to_token_stream().to_string()))
             };
             let captured =
                 Vec::from_iter(captures(format).into_iter().filter(|name| !is_given(name)));

@@ -43,21 +43,32 @@ impl Extent {
     }
 }
 
+/// How the elements of memory are arranged.
+#[derive(Clone, Copy)]
+pub(crate) enum Layout {
+    Flat,
+    Grid(Extent),
+    /// A row for each item, of `len` elements. Rows start `pitch` elements apart.
+    Rows {
+        len: usize,
+        pitch: usize,
+    },
+}
+
 /// What is given for one parameter. Memory comes with the name that errors call it by.
 pub(crate) enum Argument<'a> {
     /// By its bits.
     Number(u64),
-    /// The extent counts only for a grid.
-    Read(&'static str, &'a dyn Memory, Extent),
-    Write(&'static str, &'a mut dyn MemoryMut),
+    Read(&'static str, &'a dyn Memory, Layout),
+    Write(&'static str, &'a mut dyn MemoryMut, Layout),
 }
 
 impl Argument<'_> {
-    fn memory(&self) -> Option<(&'static str, &dyn Memory)> {
+    fn memory(&self) -> Option<(&'static str, &dyn Memory, Layout)> {
         match self {
             Self::Number(_) => None,
-            Self::Read(name, memory, _) => Some((name, *memory)),
-            Self::Write(name, memory) => Some((name, &**memory)),
+            Self::Read(name, memory, layout) => Some((name, *memory, *layout)),
+            Self::Write(name, memory, layout) => Some((name, &**memory, *layout)),
         }
     }
 }
@@ -69,25 +80,30 @@ pub(super) fn check(
     extent: Extent,
 ) -> Result<()> {
     let fits = |(parameter, argument): (&Parameter, &Argument<'_>)| {
-        let (&Parameter::Memory(access, size), Some((_, memory))) = (parameter, argument.memory())
+        let (&Parameter::Memory(access, size), Some((_, memory, layout))) =
+            (parameter, argument.memory())
         else {
             return matches!(
                 (parameter, argument),
                 (Parameter::Number(_), Argument::Number(_))
             );
         };
-        let len = memory.bytes() / size;
-        match (access, argument) {
-            (Access::Read, Argument::Read(..)) => true,
-            (Access::Grid(axes), Argument::Read(.., sides)) => {
-                sides.has(axes) && (1..=len.min(MAX_VOLUME)).contains(&sides.count())
+        let room = memory.bytes() / size;
+        let has_room = match (access, layout) {
+            (Access::Grid(axes), Layout::Grid(sides)) => {
+                sides.has(axes) && (1..=room.min(MAX_VOLUME)).contains(&sides.count())
             }
-            (Access::Each, Argument::Read(..)) | (Access::Own, Argument::Write(..)) => {
-                len >= extent.count()
+            (Access::EachRow | Access::OwnRow, Layout::Rows { len, pitch }) => {
+                let last = extent.count().saturating_sub(1).saturating_mul(pitch);
+                len == 0 || len <= pitch && last.saturating_add(len) <= room
             }
-            (Access::Atomic | Access::Scatter, Argument::Write(..)) => true,
+            (Access::Each | Access::Own, Layout::Flat) => room >= extent.count(),
+            (Access::Read | Access::Atomic | Access::Counted | Access::Scatter, Layout::Flat) => {
+                true
+            }
             _ => false,
-        }
+        };
+        has_room && access.writes() == matches!(argument, Argument::Write(..))
     };
     let mut pairs = parameters.iter().zip(arguments);
     if parameters.len() != arguments.len() || !extent.has(axes) || !pairs.all(fits) {
@@ -97,11 +113,11 @@ pub(super) fn check(
         ));
     }
     for (index, argument) in arguments.iter().enumerate() {
-        let Argument::Write(name, written) = argument else {
+        let Argument::Write(name, written, _) = argument else {
             continue;
         };
         let others = arguments[..index].iter().chain(&arguments[index + 1..]);
-        for (other, memory) in others.filter_map(Argument::memory) {
+        for (other, memory, _) in others.filter_map(Argument::memory) {
             if overlap(&**written, memory)? {
                 return Err(error!(
                     InvalidInput,
@@ -113,54 +129,65 @@ pub(super) fn check(
     Ok(())
 }
 
-/// For each slice without an element in turn, a buffer of one, which an index out of range reads.
+/// The bytes of the buffer that stands in for an empty slice or for empty rows. An index out of range goes
+/// to its element 0, or to that of the item's row.
+fn stand_in(parameter: Parameter, argument: &Argument<'_>, items: usize) -> Option<usize> {
+    match (parameter, argument.memory()?) {
+        (Parameter::Memory(_, size), (.., Layout::Rows { len: 0, .. })) => {
+            Some(size.saturating_mul(items))
+        }
+        (Parameter::Memory(Access::Read, size), (_, memory, _)) if memory.bytes() < size => {
+            Some(size)
+        }
+        _ => None,
+    }
+}
+
 pub(super) fn stand_ins(
     parameters: &[Parameter],
     arguments: &[Argument<'_>],
+    items: usize,
     queue: &Queue,
 ) -> Result<Vec<Buffer<u8>>> {
-    let needed = parameters
+    let sizes = parameters
         .iter()
         .zip(arguments)
-        .filter_map(|pair| match pair {
-            (&Parameter::Memory(_, size), Argument::Read(_, memory, _))
-                if memory.bytes() < size =>
-            {
-                Some(queue.zeros(size))
-            }
-            _ => None,
-        });
-    needed.collect()
+        .filter_map(|(&parameter, argument)| stand_in(parameter, argument, items));
+    sizes.map(|bytes| queue.zeros(bytes)).collect()
 }
 
 /// The arguments of C, for arguments that have been [checked](check).
 pub(super) fn list<'a>(
     parameters: &[Parameter],
     arguments: &'a mut [Argument<'_>],
-    stand_ins: &'a [Buffer<u8>],
+    stand_ins: &'a mut [Buffer<u8>],
 ) -> ArgList<'a> {
-    let (mut list, mut stand_ins) = (ArgList::new(), stand_ins.iter());
+    let (mut list, mut stand_ins) = (ArgList::new(), stand_ins.iter_mut());
     for (&parameter, argument) in parameters.iter().zip(arguments) {
-        let bytes = argument.memory().map_or(0, |(_, memory)| memory.bytes());
-        match (parameter, argument) {
-            (Parameter::Number(scalar), Argument::Number(bits)) => {
+        let given = argument
+            .memory()
+            .map(|(_, memory, layout)| (memory.bytes(), layout));
+        match (stand_in(parameter, argument, 0), parameter, argument) {
+            (Some(_), ..) => _ = list.push(stand_ins.next()),
+            (_, Parameter::Number(scalar), Argument::Number(bits)) => {
                 push_number(&mut list, scalar, *bits)
             }
-            (Parameter::Memory(_, size), Argument::Read(..)) if bytes < size => {
-                list.push(stand_ins.next());
-            }
-            (_, Argument::Read(_, memory, sides)) => {
-                memory.push(&mut list);
-                if let Parameter::Memory(Access::Grid(axes), _) = parameter {
-                    sides.push_sides(&mut list, axes, Scalar::U32);
-                }
-            }
-            (_, Argument::Write(_, memory)) => memory.push_mut(&mut list),
-            (_, Argument::Number(_)) => {}
+            (.., Argument::Read(_, memory, _)) => memory.push(&mut list),
+            (.., Argument::Write(_, memory, _)) => memory.push_mut(&mut list),
+            (.., Argument::Number(_)) => {}
         }
-        if let Parameter::Memory(Access::Read | Access::Atomic | Access::Scatter, size) = parameter
-        {
-            push_number(&mut list, USIZE, (bytes / size) as u64);
+        let mut push = |value: usize| push_number(&mut list, USIZE, value as u64);
+        match (parameter, given) {
+            (Parameter::Memory(Access::Grid(axes), _), Some((_, Layout::Grid(sides)))) => {
+                sides.push_sides(&mut list, axes, Scalar::U32)
+            }
+            (_, Some((_, Layout::Rows { len, pitch }))) => [len, if len == 0 { 1 } else { pitch }]
+                .into_iter()
+                .for_each(push),
+            (Parameter::Memory(access, size), Some((bytes, _))) if access.has_len() => {
+                push(bytes / size)
+            }
+            _ => {}
         }
     }
     list

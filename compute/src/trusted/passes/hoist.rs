@@ -63,7 +63,12 @@ fn split_in(block: &mut [Statement], variables: &mut Vec<Variable>, new: NewTemp
 fn split(checked: &Loop, variables: &mut Vec<Variable>, new: NewTemp<'_>) -> Option<Statement> {
     let mut statements = Vec::new();
     walk(&checked.body, &mut |statement| statements.push(statement));
-    if statements.len() > MAX_STATEMENTS {
+    // With a phase, lanes could choose different copies.
+    if statements.len() > MAX_STATEMENTS
+        || statements
+            .iter()
+            .any(|own| matches!(own, Statement::Phase(..)))
+    {
         return None;
     }
     let trends = trends(checked.counter, &statements);

@@ -13,7 +13,7 @@ pub(crate) const MAX_VOLUME: usize = i32::MAX as usize;
 
 /// Sets every `is_in_range`.
 pub(super) fn mark_indices(kernel: &mut Kernel) {
-    let mut known = HashMap::new();
+    let (mut known, group) = (HashMap::new(), kernel.group.unwrap_or([1, 1]));
     walk_mut(&mut kernel.body, &mut |statement| {
         let of = |operand: Operand| match (operand, operand.constant()) {
             (_, Some(value)) => Interval::new(value, value),
@@ -25,6 +25,11 @@ pub(super) fn mark_indices(kernel: &mut Kernel) {
         match statement.access_mut() {
             Some((Address::Element(variable, index), _)) => {
                 mark(index, kernel.variables[*variable].len());
+            }
+            Some((Address::Slot(variable, lane, index), _)) => {
+                mark(index, kernel.variables[*variable].len());
+                lane.iter_mut()
+                    .for_each(|lane| mark(lane, group[0] * group[1]));
             }
             Some((Address::Memory(parameter, element, lane), scalar)) => {
                 if let Parameter::Memory(_, size) = kernel.parameters[*parameter] {
@@ -41,7 +46,7 @@ pub(super) fn mark_indices(kernel: &mut Kernel) {
                 let operands = Vec::from_iter(operands.iter().map(|&own| (own.scalar(), of(own))));
                 (*temp, of_operation(*op, &operands, temp.1))
             }
-            Statement::Let(temp, Expr::Input(input)) => (*temp, of_input(*input, temp.1)),
+            Statement::Let(temp, Expr::Input(input)) => (*temp, of_input(*input, temp.1, group)),
             Statement::For(own) => (
                 own.counter,
                 Interval::new(0, (of(own.count).high - 1).max(0)),
@@ -52,10 +57,11 @@ pub(super) fn mark_indices(kernel: &mut Kernel) {
     });
 }
 
-pub(crate) fn of_input(input: Input, scalar: Scalar) -> Interval {
+pub(crate) fn of_input(input: Input, scalar: Scalar, group: [usize; 2]) -> Interval {
     match input {
-        Input::Side(..) => Interval::new(1, MAX_VOLUME as i128),
-        Input::Coordinate(_) => Interval::new(0, MAX_VOLUME as i128 - 1),
+        Input::Lane(axis) => Interval::new(0, group[axis % 2] as i128 - 1),
+        Input::Side(..) | Input::Items(_) => Interval::new(1, MAX_VOLUME as i128),
+        Input::Coordinate(_) | Input::Origin(_) => Interval::new(0, MAX_VOLUME as i128 - 1),
         Input::Item => Interval::new(0, isize::MAX as i128 - 1),
         Input::Len(_) => Interval::new(0, isize::MAX as i128),
         Input::Number(_) => scalar.range(),

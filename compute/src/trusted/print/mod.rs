@@ -1,8 +1,9 @@
 //! Printing a kernel as OpenCL C.
 //!
 //! Its parameters are those of the typed form, each with its length or sides, then the items along each
-//! axis, and last the [fault words](super::launch::Faults) and the launch's number.
+//! axis and for each work-item, and last the [fault words](super::launch::Faults) and the launch's number.
 
+mod group;
 mod operation;
 mod statement;
 
@@ -10,6 +11,7 @@ use std::fmt::Write;
 
 use super::check::{CUT_LOOP, Checked};
 use super::ir::{Access, Kernel, Label, Parameter, Statement, Variable, contains, walk};
+use super::passes::barriers::Shared;
 use super::passes::{Proved, prove};
 use super::scalar::{Scalar, USIZE};
 use crate::error::{Result, error};
@@ -44,6 +46,8 @@ pub(crate) struct Target {
     pub hides_zeros: bool,
     pub detects_cut_loops: bool,
     pub limits_nesting: bool,
+    pub loops_over_lanes: bool,
+    pub uses_vectors: bool,
 }
 
 /// A program whose kernel `run` is safe to launch with arguments that fit its parameters.
@@ -51,6 +55,9 @@ pub(crate) struct Printed {
     pub source: String,
     /// Whether it may write a fault word.
     pub(super) can_fail: bool,
+    /// Whether a work-item takes `steps` items along the first axis, and not one.
+    pub(super) has_steps: bool,
+    pub(super) local_bytes: usize,
 }
 
 pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
@@ -60,23 +67,46 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
             "its branches, loops and early exits nest more than {MAX_LIMITED_NESTING} deep, which this device gets wrong"
         ));
     }
-    let Proved(Checked {
-        kernel, scalars, ..
-    }) = prove(checked.clone());
+    let Proved(
+        Checked {
+            kernel,
+            scalars,
+            extensions,
+            ..
+        },
+        shared,
+    ) = prove(checked.clone(), target.loops_over_lanes);
     let mut printer = Printer {
         kernel: &kernel,
+        shared: &shared,
         target,
         text: PRELUDE.into(),
         depth: 1,
         labels: Vec::new(),
         label_count: 0,
+        is_uniform: false,
+        local_bytes: 0,
     };
+    let has_steps = printer.counted().next().is_some();
+    if has_steps || kernel.group.is_some() {
+        printer.text += group::MACROS;
+    }
+    for extension in extensions {
+        _ = writeln!(
+            printer.text,
+            "#pragma OPENCL EXTENSION {extension} : enable"
+        );
+    }
     if scalars.contains(&Scalar::F64) {
         printer.text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     }
     printer.head();
     printer.text += SKIP_AFTER_FAILURE;
-    printer.items();
+    match kernel.group {
+        Some(group) => printer.lanes(group),
+        None if has_steps => printer.counting_items(),
+        None => printer.items(),
+    }
     let has_loops = contains(&kernel.body, |own| matches!(own, Statement::For(_)));
     let may_be_cut = target.detects_cut_loops && has_loops;
     if may_be_cut {
@@ -86,22 +116,31 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
         printer.line("for (uint i = launch >> 31; i < 2; i++) twice = twice * 3 + 1;");
         printer.line(format_args!("if (twice != 4) fault = {CUT_LOOP};"));
     }
-    let can_fail = may_be_cut || contains(&kernel.body, statement::can_fail);
+    let can_fail = may_be_cut || contains(&kernel.body, Statement::can_fail);
     if can_fail {
         printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
     }
-    let source = printer.text + "}\n";
-    Ok(Printed { source, can_fail })
+    let (source, local_bytes) = (printer.text + "}\n", printer.local_bytes);
+    Ok(Printed {
+        source,
+        can_fail,
+        has_steps,
+        local_bytes,
+    })
 }
 
 struct Printer<'k> {
     kernel: &'k Kernel,
+    shared: &'k Shared,
     target: Target,
     text: String,
     depth: usize,
     /// The blocks around this point, and the number of each one's label in C.
     labels: Vec<(Label, usize)>,
     label_count: usize,
+    /// Whether this point is in a group's body, and outside its phases.
+    is_uniform: bool,
+    local_bytes: usize,
 }
 
 impl Printer<'_> {
@@ -118,6 +157,12 @@ impl Printer<'_> {
                 let (ty, values) = (scalar.name(), values.join(", "));
                 _ = writeln!(self.text, "constant {ty} v{index}[] = {{{values}}};");
             }
+        }
+        if let Some([rows, columns]) = self.kernel.group.filter(|_| !self.target.loops_over_lanes) {
+            _ = write!(
+                self.text,
+                "\n__attribute__((reqd_work_group_size({columns}, {rows}, 1)))"
+            );
         }
         self.text += "\nkernel void run(";
         let len = USIZE.name();
@@ -140,12 +185,32 @@ impl Printer<'_> {
                 Access::Grid(axes) => {
                     (0..axes).for_each(|axis| _ = write!(self.text, "uint {name}_side{axis}, "));
                 }
+                Access::EachRow | Access::OwnRow => {
+                    _ = write!(self.text, "{len} {name}_len, {len} {name}_pitch, ")
+                }
                 _ => _ = write!(self.text, "{len} {name}_len, "),
             }
         }
         let side = if self.kernel.axes == 1 { len } else { "uint" };
         (0..self.kernel.axes).for_each(|axis| _ = write!(self.text, "{side} side{axis}, "));
+        if self.counted().next().is_some() {
+            self.text += "uint steps, ";
+        }
         self.text += "global uint *faults, uint launch) {\n";
+    }
+
+    fn private_variables(&mut self) {
+        for (index, variable) in self.kernel.variables.iter().enumerate() {
+            let (ty, len) = (variable.scalar().name(), variable.len());
+            match variable {
+                _ if self.shared.all.contains(&index) => {}
+                Variable::Number(_) => self.line(format_args!("{ty} v{index} = 0;")),
+                Variable::Array(..) | Variable::Slots { .. } => {
+                    self.line(format_args!("{ty} v{index}[{len}] = {{0}};"))
+                }
+                Variable::Table(..) | Variable::Atomics(..) => {}
+            }
+        }
     }
 
     /// Runs the body for the work-item's item, if there is one. The last axis is OpenCL's first.
@@ -160,7 +225,13 @@ impl Printer<'_> {
         let (mut item, mut exists, mut whole_group_exists) =
             (String::new(), Vec::new(), Vec::new());
         for (axis, id) in (0..*axes).rev().enumerate() {
-            self.line(format_args!("{ty} at{axis} = get_global_id({id});"));
+            let at = match axis == 0 && self.counted().next().is_some() {
+                true => format!(
+                    "(get_group_id({id}) * steps + step) * get_local_size({id}) + get_local_id({id})"
+                ),
+                false => format!("get_global_id({id})"),
+            };
+            self.line(format_args!("{ty} at{axis} = {at};"));
             item = match axis {
                 0 => "at0".into(),
                 _ => format!("({item}) * side{axis} + at{axis}"),
@@ -171,14 +242,7 @@ impl Printer<'_> {
             ));
         }
         self.line(format_args!("{ty} item = {item};"));
-        for (index, variable) in self.kernel.variables.iter().enumerate() {
-            let ty = variable.scalar().name();
-            match variable {
-                Variable::Number(_) => self.line(format_args!("{ty} v{index} = 0;")),
-                Variable::Array(_, len) => self.line(format_args!("{ty} v{index}[{len}] = {{0}};")),
-                Variable::Table(..) => {}
-            }
-        }
+        self.private_variables();
         let (mut statements, mut before) = (0, "");
         walk(body, &mut |_| statements += 1);
         // A test for each item would keep a CPU from making vector code.
@@ -196,8 +260,8 @@ impl Printer<'_> {
 /// Two writes to a scattered element are no undefined behaviour to the compiler if they are `volatile`.
 fn qualifier(access: Access) -> &'static str {
     match access {
-        Access::Read | Access::Grid(_) | Access::Each => "const ",
-        Access::Own => "",
-        Access::Atomic | Access::Scatter => "volatile ",
+        Access::Atomic | Access::Counted | Access::Scatter => "volatile ",
+        _ if access.writes() => "",
+        _ => "const ",
     }
 }

@@ -2,18 +2,12 @@
 
 use std::fmt::Display;
 
-use super::{Printer, qualifier};
+use super::{Printer, group, qualifier};
 use crate::trusted::ir::{
-    Address, Element, Expr, Index, Input, Loop, Parameter, Statement, Temp, contains,
+    Access, Address, Element, Expr, Index, Input, Lanes, Loop, Parameter, Statement, Temp,
+    Variable, contains,
 };
 use crate::trusted::scalar::Scalar;
-
-/// A loop of up to so many iterations runs even after a failed check, which keeps it plain to unroll.
-const SHORT_LOOP: i128 = 256;
-
-pub(super) fn can_fail(statement: &Statement) -> bool {
-    matches!(statement, Statement::Check(condition, _) if condition.constant() != Some(1))
-}
 
 impl Printer<'_> {
     pub fn braces(&mut self, head: impl Display, block: &[Statement]) {
@@ -35,8 +29,12 @@ impl Printer<'_> {
                 let guard = guard.map_or(String::new(), |guard| format!("if ({guard}) "));
                 self.line(format_args!("{guard}{place} = {};", self.operand(*value)));
             }
-            Statement::Check(condition, site) if can_fail(statement) => {
-                self.line(format_args!("CHECK({}, {site});", self.operand(*condition)));
+            Statement::Check(condition, site) if statement.can_fail() => {
+                let condition = self.operand(*condition);
+                self.line(format_args!("CHECK({condition}, {site});"));
+                if self.is_uniform {
+                    self.line(format_args!("stop |= !{condition};"));
+                }
             }
             Statement::Check(..) => {}
             Statement::If(condition, then, _) if condition.constant() == Some(1) => {
@@ -62,20 +60,41 @@ impl Printer<'_> {
                 }
             }
             Statement::For(own) => self.for_(own),
+            Statement::Phase(lanes, body) => {
+                self.is_uniform = false;
+                let guard = if *lanes == Lanes::Inside {
+                    "if (inside) "
+                } else {
+                    ""
+                };
+                if self.target.loops_over_lanes {
+                    self.line("EACH_LANE {");
+                    self.lane_values();
+                    self.braces(guard, body);
+                    self.line("}");
+                } else {
+                    self.braces(guard, body);
+                }
+                self.is_uniform = true;
+            }
+            Statement::Barrier if self.target.loops_over_lanes => {}
+            Statement::Poll if self.target.loops_over_lanes => self.line("stop |= fault;"),
+            Statement::Barrier => self.line("BARRIER;"),
+            Statement::Poll => self.line("POLL;"),
         }
     }
 
     fn for_(&mut self, own: &Loop) {
         let (Temp(id, scalar), count) = (own.counter, self.operand(own.count));
-        let is_short = own
-            .count
-            .constant()
-            .is_some_and(|count| count <= SHORT_LOOP);
-        let mut during = "";
-        if !is_short && contains(&own.body, can_fail) {
-            during = " && !fault";
-        } else if !is_short {
-            self.line("if (!fault)");
+        // `fault` is a lane's own, and `stop` is the same for its whole group.
+        let (flag, mut during) = (
+            if self.is_uniform { "stop" } else { "fault" },
+            String::new(),
+        );
+        if !own.is_short() && contains(&own.body, Statement::can_fail) {
+            during = format!(" && !{flag}");
+        } else if !own.is_short() {
+            self.line(format_args!("if (!{flag})"));
         }
         if own.unroll > 1 {
             self.line(format_args!("#pragma unroll {}", own.unroll));
@@ -93,12 +112,58 @@ impl Printer<'_> {
             Expr::Input(Input::Side(index, axis)) => format!("a{index}_side{axis}"),
             Expr::Input(Input::Item) => "item".into(),
             Expr::Input(Input::Coordinate(axis)) => format!("at{axis}"),
+            Expr::Input(Input::Lane(axis)) => format!("lane{axis}"),
+            Expr::Input(Input::Origin(axis)) => format!("origin{axis}"),
+            Expr::Input(Input::Items(axis)) => format!("side{axis}"),
             Expr::Load(address) => self.address(address, scalar).1,
-            Expr::AtomicAdd(address, amount) => {
+            Expr::Atomic(op, address, operands) => {
                 let (guard, place) = self.address(address, scalar);
-                let call = format!("atomic_add(&{place}, {})", self.operand(*amount));
+                let family = if scalar.bits() == 64 {
+                    "atom"
+                } else {
+                    "atomic"
+                };
+                let operands =
+                    Vec::from_iter(operands.iter().map(|&own| self.operand(own))).join(", ");
+                let call = |place| format!("{family}_{}(&{place}, {operands})", op.names().0);
+                let call = match *address {
+                    Address::Memory(own, Element::At(index), _)
+                        if self.counted().any(|counted| counted == own) =>
+                    {
+                        let bin = format!("bins{own}[{}]", self.operand(index.value));
+                        format!(
+                            "(a{own}_len <= {} ? {} : {})",
+                            self.bins(),
+                            call(bin),
+                            call(place)
+                        )
+                    }
+                    _ => call(place),
+                };
                 guard.map_or(call.clone(), |guard| format!("{guard} ? {call} : 0"))
             }
+        }
+    }
+
+    /// The number with this index among those of a lane.
+    fn slot(&self, variable: usize, lane: Option<&Index>, index: &Index) -> String {
+        let ([rows, columns], own) = (
+            self.kernel.group.unwrap_or([1, 1]),
+            &self.kernel.variables[variable],
+        );
+        let index = self.index(index, own.len());
+        if !self.shared.all.contains(&variable) {
+            return format!("v{variable}[{index}]");
+        }
+        let lane = lane.map_or("lane".into(), |lane| {
+            format!("(uint){}", self.index(lane, rows * columns))
+        });
+        let start = format!("(uint){index} * {}", group::slots(self.kernel, variable));
+        match own {
+            Variable::Slots {
+                is_padded: true, ..
+            } => format!("v{variable}[{start} + {lane} + {lane} / {columns}]"),
+            _ => format!("v{variable}[{start} + {lane}]"),
         }
     }
 
@@ -110,6 +175,9 @@ impl Printer<'_> {
                 let index = self.index(index, self.kernel.variables[*variable].len());
                 return (None, format!("v{variable}[{index}]"));
             }
+            Address::Slot(variable, lane, index) => {
+                return (None, self.slot(*variable, lane.as_ref(), index));
+            }
             Address::Memory(parameter, element, lane) => (parameter, element, lane),
         };
         let Parameter::Memory(access, size) = self.kernel.parameters[*parameter] else {
@@ -118,7 +186,11 @@ impl Printer<'_> {
         let (name, mut guard) = (format!("a{parameter}"), None);
         let element = match element {
             Element::Own => "item".into(),
-            Element::At(index) if access.writes() => {
+            Element::At(index) if access.has_rows() => format!(
+                "(item * {name}_pitch + {})",
+                self.index(index, format_args!("{name}_len"))
+            ),
+            Element::At(index) if access != Access::Read => {
                 let value = self.operand(index.value);
                 guard = (!index.is_in_range).then(|| format!("{value} < {name}_len"));
                 value
@@ -133,6 +205,26 @@ impl Printer<'_> {
             }),
         };
         let pointer = format!("((global {}{} *){name})", qualifier(access), scalar.name());
+        // A store to a vector's component may write the whole vector, so that must be the item's own.
+        let width = (1 << size.trailing_zeros().min(4)) / scalar.size();
+        if self.target.uses_vectors
+            && scalar.size() >= 4
+            && width > 1
+            && access != Access::Scatter
+            && lane.is_in_range
+            && let Some(lane) = lane.value.constant().map(|own| own as usize)
+        {
+            let (vectors, ty) = (size / scalar.size() / width, scalar.name());
+            let pointer = format!("((global {}{ty}{width} *){name})", qualifier(access));
+            return (
+                guard,
+                format!(
+                    "{pointer}[(size_t){element} * {vectors} + {}].s{}",
+                    lane / width,
+                    lane % width
+                ),
+            );
+        }
         let place = match size / scalar.size() {
             1 => format!("{pointer}[{element}]"),
             lanes => {
@@ -143,7 +235,7 @@ impl Printer<'_> {
         (guard, place)
     }
 
-    /// Element 0 always exists: no array is empty, and a launch passes a stand-in for an empty slice.
+    /// Element 0 always exists: no array is empty, and a launch passes a stand-in for an empty slice or row.
     fn index(&self, index: &Index, len: impl Display) -> String {
         match self.operand(index.value) {
             value if index.is_in_range => value,

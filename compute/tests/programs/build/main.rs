@@ -2,6 +2,7 @@
 
 mod constructs;
 mod operations;
+mod phases;
 mod random;
 
 use std::path::{Path, PathBuf};
@@ -59,7 +60,7 @@ const HELPERS: &str = "
 ";
 
 /// A kernel's name and cases. Each kernel is one build, and each of its groups a helper function.
-type Kernel = (&'static str, Vec<Vec<Case>>);
+type Kernel = (String, Vec<Vec<Case>>);
 
 fn main() {
     println!("cargo::rerun-if-env-changed=DYNCL_PROGRAM_SEED");
@@ -77,27 +78,37 @@ fn main() {
     let (fused_singles, singles) = (operations::of_float("f32").into_iter())
         .partition(|case| fused.iter().any(|method| case.text.contains(method)));
 
-    let wide = ["u128", "i128"].map(|ty| [operations::overflowing(ty), operations::of_integer(ty)]);
+    // Compilers and the simulator take more than twice as long for a kernel that is twice as large.
+    let of_type = |name, ty, groups| (format!("{name}_{ty}"), groups);
+    let wide = ["u128", "i128"].map(|ty| {
+        of_type(
+            "wide",
+            ty,
+            vec![operations::overflowing(ty), operations::of_integer(ty)],
+        )
+    });
+    let integers =
+        fixed_widths().map(|ty| of_type("integers", ty, vec![operations::of_integer(ty)]));
+    let named = |(name, groups): (&str, _)| (name.to_owned(), groups);
+
     let checked = [
         ("overflowing", overflowing()),
         ("random", random()),
         ("constructs", constructs()),
-        ("wide", wide.into_iter().flatten().collect()),
     ];
+    let checked = Vec::from_iter(checked.map(named).into_iter().chain(wide));
     let wrapping = [
         ("overflowing", overflowing()),
         ("random", random()),
         ("constructs", constructs()),
-        (
-            "integers",
-            fixed_widths().map(operations::of_integer).collect(),
-        ),
         ("single", vec![singles]),
         ("fused_single", vec![fused_singles]),
         ("double", vec![operations::of_float("f64")]),
     ];
+    let wrapping = Vec::from_iter(wrapping.map(named).into_iter().chain(integers));
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     write(&folder.join("wrapping.rs"), &wrapping);
+    fs::write(folder.join("phases.rs"), phases::module(&mut rng)).unwrap();
     let path = folder.join("checked.rs");
     write(&path, &checked);
     let include = format!(

@@ -63,3 +63,4 @@ pub enum Agreement {
 
 include!(concat!(env!("OUT_DIR"), "/macro.rs"));
 include!(concat!(env!("OUT_DIR"), "/wrapping.rs"));
+include!(concat!(env!("OUT_DIR"), "/phases.rs"));

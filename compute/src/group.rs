@@ -1,0 +1,192 @@
+//! Work-groups, as the host runs them: a phase is a loop over the lanes.
+
+use std::ops::Index;
+
+use crate::atomics::{AtomicValue, Atomics};
+
+/// A tile of `ROWS` by `COLUMNS` lanes that work together. A kernel that takes one runs once for each group.
+///
+/// A lane exists only within a *phase*, which is the closure of [`each`](Self::each) or
+/// [`update`](Self::update). There it writes its own slot, and reads any slot that an earlier phase has
+/// written. The code between phases is the same for the whole group, so there is no barrier to write, and
+/// no race.
+///
+/// ```
+/// #[dyncl_compute::device]
+/// mod ops {
+///     use dyncl_compute::{Group, Lanes};
+///
+///     /// The running sum of each four values.
+///     #[kernel]
+///     pub fn scan(group: Group<1, 4>, sums: &mut Lanes<u32, 1, 4>) {
+///         for step in [1, 2] {
+///             *sums = group.each(|lane| sums[lane] + lane.x.checked_sub(step).map_or(0, |x| sums[x]));
+///         }
+///     }
+/// }
+///
+/// let mut values = [1, 2, 3, 4, 10, 20];
+/// ops::Kernels::new(&dyncl_compute::Place::auto())?.scan(&mut values)?;
+/// assert_eq!(values, [1, 3, 6, 10, 10, 30]);
+/// # Ok::<(), dyncl_compute::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Group<const ROWS: usize, const COLUMNS: usize> {
+    pub(crate) origin: [usize; 2],
+    pub(crate) shape: [usize; 2],
+}
+
+/// One lane of a [`Group`], during a phase.
+#[crate::device]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lane {
+    /// Its row in the group.
+    pub y: usize,
+    /// Its column in the group.
+    pub x: usize,
+    /// Its place in the group, counted along the rows.
+    pub index: usize,
+    /// Its row among the launch's items.
+    pub row: usize,
+    /// Its column among the launch's items.
+    pub column: usize,
+    /// Whether it has an item. A group may hang over the end of the items, and all its lanes still run.
+    pub is_inside: bool,
+}
+
+/// A slot for each lane of a [`Group`]. It is indexed by a [`Lane`], by `[y, x]`, or by [`Lane::index`].
+///
+/// As a kernel's parameter, it has the elements of the group's items. A lane that has no item starts with
+/// `T::default()`, and its result is dropped.
+#[derive(Debug)]
+pub struct Lanes<T, const ROWS: usize, const COLUMNS: usize>(Box<[T]>);
+
+impl<const ROWS: usize, const COLUMNS: usize> Group<ROWS, COLUMNS> {
+    #[doc(hidden)]
+    pub const __SIDES: [usize; 2] = {
+        assert!(ROWS > 0 && COLUMNS > 0, "a group has at least one lane");
+        [ROWS, COLUMNS]
+    };
+
+    /// The row and the column of its first lane, among the launch's items.
+    #[inline]
+    pub fn origin(self) -> [usize; 2] {
+        self.origin
+    }
+
+    /// The rows and the columns of the launch's items.
+    #[inline]
+    pub fn shape(self) -> [usize; 2] {
+        self.shape
+    }
+
+    /// A phase in which each lane computes a value.
+    #[inline]
+    pub fn each<T>(self, make: impl Fn(Lane) -> T) -> Lanes<T, ROWS, COLUMNS> {
+        let mut slots = Vec::with_capacity(ROWS * COLUMNS);
+        for y in 0..ROWS {
+            slots.extend((0..COLUMNS).map(|x| make(self.lane(y, x))));
+        }
+        Lanes(slots.into())
+    }
+
+    /// A phase in which each lane changes its own slot.
+    #[inline]
+    pub fn update<T>(self, lanes: &mut Lanes<T, ROWS, COLUMNS>, change: impl Fn(Lane, &mut T)) {
+        for (y, row) in lanes.0.as_chunks_mut::<COLUMNS>().0[..ROWS]
+            .iter_mut()
+            .enumerate()
+        {
+            for (x, slot) in row.iter_mut().enumerate() {
+                change(self.lane(y, x), slot);
+            }
+        }
+    }
+
+    /// `N` numbers that the group's lanes share, which start as 0. Make them between phases.
+    #[inline]
+    pub fn atomics<T: AtomicValue, const N: usize>(self) -> Atomics<'static, T> {
+        Atomics::zeros(N)
+    }
+
+    #[inline(always)]
+    fn lane(self, y: usize, x: usize) -> Lane {
+        let (row, column) = (self.origin[0] + y, self.origin[1] + x);
+        let is_inside = row < self.shape[0] && column < self.shape[1];
+        Lane {
+            y,
+            x,
+            index: y * COLUMNS + x,
+            row,
+            column,
+            is_inside,
+        }
+    }
+
+    /// For each row of lanes with items: the first lane's index, its item's, and how many have one.
+    fn runs(self) -> impl Iterator<Item = (usize, usize, usize)> {
+        let ([row, column], [rows, columns]) = (self.origin, self.shape);
+        (0..ROWS.min(rows - row)).map(move |y| {
+            (
+                y * COLUMNS,
+                (row + y) * columns + column,
+                COLUMNS.min(columns - column),
+            )
+        })
+    }
+}
+
+/// The elements of a group's items. `elements` begin with that of the item `first`.
+#[inline]
+pub fn load<T: Clone + Default, const R: usize, const C: usize>(
+    group: Group<R, C>,
+    elements: &[T],
+    first: usize,
+) -> Lanes<T, R, C> {
+    let mut slots = vec![T::default(); R * C];
+    for (lane, item, len) in group.runs() {
+        slots[lane..][..len].clone_from_slice(&elements[item - first..][..len]);
+    }
+    Lanes(slots.into())
+}
+
+/// The reverse of [`load`].
+#[inline]
+pub fn store<T: Clone, const R: usize, const C: usize>(
+    group: Group<R, C>,
+    lanes: &Lanes<T, R, C>,
+    elements: &mut [T],
+    first: usize,
+) {
+    for (lane, item, len) in group.runs() {
+        elements[item - first..][..len].clone_from_slice(&lanes.0[lane..][..len]);
+    }
+}
+
+impl<T, const ROWS: usize, const COLUMNS: usize> Index<usize> for Lanes<T, ROWS, COLUMNS> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        &self.0[index]
+    }
+}
+
+impl<T, const ROWS: usize, const COLUMNS: usize> Index<[usize; 2]> for Lanes<T, ROWS, COLUMNS> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, [y, x]: [usize; 2]) -> &T {
+        &self.0.as_chunks::<COLUMNS>().0[..ROWS][y][x]
+    }
+}
+
+impl<T, const ROWS: usize, const COLUMNS: usize> Index<Lane> for Lanes<T, ROWS, COLUMNS> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, lane: Lane) -> &T {
+        &self[[lane.y, lane.x]]
+    }
+}
