@@ -63,7 +63,7 @@ fn main() -> support::Result<()> {
     {
         let (row, column) = (index / columns, index % columns);
         let terms = (0..inner).map(|k| a[row * inner + k] * b[k * columns + column]);
-        assert_eq!(found, terms.sum(), "at {row}, {column}");
+        assert_eq!(found, terms.sum::<f32>(), "at {row}, {column}");
     }
     support::report("tiled_matmul", &place);
     Ok(())

@@ -49,9 +49,17 @@ impl<'a> Counters<'a> {
     pub fn add(&self, index: usize, amount: u32) {
         match self.own.get(index) {
             Some(own) => own.set(own.get().wrapping_add(amount)),
-            None => _ = self.shared[index].fetch_add(amount, Relaxed),
+            None => add_shared(self.shared, index, amount),
         }
     }
+}
+
+/// Apart from `add`, which is then small enough for a tight loop.
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn add_shared(shared: &[AtomicU32], index: usize, amount: u32) {
+    shared[index].fetch_add(amount, Relaxed);
 }
 
 impl Drop for Counters<'_> {
@@ -72,6 +80,7 @@ pub fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
 }
 
 /// One thread's view.
+#[inline]
 pub fn counters(shared: &[AtomicU32]) -> Counters<'_> {
     let own = vec![Cell::new(0); shared.len().min(MAX_OWN)].into();
     Counters { shared, own }

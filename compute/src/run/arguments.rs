@@ -9,7 +9,7 @@ use crate::data::{Data, DataMut, Input, Output, not_on_host};
 use crate::error::{Error, Result, error};
 use crate::grid::check_grid;
 use crate::trusted::launch::Extent;
-use crate::value::{Value, words_of};
+use crate::value::Value;
 
 /// What is given for one parameter. Data comes with how many of its elements make one of the parameter's.
 #[allow(missing_docs)]
@@ -27,12 +27,12 @@ pub enum Argument<'a> {
 /// Any [`Value`].
 pub trait Encoded {
     #[allow(missing_docs)]
-    fn words(&self) -> Vec<u64>;
+    fn add_words(&self, words: &mut Vec<u64>);
 }
 
 impl<T: Value> Encoded for T {
-    fn words(&self) -> Vec<u64> {
-        words_of(self)
+    fn add_words(&self, words: &mut Vec<u64>) {
+        self.encode(words);
     }
 }
 
@@ -98,7 +98,7 @@ pub(super) fn check(
             "the arguments are not of the parameters' kinds"
         ));
     }
-    let mut first = None;
+    let (mut first, group) = (None, description.group());
     for (parameter, argument) in pairs() {
         let own = match (parameter.role, argument, argument.data()) {
             (.., Some((data, _))) if is_for_host && !data.is_on_host() => Err(not_on_host()),
@@ -107,7 +107,7 @@ pub(super) fn check(
             (Role::Row | Role::RowMut, _, Some((data, lanes))) => {
                 rows(data, lanes, axes).map(|own| own.items)
             }
-            (Role::Each | Role::Mut, _, Some((data, lanes))) => match description.group() {
+            (Role::Each | Role::Mut, _, Some((data, lanes))) => match group {
                 Some([rows, _]) => sides_for_group(data, lanes, rows),
                 None => sides(data, lanes, axes),
             },
@@ -133,9 +133,12 @@ pub(super) fn check(
         }
     }
     let (_, extent) = first.ok_or_else(|| error!(InvalidInput, "no argument gives its items"))?;
-    for (parameter, (data, lanes)) in
-        pairs().filter_map(|(parameter, argument)| Some((parameter, argument.data()?)))
-    {
+    for (parameter, argument) in pairs() {
+        let (Role::Grid(_) | Role::Results, Some((data, lanes))) =
+            (parameter.role, argument.data())
+        else {
+            continue;
+        };
         let fits = match (parameter.role, data.element_count() / lanes, extent.0[1]) {
             (Role::Grid(axes), ..) => sides(data, lanes, axes).and_then(|own| {
                 if extent.count() == 0 {

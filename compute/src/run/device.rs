@@ -25,14 +25,7 @@ impl Call<'_> {
     /// Returns the lengths of the kernel's lists.
     pub fn kernel(&self, arguments: &mut [Argument<'_>]) -> Result<Vec<usize>> {
         let mut moved = self.move_there(arguments)?;
-        let lists = self
-            .items
-            .prepared
-            .description
-            .parameters
-            .iter()
-            .map(|own| own.role == Role::Append);
-        let must_wait = moved.must_return || lists.clone().any(|is_list| is_list);
+        let must_wait = moved.must_return || !self.items.lists.is_empty();
         self.runner.in_series(|series, is_batch| {
             for (first, extent) in self.items.pieces() {
                 self.launch(
@@ -55,10 +48,15 @@ impl Call<'_> {
                 series.settle(self.queue)
             }
         })?;
-        let counts = lists
-            .zip(&moved.scratch)
-            .filter_map(|(is_list, words)| words.as_ref().filter(|_| is_list));
-        let lens = counts.map(|words| {
+        if !must_wait {
+            return Ok(Vec::new());
+        }
+        let parameters = &self.items.prepared.description.parameters;
+        let counts = moved
+            .scratch
+            .iter()
+            .filter(|own| parameters[own.0].role == Role::Append);
+        let lens = counts.map(|(_, words)| {
             let mut count = [0; 2];
             self.queue.read(words, &mut count)?;
             Ok(
@@ -71,7 +69,7 @@ impl Call<'_> {
             .prepared
             .named(lens.collect::<Result<Vec<_>>>())?;
         self.items.require_room(&lens)?;
-        self.bring_back(moved).map(|()| lens)
+        self.bring_back(&mut moved).map(|()| lens)
     }
 
     /// For each piece, makes passes until their results are few, and gives `take` their bytes and whether they
@@ -148,7 +146,7 @@ impl Call<'_> {
             })?;
             values.map_or(Ok(()), |(bytes, is_whole)| take(&bytes, is_whole))?;
         }
-        self.bring_back(moved)
+        self.bring_back(&mut moved)
     }
 
     /// It has a series of its own, as a failure past the first match does not count.
@@ -172,7 +170,7 @@ impl Call<'_> {
             |first, len| {
                 let (mut series, mut word) = (lock(idle).pop().unwrap_or_default(), [0]);
                 let found = prepared.named(zero.take().map_or_else(|| self.queue.zeros(1), Ok))?;
-                moved.scratch = vec![Some(found)];
+                moved.scratch = vec![(0, found)];
                 self.launch(
                     Stage::Items,
                     Extent::flat(len),
@@ -185,7 +183,7 @@ impl Call<'_> {
                 )?;
                 series.settle(self.queue)?;
                 lock(idle).push(series);
-                zero = moved.scratch.pop().flatten();
+                zero = moved.scratch.pop().map(|own| own.1);
                 prepared.named(
                     zero.iter()
                         .try_for_each(|own| self.queue.read(own, &mut word)),

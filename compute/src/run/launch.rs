@@ -1,6 +1,7 @@
 //! The arguments of one launch: the caller's, their copies, and the library's own.
 
 use dyncl::{Buffer, Queue};
+use smallvec::SmallVec;
 
 use super::arguments::about;
 use super::device::Call;
@@ -13,12 +14,14 @@ use crate::lower::entry::{LOG_WORDS, Lowered, Source};
 use crate::lower::stages::Stage;
 use crate::trusted::launch::{Argument as Passed, Extent, Layout, Memory, MemoryMut};
 
-/// A call's arguments, and for each what is at the device in its place or beside it.
+/// A call's arguments, and what is at the device in place of some or beside them, by their indices.
 pub(super) struct Moved<'a, 'd> {
     arguments: &'a mut [Argument<'d>],
-    copies: Vec<Option<Buffer<u8>>>,
+    copies: Vec<(usize, Buffer<u8>)>,
     /// See [`Source::Scratch`].
-    pub scratch: Vec<Option<Buffer<u32>>>,
+    pub scratch: Vec<(usize, Buffer<u32>)>,
+    /// The words of the values, and where those of each argument start.
+    words: (Vec<u64>, SmallVec<[usize; 8]>),
     /// Whether an output is a copy.
     pub must_return: bool,
 }
@@ -37,7 +40,6 @@ pub(super) struct Pass<'a> {
 
 /// What a launch takes beside the user's data.
 struct Extras<'a, 'p: 'a> {
-    words: &'a [Vec<u64>],
     wholes: &'a [Buffer<u8>],
     constants: &'a [Buffer<u8>],
     log: Option<&'a mut Log>,
@@ -49,57 +51,65 @@ impl Call<'_> {
     pub fn move_there<'a, 'd>(&self, arguments: &'a mut [Argument<'d>]) -> Result<Moved<'a, 'd>> {
         let prepared = &self.items.prepared;
         prepared.named(prepared.built(Stage::Items, self.queue, self.runner.cache.as_ref()))?;
-        let (mut copies, mut scratch, mut must_return) = (Vec::new(), Vec::new(), false);
-        for (parameter, argument) in prepared.description.parameters.iter().zip(&*arguments) {
-            let prepare = |(data, lanes): (&dyn Data, usize)| {
-                let is_there = data.resident(self.queue.context())?.is_some();
-                let words = match parameter.role {
-                    Role::Append => Some(2),
-                    Role::Scatter { is_checked: true } => {
-                        Some((data.element_count() / lanes).div_ceil(32))
+        let mut moved = Moved {
+            arguments: &mut [],
+            copies: Vec::new(),
+            scratch: Vec::new(),
+            words: Default::default(),
+            must_return: false,
+        };
+        for (index, (parameter, argument)) in prepared
+            .description
+            .parameters
+            .iter()
+            .zip(&*arguments)
+            .enumerate()
+        {
+            moved.words.1.push(moved.words.0.len());
+            if let Argument::Value(value) = argument {
+                value.add_words(&mut moved.words.0);
+            } else if let Some((data, lanes)) = argument.data() {
+                let mut prepare = || {
+                    if data.resident(self.queue.context())?.is_none() {
+                        moved.copies.push((index, data.upload(self.queue)?));
+                        moved.must_return |= matches!(argument, Argument::Output(..));
                     }
-                    _ => None,
+                    let words = match parameter.role {
+                        Role::Append => 2,
+                        Role::Scatter { is_checked: true } => {
+                            (data.element_count() / lanes).div_ceil(32)
+                        }
+                        _ => return Ok(()),
+                    };
+                    self.queue
+                        .zeros(words)
+                        .map(|own| moved.scratch.push((index, own)))
                 };
-                let copy = (!is_there).then(|| data.upload(self.queue)).transpose()?;
-                Ok((copy, words.map(|len| self.queue.zeros(len)).transpose()?))
-            };
-            let prepared = prepared.named(
-                argument
-                    .data()
-                    .map(prepare)
-                    .transpose()
-                    .map_err(about(parameter)),
-            );
-            let (copy, words) = prepared?.unwrap_or_default();
-            must_return |= copy.is_some() && matches!(argument, Argument::Output(..));
-            copies.push(copy);
-            scratch.push(words);
+                prepared.named(prepare().map_err(about(parameter)))?;
+            }
         }
-        Ok(Moved {
-            arguments,
-            copies,
-            scratch,
-            must_return,
-        })
+        moved.arguments = arguments;
+        Ok(moved)
     }
 
     /// Reads all before it changes any, so that an error leaves the caller's outputs as they were.
-    pub fn bring_back(&self, moved: Moved<'_, '_>) -> Result<()> {
+    pub fn bring_back(&self, moved: &mut Moved<'_, '_>) -> Result<()> {
         let (mut fetched, prepared) = (Vec::new(), &self.items.prepared);
-        for (argument, copy) in moved.arguments.iter_mut().zip(&moved.copies) {
-            if let (Argument::Output(output, _), Some(copy)) = (argument, copy) {
+        for (index, copy) in &moved.copies {
+            if let Argument::Output(output, _) = &moved.arguments[*index] {
                 fetched.push((
                     prepared.named(output.fetch(self.queue, copy))?,
-                    output,
+                    *index,
                     copy,
                 ));
             }
         }
-        prepared.named(
-            fetched
-                .into_iter()
-                .try_for_each(|(bytes, output, copy)| output.accept(self.queue, copy, &bytes)),
-        )
+        for (bytes, index, copy) in fetched {
+            if let Argument::Output(output, _) = &mut moved.arguments[index] {
+                prepared.named(output.accept(self.queue, copy, &bytes))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn launch(
@@ -116,25 +126,18 @@ impl Call<'_> {
                 prepared.lowered(stage)?,
                 prepared.built(stage, self.queue, self.runner.cache.as_ref())?,
             );
-            let words = Vec::from_iter(moved.arguments.iter().map(|own| {
-                if let Argument::Value(value) = own {
-                    value.words()
-                } else {
-                    Vec::new()
-                }
-            }));
-            let wholes = self.wholes(lowered, &words)?;
+            let wholes = self.wholes(lowered, moved)?;
             let mut log = (!lowered.printers.is_empty())
                 .then(|| Log::new(self.queue))
                 .transpose()?;
             let extras = Extras {
-                words: &words,
                 wholes: &wholes,
                 constants: &built.constants,
                 log: log.as_mut(),
                 pass,
             };
-            let mut passed = self.pass_on(lowered, moved, extras)?;
+            let mut passed = SmallVec::new();
+            self.pass_on(lowered, moved, extras, &mut passed)?;
             if built
                 .kernel
                 .launch(extent, &mut passed, &mut series.faults)?
@@ -149,17 +152,21 @@ impl Call<'_> {
     }
 
     /// A buffer for each value that is too large to be an argument.
-    fn wholes(&self, lowered: &Lowered, words: &[Vec<u64>]) -> Result<Vec<Buffer<u8>>> {
-        let wholes = lowered.sources.iter().filter_map(|source| {
-            let (Source::Whole(index, layout), mut bytes) = (source, Vec::new()) else {
-                return None;
-            };
-            words[*index]
-                .chunks(layout.numbers.len().max(1))
-                .for_each(|own| layout.write(own, &mut bytes));
-            Some(self.queue.upload(&bytes))
-        });
-        wholes.collect()
+    fn wholes(&self, lowered: &Lowered, moved: &Moved<'_, '_>) -> Result<Vec<Buffer<u8>>> {
+        let (mut wholes, (words, starts)) = (Vec::new(), &moved.words);
+        for source in &lowered.sources {
+            if let Source::Whole(index, layout) = source {
+                let (end, mut bytes) = (
+                    starts.get(index + 1).copied().unwrap_or(words.len()),
+                    Vec::new(),
+                );
+                words[starts[*index]..end]
+                    .chunks(layout.numbers.len().max(1))
+                    .for_each(|own| layout.write(own, &mut bytes));
+                wholes.push(self.queue.upload(&bytes)?);
+            }
+        }
+        Ok(wholes)
     }
 
     fn pass_on<'a>(
@@ -167,10 +174,10 @@ impl Call<'_> {
         lowered: &Lowered,
         moved: &'a mut Moved<'_, '_>,
         extras: Extras<'a, '_>,
-    ) -> Result<Vec<Passed<'a>>> {
+        passed: &mut SmallVec<[Passed<'a>; 8]>,
+    ) -> Result<()> {
         let (
             Extras {
-                words,
                 wholes,
                 constants,
                 log,
@@ -178,13 +185,17 @@ impl Call<'_> {
             },
             description,
         ) = (extras, &self.items.prepared.description);
-        let mut given = Vec::with_capacity(words.len());
-        for ((parameter, argument), copy) in description
+        let (mut given, mut copies) = (
+            SmallVec::<[_; 8]>::new(),
+            moved.copies.iter_mut().peekable(),
+        );
+        for (index, (parameter, argument)) in description
             .parameters
             .iter()
             .zip(&mut *moved.arguments)
-            .zip(&mut moved.copies)
+            .enumerate()
         {
+            let copy = copies.next_if(|own| own.0 == index).map(|own| &mut own.1);
             let (mut layout, mut shape) = (Layout::Flat, None);
             match (parameter.role, argument.data()) {
                 (Role::Grid(axes), Some((data, lanes))) => {
@@ -205,14 +216,12 @@ impl Call<'_> {
             let passed = match argument {
                 Argument::Input(data, _) => {
                     let memory = copy
-                        .as_ref()
                         .map(|own| own as &dyn Memory)
                         .or(Data::resident(*data, self.queue.context())?);
                     memory.map(|memory| Passed::Read(parameter.name, memory, layout))
                 }
                 Argument::Output(data, _) => {
                     let memory = copy
-                        .as_mut()
                         .map(|own| own as &mut dyn MemoryMut)
                         .or(DataMut::resident_mut(*data));
                     memory.map(|memory| Passed::Write(parameter.name, memory, layout))
@@ -229,33 +238,44 @@ impl Call<'_> {
             (wholes.iter(), constants.iter(), pass.results);
         let (mut log_len, mut log_words) = log.map(|log| (&mut log.len, &mut log.words)).unzip();
         // The sources have these in the order of the arguments.
-        let (mut scratch, number) = (moved.scratch.iter_mut().flatten(), |own: usize| {
-            Passed::Number(own as u64)
-        });
-        let passed = lowered.sources.iter().map(|source| match *source {
-            Source::Word(index, word) => words[index].get(word).copied().map(Passed::Number),
-            Source::Whole(..) => wholes.next().map(read),
-            Source::Elements(index) => given[index].0.take(),
-            Source::Scratch => scratch.next().map(|own| write(own)),
-            Source::RowLen(index) => given[index].1.map(|own| number(own.len)),
-            Source::Pitch(index) => given[index].1.map(|own| number(own.pitch)),
-            Source::First => Some(Passed::Number(pass.first)),
-            Source::Side(axis) => Some(number(self.items.extent.0[axis])),
-            Source::Constant(_) => constants.next().map(read),
-            Source::LogLen => log_len.take().map(|own| write(own)),
-            Source::Log => log_words.take().map(|own| write(own)),
-            Source::Count => Some(number(pass.count)),
-            Source::Lanes => Some(number(pass.lanes)),
-            Source::PerRow => Some(number(pass.per_row)),
-            Source::Partials => pass.partials.map(read),
-            Source::Results => results
-                .take()
-                .map(|own| write(own))
-                .or_else(|| given.last_mut()?.0.take()),
-        });
-        passed
-            .collect::<Option<_>>()
-            .ok_or_else(|| error!(InvalidInput, "the arguments do not fit the parameters"))
+        let (mut scratch, number) = (
+            moved.scratch.iter_mut().map(|own| &mut own.1),
+            |own: usize| Passed::Number(own as u64),
+        );
+        for source in &lowered.sources {
+            let argument = match *source {
+                Source::Word(index, word) => moved
+                    .words
+                    .0
+                    .get(moved.words.1[index] + word)
+                    .copied()
+                    .map(Passed::Number),
+                Source::Whole(..) => wholes.next().map(read),
+                Source::Elements(index) => given[index].0.take(),
+                Source::Scratch => scratch.next().map(|own| write(own)),
+                Source::RowLen(index) => given[index].1.map(|own| number(own.len)),
+                Source::Pitch(index) => given[index].1.map(|own| number(own.pitch)),
+                Source::First => Some(Passed::Number(pass.first)),
+                Source::Side(axis) => Some(number(self.items.extent.0[axis])),
+                Source::Constant(_) => constants.next().map(read),
+                Source::LogLen => log_len.take().map(|own| write(own)),
+                Source::Log => log_words.take().map(|own| write(own)),
+                Source::Count => Some(number(pass.count)),
+                Source::Lanes => Some(number(pass.lanes)),
+                Source::PerRow => Some(number(pass.per_row)),
+                Source::Partials => pass.partials.map(read),
+                Source::Results => results
+                    .take()
+                    .map(|own| write(own))
+                    .or_else(|| given.last_mut()?.0.take()),
+            };
+            passed.push(
+                argument.ok_or_else(|| {
+                    error!(InvalidInput, "the arguments do not fit the parameters")
+                })?,
+            );
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ mod series;
 pub(crate) mod shape;
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
@@ -50,7 +50,7 @@ struct Shared {
     entries: &'static [fn() -> Entry],
     /// `None` on the host.
     queue: Option<Queue>,
-    prepared: RwLock<HashMap<TypeId, Arc<Prepared>>>,
+    prepared: RwLock<BTreeMap<TypeId, Arc<Prepared>>>,
     /// They are kept for their buffers, as allocating is slow.
     idle: Mutex<Vec<Series>>,
 }

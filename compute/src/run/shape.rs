@@ -9,6 +9,7 @@ use crate::trusted::passes::ranges::MAX_VOLUME;
 fn count(data: &dyn Data, lanes: usize) -> Result<usize> {
     let len = data.element_count();
     match len.checked_rem(lanes) {
+        _ if lanes == 1 => Ok(len),
         Some(0) => Ok(len / lanes),
         _ => Err(error!(
             InvalidInput,

@@ -109,5 +109,6 @@ fn particles_draws_a_cloud() -> Outcome {
 }
 
 fn tiled_matmul_is_exact() -> Outcome {
+    at_own_version()?;
     run_everywhere("tiled_matmul", &["19".as_ref()], |_| Ok(()))
 }

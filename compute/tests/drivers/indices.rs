@@ -111,6 +111,7 @@ mod ops {
 }
 
 fn a_range_or_a_shape_gives_the_items() -> Outcome {
+    at_own_version()?;
     let values = Vec::from_iter((0..7 * 45).map(|i| i * i % 19));
     let slopes = (0..values.len()).map(|i| {
         u32::abs_diff(values[i], *values.get(i + 45).unwrap_or(&values[i])) + values[i] % 2

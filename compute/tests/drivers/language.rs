@@ -251,6 +251,7 @@ fn generic_kernels_are_built_for_each_type() -> Outcome {
 }
 
 fn three_dimensions_reach_each_item() -> Outcome {
+    at_own_version()?;
     let values = Vec::from_iter(0..3 * 5 * 37);
     let expected = (0..3 * 5 * 37_u32).map(|i| {
         let (layer, row, column) = (i / 185, i / 37 % 5, i % 37);

@@ -15,6 +15,7 @@ mod reductions;
 mod writes;
 
 fn main() -> std::process::ExitCode {
+    test_harness::keep_freed_memory();
     test_harness::main(&[
         launches::CASES,
         libraries::CASES,

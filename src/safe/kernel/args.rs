@@ -98,6 +98,8 @@ impl<'a> ArgList<'a> {
 
     /// Adds the next argument.
     pub fn push<Kind: 'a>(&mut self, arg: impl KernelArg<Kind> + 'a) -> &mut Self {
+        // Most lists then never grow.
+        self.0.reserve(if self.0.is_empty() { 16 } else { 0 });
         self.0.push(Box::new((arg, PhantomData)));
         self
     }
@@ -105,8 +107,11 @@ impl<'a> ArgList<'a> {
 
 impl AsArgs<ArgList<'static>> for &mut ArgList<'_> {
     fn with_args<R>(&mut self, launch: impl FnOnce(&[Arg<'_>]) -> Result<R>) -> Result<R> {
-        let args: Result<Vec<_>> = self.0.iter_mut().map(|arg| arg.as_erased_arg()).collect();
-        launch(&args?)
+        let mut args = Vec::with_capacity(self.0.len());
+        for arg in &mut self.0 {
+            args.push(arg.as_erased_arg()?);
+        }
+        launch(&args)
     }
 }
 

@@ -4,6 +4,7 @@ use crate::installation::Installation;
 use crate::process::this_executable;
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, fmt, io};
 
 const CAP: &str = "DYNCL_TEST_CAP";
@@ -81,7 +82,7 @@ impl Configuration {
                 format!("detect_leaks=0:protect_shadow_gap=0:{sanitizer}"),
             )
             // glibc then overwrites all that is freed, so a driver's use of it shows.
-            .env("MALLOC_PERTURB_", "165")
+            .envs(POISONS.load(Relaxed).then_some(("MALLOC_PERTURB_", "165")))
             .env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
             .env(CAP, self.cap.unwrap_or_default())
             .envs(self.cap.map(|cap| ("DYNCL_MAX_VERSION", cap)))
@@ -95,4 +96,12 @@ impl fmt::Display for Configuration {
         f.write_str(&self.driver.name)?;
         self.cap.map_or(Ok(()), |cap| write!(f, "@{cap}"))
     }
+}
+
+static POISONS: AtomicBool = AtomicBool::new(true);
+
+/// Has the workers leave freed memory as it is. Call it before `main`, where the cases build many programs: with
+/// a large free block in the heap, overwriting it again and again makes each of PoCL's builds take seconds.
+pub fn keep_freed_memory() {
+    POISONS.store(false, Relaxed);
 }

@@ -63,6 +63,7 @@ mod worker;
 pub use allocations::CountingAllocator;
 pub use case::{Case, Failure, Outcome, missing, skip};
 pub use child::{Child, in_fresh_process, with_two_drivers};
+pub use configuration::keep_freed_memory;
 pub use configuration::version_cap;
 pub use examples::example;
 pub use identity::{Driver, Implementation, driver};
