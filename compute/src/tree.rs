@@ -158,8 +158,8 @@ pub enum Expr {
     Discard,
     Call(ExprId, &'static [ExprId], Line),
     Method(&'static str, FactId, ExprId, &'static [ExprId], Line),
-    /// Its parameters, its body, and the variables that `move` may take.
-    Closure(&'static [PatternId], ExprId, &'static [Use]),
+    /// Its parameters, its body, the uses in that, and whether it is `move`.
+    Closure(&'static [PatternId], ExprId, &'static [Use], bool),
     /// Its statements, and its value.
     Block(&'static [ExprId], Option<ExprId>),
     Labelled(Name, ExprId),

@@ -9,17 +9,18 @@ use super::value::{Kind, Value};
 use super::{Flow, Lowering, Stop};
 use crate::tree::{
     Body, Callee, Describer, ExprId, Fact, Function, Implementations, Line, Name, PatternId,
-    TypeNames, Use,
+    TypeNames,
 };
 use crate::types::Class;
 use crate::value::{OPTION, ORDERING, RESULT};
 
 /// The standard methods that take `&mut self`, apart from those of iterators.
-const WRITERS: &str = "as_mut as_mut_slice chunks_exact_mut chunks_mut copy_from_slice copy_within fill first_mut get_mut get_or_insert iter_mut \
+pub(super) const WRITERS: &str = "as_mut as_mut_slice chunks_exact_mut chunks_mut copy_from_slice copy_within fill first_mut get_mut get_or_insert iter_mut \
     last_mut replace reverse rotate_left rotate_right sort sort_by sort_by_key sort_unstable sort_unstable_by \
     sort_unstable_by_key split_at_mut swap take";
 /// Those of iterators.
-const ADVANCERS: &str = "all any by_ref find find_map next nth position try_fold";
+pub(super) const ADVANCERS: &str =
+    "all any by_ref find find_map next nth position rposition try_fold";
 
 pub(super) type Instance = Function;
 
@@ -71,7 +72,7 @@ pub(super) enum Callable {
     },
 }
 
-fn is_among(name: &str, names: &str) -> bool {
+pub(super) fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|own| own == name)
 }
 
@@ -190,42 +191,6 @@ impl Lowering {
         }
     }
 
-    /// A closure shares the variables around it. With `move`, it has copies of those that can change.
-    pub fn closure(
-        &mut self,
-        parameters: &'static [PatternId],
-        body: ExprId,
-        uses: &[Use],
-    ) -> Flow<Value> {
-        let (mut moved, mut values) = (Vec::new(), Vec::new());
-        for &used in uses {
-            let name = self.name(used)?;
-            if let Ok(variable) = self.variable(name)
-                && variable.is_mutable()
-                && !moved.contains(&name)
-            {
-                values.push(self.load(variable)?);
-                moved.push(name);
-            }
-        }
-        let frame = Frame {
-            exits: Vec::new(),
-            ..self.frame.clone()
-        };
-        Ok(Value::Record(
-            Kind::Callable(
-                Callable::Closure {
-                    frame,
-                    parameters,
-                    body,
-                    moved,
-                }
-                .into(),
-            ),
-            values.into(),
-        ))
-    }
-
     pub fn call(&mut self, callee: &Value, arguments: Vec<Value>) -> Flow<Value> {
         let Some((Kind::Callable(callable), state)) = self.peel(callee.clone())?.record() else {
             return self.unexpected("a call of what is no function");
@@ -329,17 +294,22 @@ impl Lowering {
     fn builtin_receiver(&mut self, name: &str, id: ExprId) -> Flow<Value> {
         let place = self.place(id, is_among(name, WRITERS))?;
         let (is_borrowed, target) = (place.is_reference(), self.peel(place.clone())?);
-        let is_option = target.record().is_some_and(|(kind, _)| kind.is(OPTION));
+        let is_enum = target.record().is_some_and(|(kind, _)| {
+            [OPTION, RESULT, ORDERING]
+                .into_iter()
+                .any(|own| kind.is(own))
+        });
         match name {
             "into_iter" | "into" | "try_into" => self.load(place),
-            "map" if !is_borrowed || target.is_sequence() || is_option => self.load(target),
+            "min" | "max" | "clamp" if !is_borrowed => self.load(target),
+            "map" if !is_borrowed || target.is_sequence() || is_enum => self.load(target),
             _ if target.is_sequence()
-                || is_option && is_among(name, "as_mut as_ref get_or_insert replace take") =>
+                || is_enum && is_among(name, "as_mut as_ref get_or_insert replace take") =>
             {
                 self.borrow(target, is_among(name, WRITERS))
             }
             // An iterator in a variable goes on where this call leaves it.
-            _ if !is_option
+            _ if !is_enum
                 && target.record().is_some()
                 && target.is_mutable()
                 && (is_borrowed || is_among(name, ADVANCERS)) =>
@@ -362,20 +332,23 @@ impl Lowering {
         }
         let first = self.peel(arguments.first().cloned().unwrap_or(Value::Absent))?;
         if first.is_absent() {
-            return Err(Stop::Diverges);
+            return Err(Stop::Absent);
         }
         let (kind, is_sequence) = (first.record().map(|(kind, _)| kind), first.is_sequence());
         let is_number = kind.is_none() && !is_sequence;
         match (name, &arguments[..], callee) {
             ("default" | "size_of" | "new", [only], _) => Ok(only.clone()),
             ("from_fn", [next], _) => Ok(Value::iterator(name, [next.clone()])),
-            ("splat" | "from_fn", [source, Value::Number(len)], _) => self.array_from(
-                len.constant().unwrap_or(0) as usize,
-                &mut |this, index| match name {
-                    "splat" => Ok(source.clone()),
-                    _ => this.call(source, vec![index.into()]),
-                },
-            ),
+            ("splat", [value, Value::Number(len)], _) => self
+                .array_from(len.constant().unwrap_or(0) as usize, &mut |_, _| {
+                    Ok(value.clone())
+                }),
+            ("from_fn", [make, Value::Number(len)], _) => {
+                let make = self.own(make.clone())?;
+                self.array_from(len.constant().unwrap_or(0) as usize, &mut |this, index| {
+                    this.call(&make, vec![index.into()])
+                })
+            }
             (_, [from], Callee::Typed(ty)) => self.with_representation(name, from, ty),
             ("clone", [_], _) => self.clone_of(first),
             ("cmp" | "partial_cmp", [a, b], _) => self.ordering(name, a.clone(), b.clone()),
@@ -420,7 +393,7 @@ impl Lowering {
         else {
             return self.unexpected("`expect` with a message that is no literal");
         };
-        let (kind, fields) = self.peel(value)?.record().ok_or(Stop::Diverges)?;
+        let (kind, fields) = self.peel(value)?.record().ok_or(Stop::Absent)?;
         let (wanted, tag) = (
             usize::from(kind.is(OPTION)),
             self.number(fields[0].clone())?,

@@ -109,7 +109,7 @@ impl Lowering {
         case: &mut dyn FnMut(&mut Self, usize) -> Flow<Value>,
     ) -> Flow<Value> {
         match cases.len() {
-            0 => return Err(Stop::Diverges),
+            0 => return Err(Stop::Absent),
             1 => return case(self, cases.start),
             _ => {}
         }
@@ -144,11 +144,8 @@ impl Lowering {
         if !exit.is_used.get() {
             return outcome;
         }
-        if let Err(Stop::Refused(error)) =
-            outcome.and_then(|value| self.store_at(&exit.result, value))
-        {
-            return Err(Stop::Refused(error));
-        }
+        let stored = outcome.and_then(|value| self.store_at(&exit.result, value));
+        self.ends(stored)?;
         let (block, result) = (self.kernel.body.split_off(start), exit.result.clone());
         self.emit(Statement::Block(label, block));
         drop(exit);

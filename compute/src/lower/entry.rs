@@ -148,7 +148,7 @@ fn attempt(
         None => lowering.kernel_for(description),
         Some(reduction) => lowering.pass(description, reduction, stage),
     };
-    if let Err(Stop::Refused(error)) = outcome {
+    if let Err(Stop::Refused(error)) = lowering.ends(outcome) {
         return Err(error);
     }
     let mut kernel = std::mem::take(&mut lowering.kernel);

@@ -171,7 +171,9 @@ impl Lowering {
             Expr::Method(name, fact, receiver, arguments, line) => {
                 self.method(name, self.fact(fact)?, receiver, arguments, line)
             }
-            Expr::Closure(parameters, body, moved) => self.closure(parameters, body, moved),
+            Expr::Closure(parameters, body, uses, is_move) => {
+                self.closure(parameters, body, uses, is_move)
+            }
             Expr::Assert(condition, message, line) => {
                 let condition = self.number_of(condition)?;
                 self.at(line);
@@ -219,7 +221,7 @@ impl Lowering {
                 .value_or_unit(value)
                 .and_then(|value| self.jump(Jump::Return, value)),
             Expr::Try(tried) => {
-                let (kind, mut fields) = self.value(tried)?.record().ok_or(Stop::Diverges)?;
+                let (kind, mut fields) = self.value(tried)?.record().ok_or(Stop::Absent)?;
                 let [tag, _, _] = &fields[..] else {
                     return self.unexpected("`?` on this");
                 };

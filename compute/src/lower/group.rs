@@ -177,7 +177,7 @@ impl Lowering {
             let value = make(this, lane)?;
             match this.slot(&place.clone().into(), None)? {
                 Value::Place(slot) => this.store_at(&slot, value),
-                _ => Err(Stop::Diverges),
+                _ => Err(Stop::Absent),
             }
         })
     }

@@ -8,6 +8,7 @@
 //! form makes harmless.
 
 mod call;
+mod capture;
 mod compare;
 mod constant;
 mod control;
@@ -64,8 +65,10 @@ pub(crate) fn flip_site(number: u16) -> u16 {
 
 /// Why an expression has no value.
 enum Stop {
-    /// It returns, breaks, panics or cannot be reached. What follows it is not emitted.
+    /// It returns, breaks or panics. What follows it is not emitted.
     Diverges,
+    /// It needs a value that no path has stored, so it should never run. It becomes a check that fails.
+    Absent,
     Refused(Error),
 }
 
@@ -164,10 +167,20 @@ impl Lowering {
     ) -> Flow<(Vec<Statement>, bool)> {
         let outer = mem::take(&mut self.kernel.body);
         let result = inside(self);
-        let inner = mem::replace(&mut self.kernel.body, outer);
+        let ends = self.ends(result);
+        Ok((mem::replace(&mut self.kernel.body, outer), ends?))
+    }
+
+    /// Closes a block that had this result, and returns whether its end can be reached.
+    fn ends(&mut self, result: Flow<()>) -> Flow<bool> {
         match result {
-            Ok(()) => Ok((inner, true)),
-            Err(Stop::Diverges) => Ok((inner, false)),
+            Ok(()) => Ok(true),
+            Err(Stop::Diverges) => Ok(false),
+            Err(Stop::Absent) => {
+                let result =
+                    self.panic("dyncl-compute took this code for unreachable; please report that");
+                self.ends(result)
+            }
             Err(refused) => Err(refused),
         }
     }

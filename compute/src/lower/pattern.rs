@@ -46,7 +46,7 @@ impl Lowering {
                 let matches = this.test_with(case, value, picks)?;
                 Ok(this.or(any, matches))
             }),
-            _ if value.is_absent() => Ok(false.into()),
+            _ if this.peel(value.clone())?.is_absent() => Ok(false.into()),
             Pattern::Equal(literal) => {
                 let constant = this.literal(literal, value)?;
                 this.equals(value.clone(), constant)
@@ -59,10 +59,13 @@ impl Lowering {
             pattern => {
                 let value = this.peel(value.clone())?;
                 let (fits, parts) = this.parts(pattern, &value)?;
-                parts.iter().try_fold(fits, |all, (inner, part)| {
-                    let matches = this.test_with(*inner, part, picks)?;
-                    Ok(this.and(all, matches))
-                })
+                parts
+                    .iter()
+                    .filter(|_| fits.constant() != Some(0))
+                    .try_fold(fits, |all, (inner, part)| {
+                        let matches = this.test_with(*inner, part, picks)?;
+                        Ok(this.and(all, matches))
+                    })
             }
         })
     }
@@ -202,7 +205,7 @@ impl Lowering {
                     (value, borrowing) = (target, Some(is_mutable && borrowing != Some(false)));
                 }
                 match self.parts(pattern, &value)? {
-                    (fits, _) if fits.constant() == Some(0) => Err(Stop::Diverges),
+                    (fits, _) if fits.constant() == Some(0) => Err(Stop::Absent),
                     (_, parts) => parts.into_iter().try_for_each(|(inner, part)| {
                         self.descend(|this| this.bind_with(inner, part, borrowing, picks))
                     }),
@@ -239,7 +242,7 @@ impl Lowering {
                 Ok(Value::tuple(values.collect::<Flow<Vec<_>>>()?))
             })
         })?;
-        let (_, values) = all.record().ok_or(Stop::Diverges)?;
+        let (_, values) = all.record().ok_or(Stop::Absent)?;
         for ((name, binding), value) in names.into_iter().zip(values) {
             let value = if binding == Binding::Mutable {
                 self.own(value)?

@@ -46,6 +46,8 @@ impl PartialEq for Target {
 impl Lowering {
     pub fn borrow(&mut self, value: Value, is_mutable: bool) -> Flow<Value> {
         let target = match value {
+            // Rust may coerce `&&T` to `&T`, which outlives what the variable now holds.
+            _ if !is_mutable && value.is_reference() => self.load(value)?,
             _ if !is_mutable || value.is_mutable() => value,
             Value::Slice(part) => Slice {
                 of: self.own(part.of.clone())?,
@@ -76,6 +78,7 @@ impl Lowering {
     pub fn peel_to(&mut self, value: Value, depth: usize) -> Flow<Value> {
         let mut chain = vec![value];
         while let Some((target, _)) = self.follow(&chain[chain.len() - 1])? {
+            self.descend(|_| Ok(()))?;
             chain.push(target);
         }
         Ok(chain.swap_remove(chain.len().saturating_sub(depth + 1)))
@@ -104,6 +107,23 @@ impl Lowering {
                         .map(|()| Value::unit())
                 };
                 return self.choose(index, 0..choices.len(), &mut store).map(drop);
+            }
+            // Other lanes may follow a reference that is in a slot. They cannot reach this lane's private memory.
+            Value::List(list)
+                if storage.is_slot && !super::constant::is_constant(&list.elements) =>
+            {
+                return self.refuse(
+                    "`Lanes` cannot keep a reference to this array; keep a copy or an index",
+                );
+            }
+            Value::Place(own) if storage.is_slot && own.storage.is_slot && !own.is_foreign => {
+                let element = self.lane.map_or(own.element, |lane| lane.index);
+                Place {
+                    element,
+                    is_foreign: true,
+                    ..*own
+                }
+                .into()
             }
             Value::List(list) => self.place_of(&list)?.into(),
             other => other,
@@ -179,7 +199,18 @@ impl Lowering {
                 })
             }
         });
-        let target = match choices.collect::<Flow<Vec<_>>>()? {
+        let mut choices = choices.collect::<Flow<Vec<_>>>()?;
+        // Where Rust has coerced only some of the stored references, those have one too many.
+        if choices
+            .iter()
+            .any(|own| !own.is_reference() && !own.is_absent())
+        {
+            choices = choices
+                .into_iter()
+                .map(|own| self.peel(own))
+                .collect::<Flow<_>>()?;
+        }
+        let target = match choices {
             mut only if only.len() == 1 => only.swap_remove(0),
             several => Value::Choice(index, several.into()),
         };

@@ -22,14 +22,27 @@ impl Lowering {
                 _ => None,
             },
             Value::Choice(index, choices) => {
-                let mut slices = choices
+                // An alternative without a shape, such as an element of `&[]`, is never the one.
+                let present = choices
                     .iter()
-                    .map(|own| self.slice(own.clone()))
-                    .collect::<Flow<Vec<_>>>()?;
+                    .find(|own| !own.is_absent())
+                    .ok_or(Stop::Absent)?;
+                let absent = Slice {
+                    of: Value::Absent,
+                    ..self.slice(present.clone())?
+                };
+                let slices = choices.iter().map(|own| {
+                    if own.is_absent() {
+                        Ok(absent.clone())
+                    } else {
+                        self.slice(own.clone())
+                    }
+                });
+                let mut slices = slices.collect::<Flow<Vec<_>>>()?;
                 let of = Value::Choice(*index, slices.iter().map(|own| own.of.clone()).collect());
                 let Slice {
                     mut start, mut len, ..
-                } = slices.pop().ok_or(Stop::Diverges)?;
+                } = slices.pop().ok_or(Stop::Absent)?;
                 for (at, own) in (0_u32..).zip(slices) {
                     let is_this = self.equal(*index, at);
                     (start, len) = (
@@ -47,7 +60,7 @@ impl Lowering {
                 start: 0_usize.into(),
                 len,
             }),
-            None if of.is_absent() => Err(Stop::Diverges),
+            None if of.is_absent() => Err(Stop::Absent),
             None => self.unexpected("an index into what is no array or slice"),
         }
     }

@@ -187,7 +187,9 @@ impl Value {
         match self {
             Self::Place(place) => !place.is_frozen,
             Self::Slice(slice) => slice.of.is_mutable(),
-            Self::Choice(_, choices) => choices.iter().all(Self::is_mutable),
+            Self::Choice(_, choices) => choices
+                .iter()
+                .all(|own| own.is_mutable() || own.is_absent()),
             _ => false,
         }
     }
@@ -272,7 +274,7 @@ impl Lowering {
         let value = self.peel(value)?;
         match self.load(value)? {
             Value::Number(number) => Ok(number),
-            Value::Absent => Err(Stop::Diverges),
+            Value::Absent => Err(Stop::Absent),
             _ => self.unexpected("arithmetic on what is no number"),
         }
     }
@@ -285,7 +287,7 @@ impl Lowering {
                 fields,
                 name,
             ),
-            None if base.is_absent() => Err(Stop::Diverges),
+            None if base.is_absent() => Err(Stop::Absent),
             None => self.unexpected(format_args!("the field `{name}` of this")),
         }
     }

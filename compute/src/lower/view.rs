@@ -59,7 +59,7 @@ impl Cells {
 impl Lowering {
     pub fn view_method(&mut self, name: &str, view: &Value, arguments: &[Value]) -> Flow<Value> {
         let Some((Kind::View(view), sides)) = view.record() else {
-            return Err(Stop::Diverges);
+            return Err(Stop::Absent);
         };
         let len = match *view {
             View::Grid(ref elements) => return self.grid_method(name, elements, sides, arguments),

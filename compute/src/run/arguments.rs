@@ -98,6 +98,17 @@ pub(super) fn check(
             "the arguments are not of the parameters' kinds"
         ));
     }
+    if description.is_by_row()
+        && (axes != 2
+            || arguments
+                .iter()
+                .any(|own| matches!(own, Argument::Range(_))))
+    {
+        return Err(error!(
+            InvalidInput,
+            "a result for each row needs items in rows and columns; take `#[at] at: [usize; 2]`"
+        ));
+    }
     let (mut first, group) = (None, description.group());
     for (parameter, argument) in pairs() {
         let own = match (parameter.role, argument, argument.data()) {

@@ -16,6 +16,7 @@ cases![
     only_what_other_lanes_read_is_shared,
     a_check_that_fails_in_one_lane_ends_its_groups_loop,
     groups_past_the_devices_limits_are_refused,
+    a_reference_in_a_slot_keeps_its_lane,
     random_programs_equal_the_hosts,
 ];
 
@@ -59,6 +60,22 @@ mod ops {
             let moved = group.each(|lane| next[at[lane] as usize]);
             *at = group.each(|lane| moved[lane].max(moved[0]));
         }
+    }
+
+    #[kernel]
+    pub fn spin(group: Group<1, 16>, counts: &mut Lanes<u64, 1, 16>) {
+        let checked = group.each(|lane| {
+            assert!(counts[lane] < 1000);
+            counts[lane]
+        });
+        *counts = group.each(|_| (0..checked[0]).fold(1_u64, |all, i| all.wrapping_mul(31) ^ i));
+    }
+
+    #[kernel]
+    pub fn follow(group: Group<1, 4>, #[each] x: &Lanes<u32, 1, 4>, out: &mut Lanes<u32, 1, 4>) {
+        let references = group.each(|lane| &x[lane]);
+        let first = *references[0];
+        *out = group.each(|lane| *references[3 - lane.x] * 10 + first);
     }
 
     #[kernel]
@@ -145,6 +162,18 @@ fn a_check_that_fails_in_one_lane_ends_its_groups_loop() -> Outcome {
             FailedCheck,
             "out of bounds",
         );
+        // Here the other lanes would loop as often as the failed lane's value says.
+        assert_refused(ops.spin(&mut [u64::MAX, 1, 2]), FailedCheck, "< 1000");
+        Ok(())
+    })
+}
+
+fn a_reference_in_a_slot_keeps_its_lane() -> Outcome {
+    at_own_version()?;
+    on_both(|place| {
+        let mut out = [0; 4];
+        ops::Kernels::new(place)?.follow(&[1, 2, 3, 4], &mut out)?;
+        assert_eq!(out, [41, 31, 21, 11]);
         Ok(())
     })
 }

@@ -66,6 +66,11 @@ mod ops {
         a + b
     }
 
+    #[reduce(identity = 0, map = index, each_row)]
+    pub fn rowless(a: u64, b: u64) -> u64 {
+        a ^ b
+    }
+
     #[find]
     pub fn multiple(#[at] n: u64, of: u64) -> bool {
         n.is_multiple_of(of)
@@ -279,6 +284,11 @@ fn each_row_is_reduced_as_it_would_be_alone() -> Outcome {
             ops.row_sums(&(&values[..6], [2, 3]), &mut [0.0; 3]),
             InvalidInput,
             "3 elements, for 2 rows",
+        );
+        assert_refused(
+            ops.rowless(5..10, &mut [0]),
+            InvalidInput,
+            "rows and columns",
         );
         Ok(())
     })

@@ -125,8 +125,8 @@ quirks! {
         "A launch crashes if the type of a sampler parameter is a typedef.";
     PacksConstantVectors, "fold-constants", (Nvidia),
         "A vector of three in `constant` memory has no padding, so all behind it is misplaced.";
-    CrashesOnPointerConstants, "no-pointer-samples", all_but (IntelCpu | IntelGpu | Nvidia | Oclgrind | Pocl(..)),
-        "Mesa's compiler ends the process on a constant that holds an integer as a pointer.";
+    CrashesOnPointerConstants, "no-pointer-samples", all_but (IntelCpu | IntelGpu | Nvidia | Pocl(..)),
+        "A constant that holds an integer as a pointer ends the process on Mesa, and fails on Oclgrind.";
     MishandlesWarningFlags, "no-warning-flags", (Nvidia | Oclgrind),
         "`-w` and `-Werror` stay on for every later build of the process, or `-Werror` is ignored.";
     #[cfg_attr(not(feature = "sharing"), allow(dead_code))]

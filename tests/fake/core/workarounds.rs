@@ -44,7 +44,12 @@ fn an_unknown_or_newer_release_keeps_its_drivers_flags() {
     assert!(!switched_on(pocl("6.0+debian")).contains(&"keep-busy-sub-buffers"));
     assert_eq!(
         switched_on(Script::default()),
-        ["whole-buffers", "no-images-over-sub-buffers", "no-staging"]
+        [
+            "whole-buffers",
+            "no-images-over-sub-buffers",
+            "no-pointer-samples",
+            "no-staging"
+        ]
     );
 }
 
@@ -54,12 +59,22 @@ fn the_environment_forces_flags_and_the_later_entry_wins() {
         ("-all", &[][..]),
         (
             " Poll-Events , -whole-buffers,",
-            &["poll-events", "no-images-over-sub-buffers", "no-staging"],
+            &[
+                "poll-events",
+                "no-images-over-sub-buffers",
+                "no-pointer-samples",
+                "no-staging",
+            ],
         ),
         ("all,-all,late-flush", &["late-flush"]),
         (
             "-no-staging,no-staging,poll-events,-poll-events",
-            &["whole-buffers", "no-images-over-sub-buffers", "no-staging"],
+            &[
+                "whole-buffers",
+                "no-images-over-sub-buffers",
+                "no-pointer-samples",
+                "no-staging",
+            ],
         ),
     ] {
         let checked = Child::new().env("DYNCL_WORKAROUNDS", list).run(|| {

@@ -193,10 +193,10 @@ impl Translator {
         });
         (self.returns, self.labels) = (returns, labels);
         let ((ids, inputs), capture, output) = (parameters, closure.capture, &closure.output);
-        let moved = (first_use..self.tables.uses.len() as u32).filter(|_| capture.is_some());
+        let (uses, is_move) = (first_use..self.tables.uses.len() as u32, capture.is_some());
         // A closure's own borrows are checked, unless they cannot be reached.
         self.node(
-            quote!(Closure(#ids, #id, &[#(#moved),*])),
+            quote!(Closure(#ids, #id, &[#(#uses),*], #is_move)),
             quote_spanned!(hidden(closure.or1_token.span())=> (#capture |#(#inputs),*| #output { loop {} #copy })),
         )
     }

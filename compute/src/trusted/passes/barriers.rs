@@ -5,7 +5,8 @@
 //! where all lanes take the same path.
 //!
 //! A lane whose check has failed goes on with any values, and could keep its group in a loop for hours. So
-//! if that can happen, the lanes [poll](Statement::Poll) before each long loop and after each iteration.
+//! if that can happen, the lanes [poll](Statement::Poll) before each long loop and after each iteration, and
+//! before each phase that has a long loop of its own.
 
 use std::collections::{BTreeSet, HashSet};
 use std::mem;
@@ -160,6 +161,16 @@ fn place_in(
                 statement
                     .blocks_mut()
                     .for_each(|inner| place_in(inner, variables, polls, &mut pending.clone()));
+            }
+            Statement::Phase(_, body)
+                if polls
+                    && contains(
+                        body,
+                        |own| matches!(own, Statement::For(looped) if !looped.is_short()),
+                    ) =>
+            {
+                block.push(Statement::Poll);
+                pending.clear();
             }
             _ if own.iter().any(|own| own.conflicts(pending)) => {
                 block.push(Statement::Barrier);

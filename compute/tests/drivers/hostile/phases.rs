@@ -14,7 +14,7 @@ impl Tree {
     fn each(&mut self, body: ExprId) -> ExprId {
         let (group, closure) = (
             self.variable(GROUP),
-            self.add(Expr::Closure(&[LANE], body, &[])),
+            self.add(Expr::Closure(&[LANE], body, &[], false)),
         );
         self.method("each", group, &[closure])
     }
@@ -23,7 +23,7 @@ impl Tree {
     fn update(&mut self, body: ExprId) -> ExprId {
         let (group, closure) = (
             self.variable(GROUP),
-            self.add(Expr::Closure(&[LANE, SLOT], body, &[])),
+            self.add(Expr::Closure(&[LANE, SLOT], body, &[], false)),
         );
         let out = self.add(Expr::Variable(OUT));
         self.method("update", group, &[out, closure])

@@ -73,6 +73,16 @@ pub const CONSTRUCTS: &str = r#"
     let text = [b' ', $u8, b',', $u8 % 64, b'7', b'\n']; text.trim_ascii().split(|c| c.is_ascii_punctuation()).filter_map(|part| (*part.last()? as char).to_digit(16)).sum::<u32>()
     cells.copy_within($usize % 2..3, $usize % 2); [1, 3, 3, 3, 8].binary_search(&($u8 % 9)).unwrap_or_else(|at| at + 10) + cells.is_sorted() as usize
     [$i32, $i32].map(|n| Point::new(n, 1)).iter().sum::<Point>().x ^ $if.then(|| Point::new($i32, 0)).map_or(Shape::Empty, Shape::Dot).size()
+    let mut n = $u8; let made: [u8; 6] = std::array::from_fn(move |_| { n = n.wrapping_add(1); n }); made[$usize % 6] ^ n
+    let all = [[$u16, 2], [3, 4]]; let rows: &[[u16; 2]] = if $if { &all } else { &[] }; let mut sum = 0; for row in rows { sum ^= row[0]; } sum
+    let all = [Point::new($i32, 1), Point::new($i32, 32)]; let mut best: &Point = &all[0]; for p in &all { if p.x > best.x { best = &p; } } best.y
+    let mut now: &[u32] = &table[1..]; let before: &[u32] = &now; now = &table[2..]; before[0] ^ now[0] / 2
+    let (mut a, mut b) = (Some($u8), None); if let Some(n) = if $if { &mut a } else { &mut b } { *n ^= 1; } a.or(b).unwrap_or(0)
+    let own = &mut $u8.checked_sub(9).ok_or(1_u8); let before = own.unwrap_or(0); *own = own.map(|n| n + 1); before ^ own.unwrap_or(3)
+    let (pair, mut n) = ([$u8 & 1, $u8 & 1], 0); #[unroll] for i in 0..2 { if matches!(pair.get(i + 1), Some(&0)) { n += 1; } } n
+    let mut row = &table[$usize % 9..]; let at = |i: usize| row[i]; row = table; at(0) ^ row[1]
+    let mut own = Countdown($u8 % 4); let count = || own.count(); own = Countdown(5); count() + own.0 as usize
+    let mut pair = [$u8, 1]; let most = pair.max([0, 0]); pair[0] ^= 7; most[0] ^ pair[0] / 2
     if x == [77, 78, 79] { println!("{state} and {:?}", ($t, [1.5_f32])); } 0
 "#;
 
