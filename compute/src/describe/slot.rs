@@ -108,6 +108,8 @@ impl<T, U, E: Same<F>, F> Tried<Result<U, F>> for Result<T, E> {
 pub trait Same<T> {}
 
 impl<T> Same<T> for T {}
+// With one impl, rustc would infer the type from it, and report a plain mismatch.
+impl<T> Same<PhantomData<T>> for T {}
 
 /// An argument of `println!`. As a method's receiver, it may be behind references.
 pub trait Printable: Value {

@@ -159,6 +159,9 @@ quirks! {
     NeedsVectorAccesses, "vector-elements", (Nvidia),
         "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";
     #[allow(dead_code)]
+    CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(..23, Llvmpipe)),
+        "LLVM 15 crashes on some choices between signed integers of 8 or 16 bits.";
+    #[allow(dead_code)]
     CannotRunOptimizedCode, "no-optimization", (Oclgrind),
         "The driver cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes of ordinary code.";
 }

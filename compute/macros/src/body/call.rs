@@ -64,7 +64,7 @@ impl Translator {
         split(parts.collect())
     }
 
-    fn function(&mut self, path: &ExprPath, arguments: TokenStream) -> Part {
+    pub fn function(&mut self, path: &ExprPath, arguments: TokenStream) -> Part {
         let at = path.path.segments[path.path.segments.len() - 1]
             .ident
             .span();

@@ -157,6 +157,14 @@ impl Translator {
             Kind::Constructor if expr.qself.is_none() => {
                 self.construct(&expr.path, Vec::new(), None)
             }
+            Kind::Function
+                if expr
+                    .path
+                    .get_ident()
+                    .is_some_and(|name| self.context.names.imported(name).is_none()) =>
+            {
+                self.function(expr, quote!(_))
+            }
             _ => self.constant(expr),
         }
     }

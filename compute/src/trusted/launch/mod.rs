@@ -48,6 +48,7 @@ impl Target {
             loops_over_lanes: is_cpu && needs(device, "lanes-in-loops")?,
             uses_vectors: needs(device, "vector-elements")?,
             is_opencl_1_1: device.version() < Version::V1_2,
+            hides_narrow_integers: needs(device, "hide-narrow-integers")?,
             hides_zeros: needs(device, "hide-zeros")?,
             detects_cut_loops: needs(device, "detect-cut-loops")?,
             limits_nesting: needs(device, "shallow-branches")?,

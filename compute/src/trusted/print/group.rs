@@ -117,6 +117,6 @@ impl Printer<'_> {
             self.line("BARRIER;");
         }
         self.is_uniform = true;
-        self.braces("", &self.kernel.body);
+        self.braces("if (!earlier) ", &self.kernel.body);
     }
 }

@@ -28,12 +28,10 @@ const PRELUDE: &str = "\
 #define CHECK(holds, site) fault = (holds) || fault ? fault : site
 ";
 
-/// A launch that follows a failed one only passes the failure on.
-const SKIP_AFTER_FAILURE: &str = "    if (launch) {
-        uint earlier = faults[launch & 1];
-        if (earlier) { atomic_max(faults + (~launch & 1), earlier); return; }
-    }
-    uint fault = 0;
+/// A launch that follows a failed one only passes the failure on. At a `return`, rusticl 22 prints a warning.
+const EARLIER_FAILURE: &str = "    uint fault = 0, earlier = 0;
+    if (launch) earlier = faults[launch & 1];
+    if (earlier) atomic_max(faults + (~launch & 1), earlier);
 ";
 
 /// How the C depends on the device. The default suits a GPU.
@@ -44,6 +42,7 @@ pub(crate) struct Target {
     pub is_opencl_1_1: bool,
     // The rest are workarounds from dyncl's table, which says what each fault is.
     pub hides_zeros: bool,
+    pub hides_narrow_integers: bool,
     pub detects_cut_loops: bool,
     pub limits_nesting: bool,
     pub loops_over_lanes: bool,
@@ -101,7 +100,7 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
         printer.text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     }
     printer.head();
-    printer.text += SKIP_AFTER_FAILURE;
+    printer.text += EARLIER_FAILURE;
     match kernel.group {
         Some(group) => printer.lanes(group),
         None if has_steps => printer.counting_items(),
@@ -222,8 +221,11 @@ impl Printer<'_> {
         } else {
             "uint"
         };
-        let (mut item, mut exists, mut whole_group_exists) =
-            (String::new(), Vec::new(), Vec::new());
+        let (mut item, mut exists, mut whole_group_exists) = (
+            String::new(),
+            vec![String::from("!earlier")],
+            vec![String::from("!earlier")],
+        );
         for (axis, id) in (0..*axes).rev().enumerate() {
             let at = match axis == 0 && self.counted().next().is_some() {
                 true => format!(

@@ -53,14 +53,6 @@ impl Printer<'_> {
             Op::And => format!("{a} & {b}"),
             Op::Or => format!("{a} | {b}"),
             Op::Xor => format!("{a} ^ {b}"),
-            // LLVM 15 can crash on one `?:` of narrow integers after another, as rusticl 22 makes vectors of them.
-            Op::Min | Op::Max if is_narrow(ty) => format!(
-                "{}((int){a}, (int){b})",
-                if op == Op::Min { "min" } else { "max" }
-            ),
-            Op::Select if is_narrow(operands[1].scalar()) => {
-                format!("{c} ^ (({b} ^ {c}) & -(int){a})")
-            }
             Op::Min => format!("{a} < {b} ? {a} : {b}"),
             Op::Max => format!("{a} < {b} ? {b} : {a}"),
             Op::Shl => format!("({wide}){a} << ({b} & {})", ty.bits() - 1),
@@ -99,10 +91,6 @@ impl Printer<'_> {
             },
         }
     }
-}
-
-fn is_narrow(scalar: Scalar) -> bool {
-    scalar.is_integer() && scalar.bits() < 32
 }
 
 /// `b`, or 1 where dividing `a` by it would trap. Not by `?:`, on which rusticl 25's compiler can crash

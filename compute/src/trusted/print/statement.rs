@@ -22,7 +22,15 @@ impl Printer<'_> {
         match statement {
             Statement::Let(Temp(id, scalar), expr) => {
                 let value = self.expr(expr, *scalar);
-                self.line(format_args!("{} t{id} = {value};", scalar.name()));
+                if self.target.hides_narrow_integers && scalar.is_signed() && scalar.bits() < 32 {
+                    // The compiler cannot know that the top bit of `launch` is clear, so to it this is any `int`.
+                    let shift = format!("({} + (launch >> 31))", 32 - scalar.bits());
+                    self.line(format_args!(
+                        "int t{id} = (int)((uint)({value}) << {shift}) >> {shift};"
+                    ));
+                } else {
+                    self.line(format_args!("{} t{id} = {value};", scalar.name()));
+                }
             }
             Statement::Store(address, value) => {
                 let (guard, place) = self.address(address, value.scalar());
