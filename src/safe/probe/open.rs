@@ -47,7 +47,8 @@ impl Report {
 
     /// Opens the best device that passed and that `selector` accepts, as [`Report::open`] does.
     ///
-    /// No driver is loaded unless a device of the right [kind](Selector::kind) has passed.
+    /// No driver is loaded unless a device of the right [kind](Selector::kind) has passed. A selector's
+    /// [share](Selector::share) is taken from the devices that passed.
     ///
     /// # Errors
     ///
@@ -55,6 +56,7 @@ impl Report {
     /// with each device's reason if none fits.
     pub fn select(&self, selector: &Selector) -> Result<Device> {
         let (mut reasons, mut hazard) = (Vec::new(), self.hazard());
+        let mut fitting = Vec::new();
         for device in self.working()? {
             let mut objection = selector.objection_to_kind(device.kind);
             if objection.is_none() {
@@ -64,17 +66,18 @@ impl Report {
                 let live =
                     self.find(selector.sources().0.map_or_else(Library::load, Ok)?, device)?;
                 objection = selector.objection(&live, device.position);
-                if objection.is_none() {
-                    return Ok(live);
+                match objection {
+                    None if selector.has_share() => fitting.push((device.position, live)),
+                    None => return Ok(live),
+                    Some(_) => {}
                 }
             }
             reasons.extend(objection.map(|it| format!("for {device}, {}", selector.explain(&it))));
         }
-        Err(error!(
-            NoDevice,
-            "no OpenCL device that works fits: {}",
-            reasons.join("; ")
-        ))
+        selector.choose(fitting)?.ok_or_else(|| {
+            let reasons = reasons.join("; ");
+            error!(NoDevice, "no OpenCL device that works fits: {reasons}")
+        })
     }
 
     /// `device` is one of this report's.

@@ -13,6 +13,9 @@ use crate::safe::{Context, Device, Feature, QueueProperties, Selector, Staging};
 impl Queue {
     /// Opens the best device that works, or the one that `DYNCL_DEVICE` names, in a new context.
     ///
+    /// Under MPICH, Open MPI or Slurm, a host's ranks take its equally best devices in turn: see
+    /// [clusters](crate::manual::clusters).
+    ///
     /// # Errors
     ///
     /// The error says why there is none: no library, no driver, no device, or each device's fault.

@@ -34,7 +34,8 @@ impl Place {
     /// none it is the host, and [`Place::reason`] says why.
     ///
     /// A CPU's driver or a simulator is taken only if `DYNCL_DEVICE` asks for it, as either is slower
-    /// than the host's own code.
+    /// than the host's own code. Under MPICH, Open MPI or Slurm, a host's ranks take its equally best
+    /// devices in turn, as with [`Selector::from_env`].
     ///
     /// Each call makes a queue. Their context is shared while any of it is in use, so memory of one such
     /// place works at all. Once a command has failed there, the next call makes a new context.

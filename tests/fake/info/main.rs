@@ -7,6 +7,7 @@ mod features;
 mod partitions;
 mod properties;
 mod selection;
+mod shares;
 mod versions;
 
 use dyncl::{Device, Library, Selector};

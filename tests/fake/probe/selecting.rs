@@ -10,6 +10,7 @@ use crate::rig::*;
 cases![
     selector_passes_over_crashing_and_avoided_devices,
     variable_overrides_the_default_kind,
+    share_is_taken_from_the_devices_that_passed,
     no_driver_is_loaded_without_a_device_of_the_kind,
     helper_probes_the_library_of_the_host,
 ];
@@ -38,6 +39,20 @@ fn variable_overrides_the_default_kind() -> Outcome {
             assert_eq!(Probe::new().select(&wanted()?)?.to_string(), "Core");
             assert_eq!(wanted()?.queue()?.device().to_string(), "Core");
             assert_eq!(Probe::new().select(&Selector::new())?.to_string(), "Card");
+            Ok(())
+        })
+}
+
+fn share_is_taken_from_the_devices_that_passed() -> Outcome {
+    let script = with_devices(["First", "Crashing", "Second"].map(Device::gpu));
+    let driver = install([script.fault(at_launch_on("Crashing", Misbehaviour::Segfault))]);
+    Child::new()
+        .envs(driver.direct_env(0))
+        .env("OMPI_COMM_WORLD_LOCAL_RANK", "1")
+        .run(|| {
+            let report = Probe::new().run()?;
+            assert_eq!(report.select(&wanted()?)?.to_string(), "Second");
+            assert_eq!(report.select(&wanted()?.share(2, 3))?.to_string(), "First");
             Ok(())
         })
 }

@@ -3,6 +3,7 @@
 mod filter;
 mod rank;
 mod requirement;
+mod share;
 
 use std::path::Path;
 use std::str::FromStr;
@@ -11,6 +12,7 @@ use self::filter::Filter;
 use self::rank::Rank;
 pub(crate) use self::rank::RankCriteria;
 use self::requirement::{Position, Requirement};
+use self::share::Share;
 use crate::raw;
 use crate::safe::error::{Error, Result, error};
 use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
@@ -42,20 +44,26 @@ pub struct Selector {
     filters: Vec<Filter>,
     /// The value of `DYNCL_DEVICE`, if that was read, so that errors can point to it.
     variable: Option<String>,
+    share: Option<Share>,
 }
+
+/// A device that meets the requirements.
+type Fitting = (Rank, Position, Device);
 
 /// What a look at every platform found.
 #[derive(Default)]
 struct Survey {
-    /// Best first.
-    fitting: Vec<(Rank, Position, Device)>,
+    /// Best first, but for a share, which comes before all.
+    fitting: Vec<Fitting>,
+    /// How many of those are this process's to list. The others are only fallbacks.
+    listed: usize,
     /// Why each other device, and each platform without one, was passed over.
     reasons: Vec<String>,
     has_devices: bool,
 }
 
 impl Selector {
-    /// Accepts every available device of the system's library. It ignores `DYNCL_DEVICE`.
+    /// Accepts every available device of the system's library. It ignores `DYNCL_DEVICE`, and a launcher.
     pub fn new() -> Self {
         Self::default()
     }
@@ -63,15 +71,23 @@ impl Selector {
     /// Accepts what `DYNCL_DEVICE` names, or every device if that is unset or blank.
     ///
     /// The syntax is that of [`Selector::from_str`].
+    ///
+    /// Under MPICH, Open MPI or Slurm, the process's rank within its host decides which of the
+    /// equally best devices comes first. See [clusters](crate::manual::clusters).
     pub fn from_env() -> Result<Self> {
+        let share = Share::from_launcher();
         let Some(value) = raw::env::var("DYNCL_DEVICE") else {
-            return Ok(Self::new());
+            return Ok(Self {
+                share,
+                ..Self::new()
+            });
         };
         let value = value.to_string_lossy().into_owned();
         let selector =
             Self::from_str(&value).map_err(|error| error.about(format_args!("DYNCL_DEVICE")))?;
         Ok(Self {
             variable: Some(value),
+            share,
             ..selector
         })
     }
@@ -83,7 +99,10 @@ impl Selector {
     pub fn from_env_or(default: &str) -> Result<Self> {
         let (default, chosen) = (Self::from_str(default)?, Self::from_env()?);
         Ok(if chosen.requirements.is_empty() {
-            default
+            Self {
+                share: chosen.share,
+                ..default
+            }
         } else {
             chosen
         })
@@ -155,6 +174,28 @@ impl Selector {
         self
     }
 
+    /// Takes the share of process `rank`, of `ranks` on this host, of the equally best devices that fit.
+    ///
+    /// The devices are dealt out in an order that all processes agree on, and a card that two drivers
+    /// offer counts once. With more ranks than devices, several ranks get the same one.
+    /// [`devices`](Self::devices) lists only the share. [`queue`](Self::queue) tries the other devices
+    /// too, if none of the share works.
+    ///
+    /// This replaces the rank that [`from_env`](Self::from_env) takes from a launcher.
+    /// [Clusters](crate::manual::clusters) has the rules.
+    ///
+    /// ```no_run
+    /// // The second of two workers gets the second and the fourth of four cards.
+    /// let devices = dyncl::Selector::from_env()?.share(1, 2).devices()?;
+    /// # Ok::<(), dyncl::Error>(())
+    /// ```
+    #[inline]
+    pub fn share(mut self, rank: usize, ranks: usize) -> Self {
+        let ranks = Some(ranks);
+        self.share = Some(Share { rank, ranks });
+        self
+    }
+
     #[inline]
     fn with(mut self, requirement: Requirement) -> Self {
         self.requirements.push(requirement);
@@ -168,7 +209,8 @@ impl Selector {
     /// # Errors
     ///
     /// Those of [`Library::load`]; [`NoPlatform`](crate::ErrorKind::NoPlatform) without a driver;
-    /// and [`NoDevice`](crate::ErrorKind::NoDevice), with each device's reason, if none fits.
+    /// [`NoDevice`](crate::ErrorKind::NoDevice), with each device's reason, if none fits; and
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a [`share`](Self::share) with `rank >= ranks`.
     #[inline]
     pub fn devices(&self) -> Result<Vec<Device>> {
         let survey = self.survey()?;
@@ -178,6 +220,7 @@ impl Selector {
         Ok(survey
             .fitting
             .into_iter()
+            .take(survey.listed)
             .map(|(.., device)| device)
             .collect())
     }
@@ -219,6 +262,10 @@ impl Selector {
                 }
             }
         }
+        survey.listed = match self.share {
+            Some(share) => share.arrange(&mut survey.fitting)?,
+            None => survey.fitting.len(),
+        };
         Ok(survey)
     }
 
@@ -257,6 +304,23 @@ impl Selector {
     #[cfg(feature = "probe")]
     pub(crate) fn sources(&self) -> (Option<Library>, Option<&str>) {
         (self.library, self.variable.as_deref())
+    }
+
+    /// Whether the choice depends on all the devices that fit, and not only on the best.
+    #[cfg(feature = "probe")]
+    pub(crate) fn has_share(&self) -> bool {
+        self.share.is_some()
+    }
+
+    /// This process's first choice among devices that fit, which are given best first.
+    #[cfg(feature = "probe")]
+    pub(crate) fn choose(&self, devices: Vec<(Position, Device)>) -> Result<Option<Device>> {
+        let ranked = |(position, device)| (RankCriteria::of(&device).rank(), position, device);
+        let mut fitting = Vec::from_iter(devices.into_iter().map(ranked));
+        if let Some(share) = self.share {
+            share.arrange(&mut fitting)?;
+        }
+        Ok(fitting.into_iter().next().map(|(.., device)| device))
     }
 
     /// An [`objection`](Self::objection) that needs no driver.

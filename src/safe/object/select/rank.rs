@@ -41,6 +41,18 @@ pub(crate) struct Rank {
     compute_units: Reverse<u32>,
 }
 
+impl Rank {
+    /// Whether a device is as good as the `best` one, give or take an eighth of its memory and compute
+    /// units. Cards of one model differ a little, as where one has ECC on or drives a display.
+    pub(super) fn is_level_with(&self, best: &Self) -> bool {
+        let tier = |rank: &Self| (rank.class, rank.clover, rank.layered, rank.integrated_gpu);
+        let reaches = |own: u64, best: u64| own >= best - best / 8;
+        tier(self) == tier(best)
+            && reaches(self.memory.0, best.memory.0)
+            && reaches(self.compute_units.0.into(), best.compute_units.0.into())
+    }
+}
+
 impl RankCriteria {
     pub(crate) fn of(device: &Device) -> Self {
         Self {
