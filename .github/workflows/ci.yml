@@ -14,8 +14,8 @@ jobs:
     # The scripts install Debian 12's drivers.
     container:
       image: rust:1.95-bookworm
-      # scripts/in-debian mounts, in a namespace of its own.
-      options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+      # scripts/in-debian mounts, in a namespace of its own, and scripts/ci/mpi brings up loopback in one.
+      options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 60
     strategy:
       fail-fast: false
@@ -29,6 +29,7 @@ jobs:
           - ci/debian-13
           - ci/intel-gpu
           - ci/amd-gpu
+          - ci/mpi
           - ci/sanitizer
           - ci/targets
           - ci/windows
