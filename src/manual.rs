@@ -5,6 +5,7 @@
 macro_rules! links {
     () => {
         "
+[clusters.md]: crate::manual::clusters
 [environment.md#variables]: crate::manual::environment#variables
 [environment.md#wrong-results]: crate::manual::environment#wrong-results
 [kernels.md]: crate::manual::kernels
@@ -24,6 +25,9 @@ macro_rules! links {
 
 #[doc = concat!(links!(), include_str!("../docs/architecture.md"))]
 pub mod architecture {}
+
+#[doc = concat!(links!(), include_str!("../docs/clusters.md"))]
+pub mod clusters {}
 
 #[doc = concat!(links!(), include_str!("../docs/environment.md"))]
 pub mod environment {}
