@@ -54,8 +54,9 @@ pub struct List<'a, T>(Mutex<(&'a mut [T], usize)>);
 
 #[allow(missing_docs)]
 impl<'a, T> List<'a, T> {
-    pub fn new(room: &'a mut [T]) -> Self {
-        Self(Mutex::new((room, 0)))
+    /// It has `len` values so far.
+    pub fn new(room: &'a mut [T], len: usize) -> Self {
+        Self(Mutex::new((room.get_mut(len..).unwrap_or_default(), len)))
     }
 
     /// One thread's view.

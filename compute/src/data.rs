@@ -1,12 +1,16 @@
 //! The slices, tensors and buffers that kernels take, and how each gets to a device and back.
 
+use std::ops::Range;
+
 use dyncl::access::{HostAccess, ReadWrite, Readable};
 use dyncl::{
     Buffer, BufferSlice, BufferSliceMut, Context, KernelType, Place, Queue, Tensor, TensorElement,
 };
 
-pub(crate) use self::sealed::{Data, DataMut, Holds, HoldsMut};
+pub(crate) use self::sealed::{Data, DataMut, Holds, HoldsMut, Written};
 use crate::error::{Error, Result, error};
+use crate::run::OnQueue;
+use crate::transfer::{decode, overwrite, upload};
 use crate::trusted::launch::{Memory, MemoryMut};
 use crate::value::Value;
 
@@ -42,6 +46,14 @@ pub trait Input<T>: Holds<T> {}
     note = "pass a `&mut` to a slice, a `Vec`, a `Tensor` or a `Buffer` of them, which kernels may both read and write"
 )]
 pub trait Output<T>: Input<T> + HoldsMut<T> {}
+
+/// An [`Input`] whose own elements are `T`s, and not numbers that make up arrays. From it, the
+/// [`Algorithms`](crate::Algorithms) learn their types.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no column of `{T}`s",
+    note = "pass a reference to a slice, a `Vec`, a `Tensor` or a `Buffer`"
+)]
+pub trait Column<T>: Input<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T, S: Holds<T> + ?Sized> Input<T> for S {}
@@ -82,7 +94,7 @@ impl<S> Padded<S> {
 }
 
 mod sealed {
-    use super::{Buffer, Context, Memory, MemoryMut, Queue, Result};
+    use super::{Buffer, BufferSlice, Context, Memory, MemoryMut, OnQueue, Queue, Range, Result};
 
     pub trait Data {
         fn element_count(&self) -> usize;
@@ -101,7 +113,8 @@ mod sealed {
             Ok(None)
         }
 
-        fn upload(&self, queue: &Queue) -> Result<Buffer<u8>>;
+        /// A copy of these elements at the device.
+        fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>>;
 
         fn is_on_host(&self) -> bool;
     }
@@ -112,11 +125,26 @@ mod sealed {
         }
 
         /// Reads what [`DataMut::accept`] needs of the written copy. It changes nothing.
-        fn fetch(&self, queue: &Queue, copy: &Buffer<u8>) -> Result<Vec<u8>> {
-            queue.download(copy)
+        fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
+            let mut bytes = from.landing(copy.len())?;
+            from.queue.read(copy, &mut bytes).map(|()| bytes)
         }
 
-        fn accept(&mut self, queue: &Queue, copy: &Buffer<u8>, fetched: &[u8]) -> Result<()>;
+        /// Fails where [`DataMut::accept`] would for these bytes.
+        fn admit(&self, _fetched: &[u8]) -> Result<()> {
+            Ok(())
+        }
+
+        /// Takes the copy's elements, as its own from `start` on.
+        fn accept(&mut self, start: usize, written: Written<'_>) -> Result<()>;
+    }
+
+    /// A written copy, and what [`DataMut::fetch`] has read of it.
+    #[derive(Debug)]
+    pub struct Written<'a> {
+        pub queue: &'a Queue,
+        pub copy: BufferSlice<'a, u8>,
+        pub fetched: &'a [u8],
     }
 
     pub trait Holds<T>: Data {
@@ -138,55 +166,6 @@ pub(crate) fn not_on_host() -> Error {
     )
 }
 
-fn upload<T: Value>(values: &[T], queue: &Queue) -> Result<Buffer<u8>> {
-    if let Some(bytes) = T::as_bytes(values) {
-        return queue.upload(bytes);
-    }
-    let (layout, mut words, mut bytes) = (T::ty().layout(), Vec::new(), Vec::new());
-    let room = bytes.try_reserve_exact(values.len().saturating_mul(layout.size));
-    room.map_err(|_| {
-        error!(
-            OutOfMemory,
-            "the host has no room for a copy of {} elements",
-            values.len()
-        )
-    })?;
-    for value in values {
-        words.clear();
-        value.encode(&mut words);
-        layout.write(&words, &mut bytes);
-    }
-    queue.upload(&bytes)
-}
-
-/// The values that a device has laid out in `bytes`.
-pub(crate) fn decode<T: Value>(bytes: &[u8]) -> impl Iterator<Item = Result<T>> {
-    let (layout, mut words) = (T::ty().layout(), Vec::new());
-    bytes.chunks_exact(layout.size).map(move |bytes| {
-        words.clear();
-        layout.read(bytes, &mut words);
-        let misfit = || {
-            error!(
-                BadAnswer,
-                "the device's result is no `{}`",
-                std::any::type_name::<T>()
-            )
-        };
-        T::decode(&mut words.iter()).ok_or_else(misfit)
-    })
-}
-
-fn overwrite<T: Value>(values: &mut [T], fetched: &[u8]) -> Result<()> {
-    match T::as_bytes_mut(values).filter(|bytes| bytes.len() == fetched.len()) {
-        Some(bytes) => bytes.copy_from_slice(fetched),
-        None => {
-            let all = decode(fetched).collect::<Result<Vec<T>>>()?;
-            values.iter_mut().zip(all).for_each(|(old, new)| *old = new);
-        }
-    }
-    Ok(())
-}
-
 /// A type holds its own elements, and arrays of them. The closures give its elements on the host.
 macro_rules! holds {
     ([$($generics:tt)*] $ty:ty, |$this:pat_param| $elements:expr $(, mut [$($generics_mut:tt)*] $ty_mut:ty, $elements_mut:expr)?) => {
@@ -198,6 +177,9 @@ macro_rules! holds {
                 $elements
             }
         }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Column<T> for $ty {}
 
         impl<$($generics)*, const N: usize> Holds<[T; N]> for $ty {
             const LANES: usize = N;
@@ -231,8 +213,8 @@ macro_rules! slices {
                 self.len()
             }
 
-            fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
-                upload(self, queue)
+            fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+                upload(&self[elements], to)
             }
 
             fn is_on_host(&self) -> bool {
@@ -241,8 +223,15 @@ macro_rules! slices {
         }
 
         impl<$($generics)*> DataMut for $ty {
-            fn accept(&mut self, _: &Queue, _: &Buffer<u8>, fetched: &[u8]) -> Result<()> {
-                overwrite(self, fetched)
+            fn admit(&self, fetched: &[u8]) -> Result<()> {
+                match T::as_bytes(self) {
+                    Some(_) => Ok(()),
+                    None => decode::<T>(fetched).try_for_each(|own| own.map(drop)),
+                }
+            }
+
+            fn accept(&mut self, start: usize, written: Written<'_>) -> Result<()> {
+                overwrite(&mut self[start..], written.fetched)
             }
         }
     )+};
@@ -269,10 +258,18 @@ impl<T: KernelType + TensorElement<Form = T>> Data for Tensor<T> {
         Ok(is_there.then_some(self))
     }
 
-    fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
-        queue.upload(dyncl::bytemuck::cast_slice(
-            self.to(&Place::Host)?.as_slice()?,
-        ))
+    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+        let upload = |all: &[T]| {
+            to.pool()?
+                .upload(dyncl::bytemuck::cast_slice(&all[elements.clone()]))
+        };
+        match self.as_buffer() {
+            Ok(buffer) if buffer.context() == to.queue.context() => {
+                BufferSlice::from(buffer).upload(to, elements)
+            }
+            _ if self.is_on_host() => upload(self.as_slice()?),
+            _ => upload(&self.to_vec()?),
+        }
     }
 
     fn is_on_host(&self) -> bool {
@@ -285,8 +282,17 @@ impl<T: KernelType + TensorElement<Form = T>> DataMut for Tensor<T> {
         Some(self)
     }
 
-    fn accept(&mut self, _: &Queue, _: &Buffer<u8>, fetched: &[u8]) -> Result<()> {
-        self.store(&dyncl::bytemuck::pod_collect_to_vec(fetched))
+    fn accept(&mut self, start: usize, Written { fetched, .. }: Written<'_>) -> Result<()> {
+        let write = |all: &mut [T]| {
+            dyncl::bytemuck::cast_slice_mut(&mut all[start..])[..fetched.len()]
+                .copy_from_slice(fetched)
+        };
+        if self.is_on_host() {
+            return self.as_mut_slice().map(write);
+        }
+        let mut all = self.to_vec()?;
+        write(&mut all);
+        self.store(&all)
     }
 }
 
@@ -310,8 +316,8 @@ impl<T: KernelType, D: Readable, H: HostAccess> Data for Buffer<T, D, H> {
         }
     }
 
-    fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
-        BufferSlice::from(self).upload(queue)
+    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+        BufferSlice::from(self).upload(to, elements)
     }
 
     fn is_on_host(&self) -> bool {
@@ -324,8 +330,8 @@ impl<T: KernelType, H: HostAccess> DataMut for Buffer<T, ReadWrite, H> {
         Some(self)
     }
 
-    fn accept(&mut self, queue: &Queue, copy: &Buffer<u8>, fetched: &[u8]) -> Result<()> {
-        BufferSliceMut::from(self).accept(queue, copy, fetched)
+    fn accept(&mut self, start: usize, written: Written<'_>) -> Result<()> {
+        BufferSliceMut::from(self).accept(start, written)
     }
 }
 
@@ -337,9 +343,11 @@ impl<T: KernelType, H> Data for BufferSlice<'_, T, H> {
         self.len()
     }
 
-    fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
-        let mut copy = queue.zeros(self.len() * size_of::<T>())?;
-        queue.copy(self.cast()?, &mut copy).map(|()| copy)
+    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+        let mut copy = to.pool()?.zeros(elements.len() * size_of::<T>())?;
+        to.queue
+            .copy(self.slice(elements)?.cast()?, &mut copy)
+            .map(|()| copy)
     }
 
     fn is_on_host(&self) -> bool {
@@ -357,8 +365,8 @@ impl<T: KernelType, H> Data for BufferSliceMut<'_, T, H> {
         self.len()
     }
 
-    fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
-        BufferSlice::from(self).upload(queue)
+    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+        BufferSlice::from(self).upload(to, elements)
     }
 
     fn is_on_host(&self) -> bool {
@@ -367,12 +375,15 @@ impl<T: KernelType, H> Data for BufferSliceMut<'_, T, H> {
 }
 
 impl<T: KernelType, H> DataMut for BufferSliceMut<'_, T, H> {
-    fn fetch(&self, _: &Queue, _: &Buffer<u8>) -> Result<Vec<u8>> {
+    fn fetch(&self, _: &OnQueue, _: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
         Ok(Vec::new())
     }
 
-    fn accept(&mut self, queue: &Queue, copy: &Buffer<u8>, _: &[u8]) -> Result<()> {
-        queue.copy(copy, BufferSliceMut::from(self).cast()?)
+    fn accept(&mut self, start: usize, Written { queue, copy, .. }: Written<'_>) -> Result<()> {
+        let rest = BufferSliceMut::from(self)
+            .slice_mut(start..)?
+            .cast::<u8>()?;
+        queue.copy(copy, rest.slice_mut(..copy.len())?)
     }
 }
 
@@ -400,9 +411,9 @@ macro_rules! wrappers {
                 S::resident(&$inner, context)
             }
 
-            fn upload(&self, queue: &Queue) -> Result<Buffer<u8>> {
+            fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
                 let $this = self;
-                S::upload(&$inner, queue)
+                S::upload(&$inner, to, elements)
             }
 
             fn is_on_host(&self) -> bool {
@@ -430,14 +441,19 @@ macro_rules! wrappers {
                 S::resident_mut(&mut $inner)
             }
 
-            fn fetch(&self, queue: &Queue, copy: &Buffer<u8>) -> Result<Vec<u8>> {
+            fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
                 let $this = self;
-                S::fetch(&$inner, queue, copy)
+                S::fetch(&$inner, from, copy)
             }
 
-            fn accept(&mut self, queue: &Queue, copy: &Buffer<u8>, fetched: &[u8]) -> Result<()> {
+            fn admit(&self, fetched: &[u8]) -> Result<()> {
                 let $this = self;
-                S::accept(&mut $inner, queue, copy, fetched)
+                S::admit(&$inner, fetched)
+            }
+
+            fn accept(&mut self, start: usize, written: Written<'_>) -> Result<()> {
+                let $this = self;
+                S::accept(&mut $inner, start, written)
             }
         }
 
@@ -456,3 +472,8 @@ wrappers! {
     [S, const AXES: usize] (S, [usize; AXES]), |this| this.0, Some(&this.1), this.0.pitch(), mutable;
     [S] Padded<S>, |this| this.data, Some(&this.shape), Some(this.pitch), mutable;
 }
+
+#[diagnostic::do_not_recommend]
+impl<T, S: Column<T> + ?Sized> Column<T> for &S {}
+#[diagnostic::do_not_recommend]
+impl<T, S: Column<T> + ?Sized> Column<T> for &mut S {}

@@ -14,8 +14,11 @@ macro_rules! error {
 pub(crate) use error;
 
 pub(crate) fn failed_check(message: &str, (file, line): Location) -> Error {
-    let message = format_args!("{message} at {file}:{line}");
-    Error::__new(ErrorKind::FailedCheck, message, Some((file, line)))
+    Error::__new(
+        ErrorKind::FailedCheck,
+        format_args!("{message} at {file}:{line}"),
+        Some((file, line)),
+    )
 }
 
 #[cold]

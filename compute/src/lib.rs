@@ -3,8 +3,10 @@
 // The library's own `#[device]` module names the crate as any other does.
 extern crate self as dyncl_compute;
 
+mod algorithms;
 mod append;
 mod atomics;
+mod auto;
 mod counters;
 mod data;
 mod describe;
@@ -17,6 +19,7 @@ mod philox;
 mod run;
 mod scatter;
 mod search;
+mod transfer;
 mod tree;
 mod trusted;
 mod types;
@@ -28,10 +31,12 @@ pub use dyncl::{self, Error, ErrorKind, Place, Result, Tensor};
 /// The [crate's page](crate) describes the language and the methods of `Kernels`.
 pub use dyncl_compute_macros::device;
 
+pub use self::algorithms::{Algorithms, Key, Order, Position};
 pub use self::append::Append;
 pub use self::atomics::{AtomicValue, Atomics};
+pub use self::auto::Choice;
 pub use self::counters::Counters;
-pub use self::data::{Input, Output, Padded};
+pub use self::data::{Column, Input, Output, Padded};
 pub use self::grid::Grid;
 pub use self::group::{Group, Lane, Lanes};
 pub use self::philox::random;
@@ -43,13 +48,14 @@ pub use self::value::Value;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::append::List;
+    pub use crate::auto::Surroundings;
     pub use crate::counters::{atomics, counters};
     pub use crate::describe::builtins::{Foreign, functions, traits};
     pub use crate::describe::*;
     pub use crate::group::{load, store};
     pub use crate::host::{At, Monoid, grid, rows, rows_mut, slice, slice_mut};
     pub use crate::run::{
-        Argument, DescribeEntry, Description, Entry, Outcome, Parameter, Reduction, Role, Runner,
+        Argument, DescribeEntry, Description, Entry, Form, Parameter, Reduction, Role, Runner, Scan,
     };
     pub use crate::scatter::scatter;
     pub use crate::search::open_search;

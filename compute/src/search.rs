@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use crate::error::{ErrorKind, Result, error};
-use crate::host::MAX_PIECE;
+use crate::run::MAX_PIECE;
 
 /// A display's watchdog allows a launch a few seconds.
 const PIECE_TIME: Duration = Duration::from_millis(100);
@@ -68,21 +68,22 @@ pub fn open_search<'a, T>(search: impl Into<Search<'a, T>>) -> (Range<T>, Watche
     (range, watcher)
 }
 
-/// Tries pieces of `all` in order, of `least` indices or more. `piece` is given its first index and its
+/// Tries pieces of `part` of `all` in order, of `least` indices or more. `piece` is given its first index and its
 /// length, and returns how far into it the first match is.
 ///
 /// With `narrows`, a piece may fail because of an index past a match. It is then tried in halves, so that
 /// the outcome is that of a loop over the indices.
 pub(crate) fn in_pieces(
+    part: Range<u64>,
     all: Range<u64>,
     least: usize,
     narrows: bool,
     watcher: &mut Watcher<'_>,
     mut piece: impl FnMut(u64, usize) -> Result<Option<usize>>,
 ) -> Result<Option<u64>> {
-    let (mut next, mut len) = (all.start, least);
-    while next < all.end {
-        len = (all.end - next).min(len as u64) as usize;
+    let (mut next, mut len) = (part.start, least);
+    while next < part.end {
+        len = (part.end - next).min(len as u64) as usize;
         let start = Instant::now();
         match piece(next, len) {
             Ok(Some(offset)) => return Ok(Some(next + offset as u64)),

@@ -6,7 +6,7 @@ use dyncl::raw::{
     CL_OUT_OF_RESOURCES,
 };
 use dyncl::{FpConfig, Queue};
-use dyncl_compute::{ErrorKind, Place, Result, Tensor};
+use dyncl_compute::{ErrorKind, Order, Place, Result, Tensor};
 use fake_driver::{Answer, Fake, Script};
 
 #[dyncl_compute::device]
@@ -169,6 +169,39 @@ fn limits_of_zero_cause_no_panic() -> Result<()> {
     let (fake, ops, mut x) = open(Script::default().answer(CL_DEVICE_MAX_WORK_ITEM_SIZES, zeros))?;
     ops.unchecked(&mut x)?;
     assert_eq!(fake.calls("clEnqueueNDRangeKernel"), 1);
+    Ok(())
+}
+
+#[test]
+fn a_sort_reuses_scratch_memory_of_at_most_a_quarter_more_than_its_data() -> Result<()> {
+    let (fake, ops, x) = open(Script::default())?;
+    for len in [1 << 14, (1 << 20) + 1] {
+        let mut keys = Tensor::<u8>::zeros(&x.place(), &[len])?;
+        let before = fake.allocated_bytes();
+        ops.sort(&mut keys, Order::Ascending)?;
+        let scratch = fake.allocated_bytes() - before;
+        assert!(
+            (len..=len + len / 4).contains(&(scratch as usize)),
+            "{scratch} for {len}"
+        );
+        fake.reset_calls();
+        ops.sort(&mut keys, Order::Ascending)?;
+        assert_eq!(fake.calls("clCreateBuffer"), 0);
+        ops.trim();
+        assert_eq!(fake.allocated_bytes(), before);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sort_without_memory_launches_nothing() -> Result<()> {
+    let (fake, ops, mut x) = open(Script::default())?;
+    fake.fail_always("clCreateBuffer", CL_OUT_OF_RESOURCES);
+    let error = ops.sort(&mut x, Order::Ascending).unwrap_err();
+    assert_eq!(
+        (error.kind(), fake.calls("clEnqueueNDRangeKernel")),
+        (ErrorKind::OutOfMemory, 0)
+    );
     Ok(())
 }
 

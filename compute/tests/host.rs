@@ -3,7 +3,7 @@
 use std::panic;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use dyncl_compute::{Place, Result};
+use dyncl_compute::{Order, Place, Result};
 use test_harness::{Child, Outcome};
 
 #[dyncl_compute::device]
@@ -22,6 +22,11 @@ mod ops {
 
     #[reduce(identity = 0)]
     pub fn sum(a: u32, b: u32) -> u32 {
+        a + b
+    }
+
+    #[reduce(identity = 0)]
+    pub fn balance(a: i32, b: i32) -> i32 {
         a + b
     }
 }
@@ -56,4 +61,43 @@ fn only_a_call_with_much_work_wakes_the_pool() -> Outcome {
     starts_the_pool(|ops| ops.invert(&mut vec![1; 1 << 16]), true)?;
     // Few items may take any time.
     starts_the_pool(|ops| ops.spin(9, &mut [1; 8]), true)
+}
+
+#[test]
+fn little_work_on_the_faster_side_loads_no_driver_and_wakes_no_pool() -> Outcome {
+    // A try at loading it would be the reason of the choices.
+    Child::new()
+        .env("OPENCL_LIBRARY", "/no/such/library")
+        .run(|| {
+            let ops = ops::Kernels::auto();
+            for _ in 0..100 {
+                ops.invert(&mut [1; 100])?;
+                ops.sort(&mut [2, 1], Order::Ascending)?;
+                assert_eq!(ops.sum(&[1; 100])?, 100);
+            }
+            let choices = ops.choices();
+            assert_eq!(
+                Vec::from_iter(choices.iter().map(|own| own.name())),
+                ["invert", "sort", "sum"]
+            );
+            assert!(
+                choices.iter().all(|own| own.error().is_none()),
+                "{choices:?}"
+            );
+            assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok());
+            Ok(())
+        })
+}
+
+#[test]
+fn a_sample_combines_nothing_that_the_whole_reduction_would_not() -> Outcome {
+    // The first 32 blocks add up to more than an `i32`, but each lane of the next pass also has negative ones.
+    let values = Vec::from_iter((0..1 << 20).map(|index| [20_000, -20_000, 0, 0][index >> 18]));
+    Child::new()
+        .env("RAYON_NUM_THREADS", "16")
+        .env("DYNCL_DISABLE", "1")
+        .run(|| {
+            assert_eq!(ops::Kernels::auto().balance(&values)?, 0);
+            Ok(())
+        })
 }

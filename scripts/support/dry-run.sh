@@ -6,6 +6,7 @@ source scripts/support/debian.sh
 
 dry_run_cases=(
     accepted::
+    algorithms::the_programs_build
     argument::a_local_array_over_the_limit_is_refused
     buffer::memory_answers_its_queries
     device::every_query_within_the_gate_is_answered

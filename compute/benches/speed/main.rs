@@ -1,6 +1,6 @@
 //! Kernels in Rust against hand-written ones, as ratios of times within one run.
 //!
-//! Usage: `cargo bench -p dyncl-compute [-- LOG2_ITEMS]`. The default, 28, needs 3 GiB on the device.
+//! Usage: `cargo bench -p dyncl-compute --bench speed [-- LOG2_ITEMS]`. The default, 28, needs 3 GiB on the device.
 
 #[path = "../../examples/support/blake2b.rs"]
 mod blake2b;

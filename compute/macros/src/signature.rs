@@ -3,14 +3,22 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PathArguments, Result, ReturnType,
-    Signature, Type,
+    Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Meta, Pat, PathArguments, Result,
+    ReturnType, Signature, Type,
 };
 
 use crate::refuse;
 
 /// The methods that each `Kernels` has.
-const RESERVED: [&str; 6] = ["new", "with_cache", "build", "source", "batch", "clone"];
+const RESERVED: [&str; 7] = [
+    "new",
+    "auto",
+    "with_cache",
+    "build",
+    "source",
+    "batch",
+    "clone",
+];
 
 /// A free function, and the attributes that only this macro knows.
 pub struct Marked {
@@ -23,11 +31,24 @@ pub enum Kind {
     Helper,
     Kernel,
     Find,
+    Filter {
+        keeps_indices: bool,
+    },
     Reduce {
-        is_by_row: bool,
+        form: Combined,
         identity: Box<Expr>,
         map: Option<Ident>,
     },
+}
+
+/// What a function that combines two values is used for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Combined {
+    All,
+    EachRow,
+    ByKey,
+    Inclusive,
+    Exclusive,
 }
 
 pub struct Parameter {
@@ -37,6 +58,18 @@ pub struct Parameter {
     pub ty: Type,
     /// Whether the function takes a value or an item's element as `&T`.
     pub is_borrowed: bool,
+}
+
+impl Parameter {
+    /// One that only the method has.
+    pub fn of_method(name: &Ident, role: Role, ty: impl ToTokens) -> Self {
+        Self {
+            pattern: syn::parse_quote!(#name),
+            role,
+            ty: syn::parse_quote!(#ty),
+            is_borrowed: false,
+        }
+    }
 }
 
 pub enum Role {
@@ -57,15 +90,27 @@ pub enum Role {
     Group,
     Lanes,
     LanesMut,
+    // The function has no parameter for the rest, but its method does.
     /// The output of a reduction that has a result for each row.
+    RowResults,
+    /// The output of a scan.
     Results,
+    Keys,
+    Kept,
+    Indices,
 }
 
 impl Role {
     pub fn gives_items(&self) -> bool {
         matches!(
             self,
-            Self::Each | Self::Mut | Self::Row | Self::RowMut | Self::Lanes | Self::LanesMut
+            Self::Each
+                | Self::Keys
+                | Self::Mut
+                | Self::Row
+                | Self::RowMut
+                | Self::Lanes
+                | Self::LanesMut
         )
     }
 }
@@ -92,7 +137,10 @@ impl Marked {
         });
         Self {
             of_parameters: of_parameters.collect(),
-            attributes: take(&mut item.attrs, &["kernel", "reduce", "find"]),
+            attributes: take(
+                &mut item.attrs,
+                &["kernel", "reduce", "find", "scan", "filter"],
+            ),
             item: item.clone(),
         }
     }
@@ -121,9 +169,12 @@ impl Marked {
             Kind::Find if result_of(signature).to_string() != "bool" => {
                 refuse(name, "a search tests one item; have it return a `bool`")
             }
+            Kind::Filter { .. } if result_of(signature).to_string() != "bool" => {
+                refuse(name, "a filter tests one item; have it return a `bool`")
+            }
             Kind::Reduce { .. } if !returns || signature.inputs.len() != 2 => refuse(
                 name,
-                "a reduction combines two values; write `fn(a: T, b: T) -> T`",
+                "a reduction or a scan combines two values; write `fn(a: T, b: T) -> T`",
             ),
             _ => Ok(kind),
         }
@@ -169,7 +220,7 @@ impl Marked {
         Ok(all)
     }
 
-    /// Those of a map or a search.
+    /// Those of a map, a filter or a search.
     pub fn map_parameters(&self) -> Result<Vec<Parameter>> {
         let all = self.parameters()?;
         let reads = |own: &&Parameter| {
@@ -181,7 +232,7 @@ impl Marked {
         match all.iter().find(|own| !reads(own)) {
             Some(own) => refuse(
                 &own.pattern,
-                "a map or a search only reads, item by item; do this in a `#[kernel]`",
+                "a map, a filter or a search only reads, item by item; do this in a `#[kernel]`",
             ),
             None => Ok(all),
         }
@@ -197,24 +248,50 @@ fn kind(attributes: &[Attribute]) -> Result<Kind> {
         [one] if one.path().is_ident("find") => {
             return one.meta.require_path_only().map(|_| Kind::Find);
         }
+        [one] if one.path().is_ident("filter") => {
+            return match &one.meta {
+                Meta::Path(_) => Ok(Kind::Filter {
+                    keeps_indices: false,
+                }),
+                Meta::List(list) if list.tokens.to_string() == "indices" => Ok(Kind::Filter {
+                    keeps_indices: true,
+                }),
+                _ => refuse(one, "write `#[filter]` or `#[filter(indices)]`"),
+            };
+        }
         [one] => one,
         [_, second, ..] => {
             return refuse(
                 second,
-                "a function is one kernel, one search or one reduction; call it from a second one",
+                "a function has one of `#[kernel]`, `#[reduce]` and their kin; call it from a second one",
             );
         }
     };
-    const USAGE: &str =
-        "write `#[reduce(identity = VALUE)]`, perhaps with `map = FUNCTION` and `each_row`";
-    let (mut identity, mut map, mut is_by_row) = (None, None, false);
+    let (usage, mut form, others) = match attribute.path().is_ident("scan") {
+        true => (
+            "write `#[scan(identity = VALUE)]`, perhaps with `map = FUNCTION` and `exclusive`",
+            Combined::Inclusive,
+            &[("exclusive", Combined::Exclusive)][..],
+        ),
+        false => (
+            "write `#[reduce(identity = VALUE)]`, perhaps with `map = FUNCTION`, and with `each_row` or `by_key`",
+            Combined::All,
+            &[("each_row", Combined::EachRow), ("by_key", Combined::ByKey)][..],
+        ),
+    };
+    let (mut identity, mut map, plain) = (None, None, form);
     if attribute.meta.require_list().is_ok() {
         attribute.parse_nested_meta(|option| {
             match option.path.get_ident() {
                 Some(name) if name == "identity" => identity = Some(option.value()?.parse()?),
                 Some(name) if name == "map" => map = Some(option.value()?.parse()?),
-                Some(name) if name == "each_row" => is_by_row = true,
-                _ => return Err(option.error(USAGE)),
+                _ => match others
+                    .iter()
+                    .find(|own| option.path.is_ident(own.0) && form == plain)
+                {
+                    Some(own) => form = own.1,
+                    None => return Err(option.error(usage)),
+                },
             }
             Ok(())
         })?;
@@ -223,9 +300,9 @@ fn kind(attributes: &[Attribute]) -> Result<Kind> {
         Some(identity) => Ok(Kind::Reduce {
             identity,
             map,
-            is_by_row,
+            form,
         }),
-        None => refuse(attribute, USAGE),
+        None => refuse(attribute, usage),
     }
 }
 

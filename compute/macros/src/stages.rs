@@ -15,6 +15,8 @@ pub struct Stages {
     pub described: Vec<TokenStream>,
     /// The method's parameters.
     pub declared: Vec<TokenStream>,
+    /// What comes before the first of the call's steps.
+    pub opening: TokenStream,
     pub arguments: Vec<TokenStream>,
     pub on_host: TokenStream,
     /// Nested pairs, which are split among threads.
@@ -29,7 +31,7 @@ pub struct Stages {
     pub lists: Vec<Ident>,
 }
 
-fn name_for(pattern: &Pat, index: usize) -> Ident {
+pub fn name_for(pattern: &Pat, index: usize) -> Ident {
     match pattern {
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument_{index}"),
@@ -50,7 +52,7 @@ impl Stages {
             .map(|own| &own.ty);
         let axes = match parameters.last() {
             Some(Parameter {
-                role: Role::Results,
+                role: Role::RowResults,
                 ..
             }) => quote!(2),
             _ => index.map_or(quote!(1), |ty| quote!(<#ty as __private::At>::AXES)),
@@ -87,7 +89,10 @@ impl Stages {
                 is_checked: ::core::cfg!(debug_assertions)
             }),
             Role::Group => quote!(Group(<#ty>::__SIDES)),
-            Role::Results => quote!(Results),
+            Role::RowResults | Role::Results => quote!(Results),
+            Role::Keys => quote!(Keys),
+            Role::Kept => quote!(Kept),
+            Role::Indices => quote!(Indices),
         };
         let (shown, make) = (
             name.unraw().to_string(),
@@ -119,14 +124,11 @@ impl Stages {
             _ => (quote!(#ty), quote!(::core::ops::Range<#ty>)),
         };
         self.declared.push(quote!(#name: #declared));
-        let items = match is_search {
-            true => {
-                quote!({ let __opened = __private::open_search(#name); __watcher = __opened.1; __opened.0 })
-            }
-            false => quote!(#name),
-        };
+        self.opening.extend(
+            is_search.then(|| quote!(let (#name, mut __watcher) = __private::open_search(#name);)),
+        );
         self.arguments
-            .push(quote!(<#index as __private::At>::argument(#items)));
+            .push(quote!(<#index as __private::At>::argument(::core::clone::Clone::clone(&#name))));
     }
 
     fn take(
@@ -149,6 +151,14 @@ impl Stages {
                 Some(quote!(&(impl #root::Input<#ty> + ?Sized))),
                 quote!(input::<#ty, _>(&#name)),
             ),
+            Role::Keys => (
+                Some(quote!(&(impl #root::Column<#ty> + ?Sized))),
+                quote!(input::<#ty, _>(&#name)),
+            ),
+            Role::Indices => (
+                Some(quote!(&mut (impl #root::Output<#ty> + #root::Column<#ty> + ?Sized))),
+                quote!(output::<#ty, _>(&mut &mut *#name)),
+            ),
             _ => (
                 Some(quote!(&mut (impl #root::Output<#ty> + ?Sized))),
                 quote!(output::<#ty, _>(&mut &mut *#name)),
@@ -160,7 +170,12 @@ impl Stages {
 
     fn prepare_host(
         &mut self,
-        Parameter { role, ty, .. }: &Parameter,
+        Parameter {
+            role,
+            ty,
+            is_borrowed,
+            ..
+        }: &Parameter,
         name: &Ident,
         axes: &TokenStream,
         context: &Context,
@@ -171,21 +186,36 @@ impl Stages {
             hidden(ty.span()),
         );
         let view = match role {
+            // Each step moves its own into a closure.
+            Role::Value if !is_borrowed => quote!(::core::clone::Clone::clone(&#name)),
             Role::Value | Role::At | Role::Group => return,
-            Role::Each | Role::Lanes | Role::Slice => quote!(__private::slice::<#ty, _>(#name)?),
+            Role::Each | Role::Keys | Role::Lanes | Role::Slice => {
+                quote!(__private::slice::<#ty, _>(#name)?)
+            }
             Role::Grid(axes) => quote!(__private::grid::<#ty, _, #axes>(#name)?),
             Role::Row => quote!(__private::rows::<#ty, _>(#name, #axes)?),
-            Role::Mut | Role::LanesMut | Role::Results => elements,
+            Role::Mut
+            | Role::LanesMut
+            | Role::RowResults
+            | Role::Results
+            | Role::Kept
+            | Role::Indices => elements,
             Role::RowMut => quote!(__private::rows_mut::<#ty, _>(#name, #axes)?),
             Role::Counters => quote!(__private::atomics(#elements)),
             Role::Atomics => quote!(&#root::Atomics::new(#elements)),
-            Role::Append => quote!(&__private::List::new(#elements)),
+            Role::Append => {
+                let place = self.lists.len();
+                quote!(&__private::List::new(#elements, __call.result[#place]))
+            }
             Role::Scatter => {
                 quote_spanned!(at=> &__private::scatter::<#ty>(#elements, ::core::cfg!(debug_assertions)))
             }
         };
         self.on_host.extend(quote!(let #name = #view;));
-        if matches!(role, Role::Mut | Role::LanesMut | Role::RowMut) {
+        if matches!(
+            role,
+            Role::Mut | Role::LanesMut | Role::RowMut | Role::Kept | Role::Indices
+        ) {
             let (others, mutable) = (
                 &self.outputs,
                 matches!(role, Role::RowMut).then(|| quote!(let mut #name = #name;)),
@@ -217,7 +247,7 @@ impl Stages {
             format_ident!("__lanes_{name}"),
         );
         let (in_piece, in_row, for_item) = match role {
-            Role::Results => return,
+            Role::RowResults | Role::Results | Role::Keys | Role::Kept | Role::Indices => return,
             Role::At => (
                 quote!(),
                 quote!(),

@@ -16,7 +16,7 @@ pub trait Describe {
     }
 }
 
-/// What a twin returns in place of `R`. `M` describes the original, and `K` is the [kind](super::guard)
+/// What a twin returns in place of `R`. `M` describes the original, and `K` is the kind
 /// of its receiver.
 pub struct Twin<R, M, K>(PhantomData<(R, M, K)>);
 

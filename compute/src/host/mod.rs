@@ -1,68 +1,50 @@
 //! Running kernels on the host's cores.
 
+mod chain;
+mod marks;
 mod piece;
 mod reduce;
+mod scan;
+mod sort;
+mod spare;
 
-use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub(crate) use self::marks::unique;
 pub use self::piece::{At, Outputs, Piece, Row, Rows};
 pub use self::reduce::Monoid;
+pub(crate) use self::sort::sort;
+pub(crate) use self::spare::Spare;
 use crate::Grid;
 use crate::data::{Input, Output};
-use crate::error::{Error, ErrorKind, Result, failed_check};
+use crate::error::{Result, failed_check};
 use crate::lower::Site;
 use crate::lower::stages::Stage;
-use crate::run::{Batch, Prepared, RowShape, shape};
+use crate::run::{Items, RowShape, shape};
 use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
 
-/// A range runs in pieces of so many indices at most, which any device and any `usize` can count.
-pub(crate) const MAX_PIECE: usize = 1 << 30;
 /// A call of up to so many operations takes less time than waking the pool does.
 const MAX_SMALL_WORK: u64 = 1 << 18;
 /// A call of so many items is not small, whatever its kernel does.
-const MANY_ITEMS: usize = 1 << 16;
-
-/// The items of a call, whose arguments have been checked.
-pub struct Items {
-    pub(crate) prepared: Arc<Prepared>,
-    /// For a range, it counts for nothing.
-    pub(crate) extent: Extent,
-    pub(crate) range: Option<Range<u64>>,
-    /// The name of each list, and its room.
-    pub(crate) lists: Vec<(&'static str, usize)>,
-    pub(crate) batch: Option<Arc<Batch>>,
-}
+pub(crate) const MANY_ITEMS: usize = 1 << 16;
 
 impl Items {
-    pub(crate) fn indices(&self) -> Range<u64> {
-        self.range.clone().unwrap_or(0..self.extent.count() as u64)
-    }
-
-    /// The index of each launch's item 0, and its items.
-    pub(crate) fn pieces(&self) -> impl Iterator<Item = (u64, Extent)> {
-        let range = self.range.clone().unwrap_or_default();
-        let of_range = range.clone().step_by(MAX_PIECE).map(move |first| {
-            (
-                first,
-                Extent::flat((range.end - first).min(MAX_PIECE as u64) as usize),
-            )
-        });
-        of_range.chain(self.range.is_none().then_some((0, self.extent)))
-    }
-
     /// Runs `piece` on all cores, for consecutive items and their part of the outputs.
     pub fn for_each<O: Outputs>(&self, outputs: O, piece: impl Fn(Piece, O) + Sync) -> Result<()> {
         let mut rest = outputs;
-        for (base, extent) in self.pieces() {
+        for Piece {
+            items,
+            extent,
+            base,
+        } in self.pieces()
+        {
             let outputs;
-            // A launch over a range has no outputs of this kind.
-            (rest, outputs) = rest.split_at(0);
+            // A launch over a range has no outputs of this kind, and any other has one piece.
+            (rest, outputs) = rest.split_at(items.start);
             let run = |(items, part)| {
                 self.catch(|| {
                     piece(
@@ -85,11 +67,9 @@ impl Items {
                 }
                 None => ((items, outputs), None),
             };
-            match self.is_small(Stage::Items, extent.count()) {
-                true => run((0..extent.count(), outputs))?,
-                false => {
-                    rayon::iter::split((0..extent.count(), outputs), halve).try_for_each(run)?
-                }
+            match self.is_small(Stage::Items, items.len()) {
+                true => run((items, outputs))?,
+                false => rayon::iter::split((items, outputs), halve).try_for_each(run)?,
             }
         }
         Ok(())
@@ -123,47 +103,41 @@ impl Items {
         watcher: &mut Watcher<'_>,
         find: impl Fn(Row) -> Option<usize> + Sync,
     ) -> Result<Option<u64>> {
-        let found = in_pieces(self.indices(), 1 << 8, false, watcher, |first, len| {
-            let (base, start) = if self.range.is_some() {
-                (first, 0)
-            } else {
-                (0, first as usize)
-            };
-            let try_part = |skipped: usize, len: usize| {
-                let row = Row {
-                    len,
-                    ..Row::flat(base, start + skipped)
+        let found = in_pieces(
+            self.part.clone(),
+            self.all(),
+            1 << 8,
+            false,
+            watcher,
+            |first, len| {
+                let (base, start) = if self.range.is_some() {
+                    (first, 0)
+                } else {
+                    (0, first as usize)
                 };
-                self.caught(|| find(row).map(|place| skipped + place))
+                let try_part = |skipped: usize, len: usize| {
+                    let row = Row {
+                        len,
+                        ..Row::flat(base, start + skipped)
+                    };
+                    self.caught(|| find(row).map(|place| skipped + place))
+                        .transpose()
+                };
+                if self.is_small(Stage::Items, len) {
+                    return try_part(0, len).transpose();
+                }
+                let size = len.div_ceil(64 * rayon::current_num_threads());
+                let parts = (0..len).into_par_iter().step_by(size);
+                parts
+                    .find_map_first(|skipped| try_part(skipped, size.min(len - skipped)))
                     .transpose()
-            };
-            if self.is_small(Stage::Items, len) {
-                return try_part(0, len).transpose();
-            }
-            let size = len.div_ceil(64 * rayon::current_num_threads());
-            let parts = (0..len).into_par_iter().step_by(size);
-            parts
-                .find_map_first(|skipped| try_part(skipped, size.min(len - skipped)))
-                .transpose()
-        });
+            },
+        );
         self.reported(found)
     }
 
-    /// Refuses the lengths that the lists would have, unless they have room.
-    pub fn require_room(&self, lens: &[usize]) -> Result<()> {
-        let Some(((name, room), &needed)) = self
-            .lists
-            .iter()
-            .zip(lens)
-            .find(|((_, room), len)| *len > room)
-        else {
-            return Ok(());
-        };
-        self.prepared.named(Err(Error::__new(
-            ErrorKind::ListFull { needed },
-            format_args!("`{name}` has room for {room} values, and {needed} were appended"),
-            None,
-        )))
+    pub(crate) fn is_little_work(&self) -> bool {
+        self.is_small(Stage::Items, self.len())
     }
 
     /// Whether so many items of a kernel or a pass are best run by the calling thread.
@@ -173,16 +147,6 @@ impl Items {
             || items < MANY_ITEMS
                 && weight()
                     .is_some_and(|weight| weight.saturating_mul(items as u64) <= MAX_SMALL_WORK)
-    }
-
-    /// Has a failed check end the batch.
-    pub(crate) fn reported<R>(&self, result: Result<R>) -> Result<R> {
-        if let (Some(batch), Err(error)) = (&self.batch, &result)
-            && error.kind() == ErrorKind::FailedCheck
-        {
-            batch.fail(error);
-        }
-        result
     }
 
     fn catch<R>(&self, kernel: impl FnOnce() -> R) -> Result<R> {
@@ -222,14 +186,6 @@ fn may_say(site: &Site, message: &str) -> bool {
     squeezed(message).contains(&squeezed(
         site.message.split('{').next().unwrap_or_default(),
     ))
-}
-
-impl fmt::Debug for Items {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Items")
-            .field("extent", &self.extent)
-            .finish_non_exhaustive()
-    }
 }
 
 /// The elements of an input that is on the host.

@@ -10,10 +10,10 @@ use crate::trusted::launch::Extent;
 /// Consecutive items.
 #[derive(Debug)]
 pub struct Piece {
-    pub(super) items: Range<usize>,
-    pub(super) extent: Extent,
+    pub(crate) items: Range<usize>,
+    pub(crate) extent: Extent,
     /// The index of item 0, which only a range has above 0.
-    pub(super) base: u64,
+    pub(crate) base: u64,
 }
 
 /// The items of a piece that lie in one row.

@@ -5,9 +5,10 @@ use std::{iter, mem};
 
 use rayon::prelude::*;
 
-use super::{Items, Piece, Row};
+use super::{Piece, Row};
 use crate::error::Result;
 use crate::lower::stages::{BLOCK, LANES, Stage, partial_count};
+use crate::run::Items;
 
 /// A reduction's identity, and its function.
 #[derive(Debug)]
@@ -32,7 +33,8 @@ impl<A: Clone + Send + Sync, F: Fn(A, A) -> A + Sync> Monoid<A, F> {
         results
     }
 
-    fn fold(&self, values: impl IntoIterator<Item = A>) -> A {
+    #[inline(always)]
+    pub(super) fn fold(&self, values: impl IntoIterator<Item = A>) -> A {
         values.into_iter().fold(self.0.clone(), &self.1)
     }
 }
@@ -45,12 +47,17 @@ impl Items {
         add: impl Fn(Row, &mut [A]) + Sync,
     ) -> Result<A> {
         let mut total = None;
-        for (base, extent) in self.pieces() {
+        for Piece {
+            items,
+            extent,
+            base,
+        } in self.pieces()
+        {
             let partials = match self.prepared.description.axes() {
-                1 => self.pass(Stage::Items, extent.count(), monoid, |first, lanes| {
+                1 => self.pass(Stage::Items, items.end, monoid, |first, lanes| {
                     add(Row::flat(base, first), lanes)
                 }),
-                _ => self.pass(Stage::Items, extent.count(), monoid, |first, lanes| {
+                _ => self.pass(Stage::Items, items.end, monoid, |first, lanes| {
                     let piece = Piece {
                         items: first..first + lanes.len(),
                         extent,
@@ -61,7 +68,11 @@ impl Items {
                         .for_each(|row| add(row, &mut lanes[row.offset..][..row.len]));
                 }),
             };
-            let own = self.finish(partials?, monoid)?;
+            // The whole call may never combine a sample's results with each other alone, so that must not fail.
+            let own = self.finish(
+                partials.map(|own| if self.is_sample { Vec::new() } else { own })?,
+                monoid,
+            )?;
             total = Some(self.joined(total, own, monoid)?);
         }
         Ok(total.unwrap_or_else(|| monoid.0.clone()))
@@ -75,6 +86,12 @@ impl Items {
         add: impl Fn(Row, &mut [A]) + Sync,
     ) -> Result<()> {
         let columns = self.extent.0[2];
+        let rows = if self.is_sample {
+            self.len() / columns
+        } else {
+            results.len()
+        };
+        let results = &mut results[..rows];
         let reduce = |(row, result): (usize, &mut A)| {
             let add = |column, lanes: &mut [A]| add(Row::within(row, columns, column), lanes);
             *result = match columns {
@@ -91,7 +108,7 @@ impl Items {
             };
             Ok(())
         };
-        match self.is_small(Stage::Items, self.extent.count()) {
+        match self.is_little_work() {
             true => results.iter_mut().enumerate().try_for_each(reduce),
             false => results.par_iter_mut().enumerate().try_for_each(reduce),
         }

@@ -10,7 +10,7 @@ use super::value::Value;
 use super::view::Cells;
 use super::{Flow, Lowering, Site, Stop};
 use crate::error::{Result, error};
-use crate::run::Description;
+use crate::run::{Description, Form};
 use crate::tree::{Fact, Printer};
 use crate::trusted::check::{Checked, MAX_PRIVATE_BYTES, check};
 use crate::trusted::ir::{self, Access, AtomicOp, Input, Statement, Variable, walk};
@@ -22,6 +22,15 @@ pub(crate) const LOG_WORDS: usize = 1 << 17;
 
 /// Lowering recurses as deep as the user's expressions and calls nest.
 const STACK_BYTES: usize = 64 << 20;
+
+/// How the typed form depends on where it runs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    /// Whether a launch may have only some of a call's items, and only their part of the per-item data.
+    pub is_in_pieces: bool,
+    /// The local memory that a group of [`TILE_LANES`](super::tiles::TILE_LANES) may use, or 0 for no groups.
+    pub local_bytes: usize,
+}
 
 /// What a launch gives to a parameter of the typed form. An index is that of the user's argument.
 pub(crate) enum Source {
@@ -36,7 +45,11 @@ pub(crate) enum Source {
     Pitch(usize),
     /// The index of the launch's first item.
     First,
-    /// The items along one of the three axes.
+    /// The same along one of the three axes.
+    Origin(usize),
+    /// How many of the items in memory a search passes over.
+    Skipped,
+    /// The call's items along one of the three axes.
     Side(usize),
     Constant(Vec<u8>),
     /// How many words have been logged.
@@ -49,6 +62,10 @@ pub(crate) enum Source {
     /// The results of each row.
     PerRow,
     Partials,
+    /// What comes before each tile of a scan.
+    Starts,
+    /// Which items are the last of their key.
+    Masks,
     Results,
 }
 
@@ -62,11 +79,11 @@ pub(crate) struct Lowered {
     pub weight: Option<u64>,
 }
 
-pub(crate) fn lower(description: &Description, stage: Stage) -> Result<Lowered> {
+pub(crate) fn lower(description: &Description, stage: Stage, style: Style) -> Result<Lowered> {
     let run = || {
-        let (mut lowering, mut kernel) = attempt(description, stage, false)?;
+        let (mut lowering, mut kernel) = attempt(description, stage, style, false)?;
         if private_bytes(&kernel) > MAX_PRIVATE_BYTES {
-            (lowering, kernel) = attempt(description, stage, true)?;
+            (lowering, kernel) = attempt(description, stage, style, true)?;
         }
         let (bytes, (file, line)) = (private_bytes(&kernel), lowering.arrays.growth);
         if bytes > MAX_PRIVATE_BYTES {
@@ -132,10 +149,12 @@ fn private_bytes(kernel: &ir::Kernel) -> usize {
 fn attempt(
     description: &Description,
     stage: Stage,
+    style: Style,
     reuses_arrays: bool,
 ) -> Result<(Lowering, ir::Kernel)> {
     let mut lowering = Lowering {
         location: description.location,
+        style,
         ..Lowering::default()
     };
     (lowering.arrays.are_reused, lowering.kernel.axes) = (reuses_arrays, description.axes());
@@ -143,10 +162,12 @@ fn attempt(
     if !description.is_kernel() {
         lowering.kernel.axes = 1;
     }
-    let outcome = match &description.reduction {
-        None if description.is_search => lowering.search(description),
-        None => lowering.kernel_for(description),
-        Some(reduction) => lowering.pass(description, reduction, stage),
+    let outcome = match &description.form {
+        Form::Kernel => lowering.kernel_for(description),
+        Form::Search => lowering.search(description),
+        Form::Filter => lowering.marks(description),
+        Form::Reduction(reduction) => lowering.pass(description, reduction, stage),
+        Form::Scan(reduction, scan) => lowering.scan(description, reduction, *scan, stage),
     };
     if let Err(Stop::Refused(error)) = lowering.ends(outcome) {
         return Err(error);

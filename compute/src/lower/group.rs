@@ -63,9 +63,19 @@ impl Lowering {
         Ok(())
     }
 
+    /// The group's first item along an axis, and the items of the whole call.
+    fn origin_and_items(&mut self, axis: usize) -> [Number; 2] {
+        let origin = self.input(U32, Input::Origin(axis));
+        match self.piece.map(|own| own[axis]) {
+            Some([first, items]) => [self.add(first, origin), items],
+            None => [origin, self.input(U32, Input::Items(axis))],
+        }
+    }
+
     fn running(&mut self) -> Running {
         let [[y, origin_y, rows], [x, origin_x, columns]] = [0, 1].map(|axis| {
-            [Input::Lane, Input::Origin, Input::Items].map(|input| self.input(U32, input(axis)))
+            let [origin, items] = self.origin_and_items(axis);
+            [self.input(U32, Input::Lane(axis)), origin, items]
         });
         let (row, column) = (self.add(origin_y, y), self.add(origin_x, x));
         let is_inside = [(row, rows), (column, columns)].map(|(at, side)| self.less(at, side));
@@ -225,14 +235,7 @@ impl Lowering {
                 Ok(Value::unit())
             }
             ("origin" | "shape", []) => Ok(Value::list([0, 1].map(|axis| {
-                let number = self.input(
-                    U32,
-                    if name == "origin" {
-                        Input::Origin(axis)
-                    } else {
-                        Input::Items(axis)
-                    },
-                );
+                let number = self.origin_and_items(axis)[usize::from(name == "shape")];
                 self.cast(number, USIZE).into()
             }))),
             ("atomics", [Value::Record(_, zero_and_len)]) if zero_and_len.len() == 2 => {

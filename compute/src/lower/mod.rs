@@ -25,9 +25,11 @@ mod operator;
 mod pattern;
 mod pointer;
 mod prune;
+pub(crate) mod scan;
 mod slice;
 pub(crate) mod stages;
 mod storage;
+pub(crate) mod tiles;
 mod value;
 mod view;
 mod wide;
@@ -38,7 +40,7 @@ use std::{fmt, mem};
 
 use self::call::{Frame, Instance};
 use self::constant::Constants;
-use self::entry::Source;
+use self::entry::{Source, Style};
 use self::number::Number;
 use self::storage::Arrays;
 use crate::error::{Error, Location, error};
@@ -78,6 +80,9 @@ type Flow<T> = Result<T, Stop>;
 struct Lowering {
     /// Its body is the block that is being emitted.
     kernel: Kernel,
+    style: Style,
+    /// In a piece of a launch with groups: for each axis, the piece's first item and the call's items.
+    piece: Option<[[Number; 2]; 2]>,
     /// What each parameter is given.
     sources: Vec<Source>,
     /// Each one's number, from 1 on.

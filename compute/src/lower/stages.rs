@@ -28,7 +28,10 @@ const MAX_DIRECT_NUMBERS: usize = 64;
 /// An output of up to so many bytes is worked on in private memory.
 const MAX_COPIED_OUTPUT: usize = 256;
 /// The heaviest step of a reduction that is unrolled.
-const MAX_UNROLLED_WEIGHT: u64 = 64;
+pub(super) const MAX_UNROLLED_WEIGHT: u64 = 64;
+
+/// No side of items in several dimensions is longer.
+const SIDE: Interval = Interval::new(0, i32::MAX as i128);
 
 /// The results of a pass over so many items.
 pub(crate) fn partial_count(items: usize) -> usize {
@@ -37,22 +40,26 @@ pub(crate) fn partial_count(items: usize) -> usize {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
-    /// A kernel, a search, or a reduction's first pass.
+    /// A kernel, a search, a filter's test, or the first pass of a reduction or a scan.
     Items,
-    /// A later pass.
+    /// A later pass, over the results of the one before.
     Merge,
+    /// The last pass of a scan, which gives each item what comes before it.
+    Spread,
+    /// The same for the results of a pass.
+    SpreadMerged,
 }
 
 /// An argument of a function that is called for any item, not only for the work-item's own.
-enum Mapped {
+pub(super) enum Mapped {
     Same(Value),
     Elements(Value),
     /// With their length and their pitch.
     Rows(Value, Number, Number),
     /// With the index of item 0.
     Index(Number),
-    /// With the sides of all axes but the first.
-    Coordinates(Vec<Number>),
+    /// With that index too, and the sides of all axes but the first.
+    Coordinates(Number, Vec<Number>),
 }
 
 impl Lowering {
@@ -82,7 +89,12 @@ impl Lowering {
             }
             Role::At(1) => self.input(USIZE, Input::Item).into(),
             Role::At(axes) => Value::list(Vec::from_iter((0..axes.min(4)).map(|axis| {
-                let coordinate = self.input(U32, Input::Coordinate(axis));
+                let mut coordinate = self.input(U32, Input::Coordinate(axis));
+                if self.style.is_in_pieces {
+                    let first =
+                        self.side_parameter(Source::Origin((axis + 3).saturating_sub(axes).min(2)));
+                    coordinate = self.add(first, coordinate).within(SIDE);
+                }
                 self.cast(coordinate, USIZE).into()
             }))),
             Role::Each => Place::of(self.memory(Access::Each, ty, source)?.1, true).into(),
@@ -126,7 +138,7 @@ impl Lowering {
                 .into()
             }
             Role::Group(_) => View::Group.into(),
-            Role::Results => Value::Absent,
+            Role::Results | Role::Keys | Role::Kept | Role::Indices => Value::Absent,
         })
     }
 
@@ -137,10 +149,14 @@ impl Lowering {
         } else {
             USIZE
         };
-        match description.is_bare() {
+        match description.is_bare() || self.style.is_in_pieces {
             true => self.number_parameter(scalar, Source::First),
             false => Number::of(scalar, 0),
         }
+    }
+
+    fn side_parameter(&mut self, source: Source) -> Number {
+        self.number_parameter(U32, source).within(SIDE)
     }
 
     fn index_from(&mut self, first: Number, item: Number) -> Value {
@@ -150,6 +166,11 @@ impl Lowering {
 
     pub fn kernel_for(&mut self, description: &Description) -> Flow<()> {
         let (mut arguments, mut copies) = (Vec::new(), Vec::new());
+        if self.style.is_in_pieces && self.is_uniform() {
+            self.piece = Some([1, 2].map(|axis| {
+                [Source::Origin(axis), Source::Side(axis)].map(|own| self.side_parameter(own))
+            }));
+        }
         for (index, parameter) in description.parameters.iter().enumerate() {
             let mut argument = self.argument(index, parameter)?;
             let (role, memory) = (parameter.role, argument.clone());
@@ -193,12 +214,12 @@ impl Lowering {
             })
     }
 
-    fn mapped_arguments(&mut self, description: &Description) -> Flow<Vec<Mapped>> {
+    pub fn mapped_arguments(&mut self, description: &Description) -> Flow<Vec<Mapped>> {
         let parameters = description
             .parameters
             .iter()
             .enumerate()
-            .filter(|(_, own)| own.role != Role::Results);
+            .filter(|(_, own)| own.role != Role::Keys && !own.role.is_result());
         let mapped = parameters.map(|(index, parameter)| {
             let all = |this: &mut Self| {
                 this.slice_parameter(Access::Read, &parameter.ty, Source::Elements(index))
@@ -212,6 +233,10 @@ impl Lowering {
                 ),
                 Role::At(1) => Mapped::Index(self.first_index(description, &parameter.ty)),
                 Role::At(axes) => Mapped::Coordinates(
+                    match self.style.is_in_pieces {
+                        true => self.number_parameter(U32, Source::First),
+                        false => 0_u32.into(),
+                    },
                     (4 - axes.clamp(1, 3)..3)
                         .map(|axis| self.number_parameter(U32, Source::Side(axis)))
                         .collect(),
@@ -223,7 +248,7 @@ impl Lowering {
     }
 
     /// Calls the map of a reduction, or the test of a search.
-    fn call_for(
+    pub fn call_for(
         &mut self,
         description: &Description,
         arguments: &[Mapped],
@@ -240,17 +265,15 @@ impl Lowering {
                 })
                 .shared(),
                 Mapped::Index(first) => self.index_from(*first, item),
-                Mapped::Coordinates(sides) => {
-                    let (mut rest, mut all) = (self.cast(item, U32), Vec::new());
+                Mapped::Coordinates(first, sides) => {
+                    let item = self.cast(item, U32);
+                    let (mut rest, mut all) = (self.add(*first, item), Vec::new());
                     for &side in sides.iter().rev() {
                         all.push(self.op(Op::Rem, &[rest, side]));
                         rest = self.op(Op::Div, &[rest, side]);
                     }
                     all.push(rest);
-                    let all = all
-                        .into_iter()
-                        .rev()
-                        .map(|own| own.within(Interval::new(0, i32::MAX.into())));
+                    let all = all.into_iter().rev().map(|own| own.within(SIDE));
                     Value::list(Vec::from_iter(all.map(|own| self.cast(own, USIZE).into())))
                 }
             })
@@ -268,7 +291,7 @@ impl Lowering {
         let skipped = if description.is_bare() {
             0_usize.into()
         } else {
-            self.number_parameter(USIZE, Source::First)
+            self.number_parameter(USIZE, Source::Skipped)
         };
         let found = self.parameter(ir::Parameter::Memory(Access::Atomic, 4), Source::Scratch);
         let item = self.add(skipped, own);
@@ -298,7 +321,7 @@ impl Lowering {
     ) -> Flow<()> {
         let (arguments, partials) = match stage {
             Stage::Items => (self.mapped_arguments(description)?, None),
-            Stage::Merge => (
+            _ => (
                 Vec::new(),
                 Some(self.slice_parameter(Access::Read, &reduction.ty, Source::Partials)?),
             ),
@@ -370,7 +393,7 @@ impl Lowering {
     }
 
     /// Returns the parameter, and the storage of each element.
-    fn memory(
+    pub fn memory(
         &mut self,
         access: Access,
         ty: &Type,
@@ -381,13 +404,13 @@ impl Lowering {
         Ok((parameter, Storage::in_memory(parameter, ty, 0)))
     }
 
-    fn slice_parameter(&mut self, access: Access, ty: &Type, source: Source) -> Flow<Value> {
+    pub fn slice_parameter(&mut self, access: Access, ty: &Type, source: Source) -> Flow<Value> {
         let (parameter, element) = self.memory(access, ty, source)?;
         let all = Shape::Elements(self.input(USIZE, Input::Len(parameter)), element);
         Ok(Place::of(Storage::fixed(all), !access.writes()).into())
     }
 
-    fn number_parameter(&mut self, scalar: Scalar, source: Source) -> Number {
+    pub fn number_parameter(&mut self, scalar: Scalar, source: Source) -> Number {
         let passed = if scalar == Bool { U8 } else { scalar };
         let parameter = self.parameter(ir::Parameter::Number(passed), source);
         let number = self.input(passed, Input::Number(parameter));

@@ -47,7 +47,7 @@ impl<'a> Argument<'a> {
         Self::Output(output, S::LANES)
     }
 
-    pub(super) fn data(&self) -> Option<(&dyn Data, usize)> {
+    pub(crate) fn data(&self) -> Option<(&dyn Data, usize)> {
         match self {
             Self::Input(input, lanes) => Some((*input, *lanes)),
             Self::Output(output, lanes) => Some((&**output, *lanes)),
@@ -72,10 +72,21 @@ fn is_of_its_kind(role: Role, argument: &Argument<'_>, is_bare: bool) -> bool {
         (Role::At(1), Argument::Range(_))
         | (Role::At(2 | 3) | Role::Group([(1..), (1..)]), Argument::Shape(_)) => is_bare,
         (Role::Value, Argument::Value(_))
-        | (Role::Each | Role::Row | Role::Slice | Role::Grid(1..=3), Argument::Input(..)) => true,
+        | (
+            Role::Each | Role::Keys | Role::Row | Role::Slice | Role::Grid(1..=3),
+            Argument::Input(..),
+        ) => true,
         (_, Argument::Output(..)) => role.is_written(),
         _ => false,
     }
+}
+
+/// The range that gives the items, if one does. It does not end before its start.
+pub(super) fn range(arguments: &[Argument<'_>]) -> Option<Range<u64>> {
+    arguments.iter().find_map(|own| match own {
+        Argument::Range(range) => Some(range.start..range.end.max(range.start)),
+        _ => None,
+    })
 }
 
 /// Returns the items, of which each per-item argument has exactly as many. For a range they are one.
@@ -118,7 +129,7 @@ pub(super) fn check(
             (Role::Row | Role::RowMut, _, Some((data, lanes))) => {
                 rows(data, lanes, axes).map(|own| own.items)
             }
-            (Role::Each | Role::Mut, _, Some((data, lanes))) => match group {
+            (Role::Each | Role::Keys | Role::Mut, _, Some((data, lanes))) => match group {
                 Some([rows, _]) => sides_for_group(data, lanes, rows),
                 None => sides(data, lanes, axes),
             },
@@ -150,7 +161,14 @@ pub(super) fn check(
         else {
             continue;
         };
-        let fits = match (parameter.role, data.element_count() / lanes, extent.0[1]) {
+        let (results, of) = match description.is_by_row() {
+            true => (extent.0[1] as u64, "rows"),
+            false => (
+                range(arguments).map_or(extent.count() as u64, |own| own.end - own.start),
+                "items",
+            ),
+        };
+        let fits = match (parameter.role, data.element_count() / lanes) {
             (Role::Grid(axes), ..) => sides(data, lanes, axes).and_then(|own| {
                 if extent.count() == 0 {
                     Ok(())
@@ -158,9 +176,9 @@ pub(super) fn check(
                     check_grid(own.count(), &own.0)
                 }
             }),
-            (Role::Results, len, rows) if len != rows => Err(error!(
+            (Role::Results, len) if len as u64 != results => Err(error!(
                 InvalidInput,
-                "it has {len} elements, for {rows} rows"
+                "it has {len} elements, for {results} {of}"
             )),
             _ => Ok(()),
         };

@@ -2,12 +2,10 @@
 
 use std::mem;
 
-use dyncl::Queue;
-
 use super::launch::Pass;
-use super::{Argument, Role, Runner, lock};
+use super::series::Series;
+use super::{Argument, Items, OnQueue, Role, Runner, lock};
 use crate::error::Result;
-use crate::host::Items;
 use crate::lower::stages::{BLOCK, LANES, Stage, partial_count};
 use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
@@ -15,73 +13,101 @@ use crate::trusted::launch::Extent;
 /// The fewest indices that a search tries at once. Fewer would leave most of a GPU idle.
 const LEAST_PIECE: usize = 1 << 10;
 
-pub(super) struct Call<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct AtDevice<'a> {
     pub runner: &'a Runner,
-    pub queue: &'a Queue,
+    pub on: &'a OnQueue,
     pub items: &'a Items,
 }
 
-impl Call<'_> {
-    /// Returns the lengths of the kernel's lists.
-    pub fn kernel(&self, arguments: &mut [Argument<'_>]) -> Result<Vec<usize>> {
-        let mut moved = self.move_there(arguments)?;
+/// It is given the bytes of a pass's results, and whether they are the one result.
+pub(super) type Take<'a> = &'a mut dyn FnMut(&[u8], bool) -> Result<()>;
+
+impl AtDevice<'_> {
+    /// Gives `work` the series that a call's launches join, and whether that is a batch's.
+    pub fn in_series<R>(&self, work: impl FnOnce(&mut Series, bool) -> Result<R>) -> Result<R> {
+        if let Some(batch) = &self.runner.batch
+            && let Some(series) = &mut *batch.series()
+        {
+            return work(series, true);
+        }
+        self.in_own_series(|series| work(series, false))
+    }
+
+    /// `work` settles the series.
+    pub fn in_own_series<R>(&self, work: impl FnOnce(&mut Series) -> Result<R>) -> Result<R> {
+        let mut series = lock(&self.on.idle).pop().unwrap_or_default();
+        let result = work(&mut series)?;
+        lock(&self.on.idle).push(series);
+        Ok(result)
+    }
+
+    /// `lens` are the lengths of the kernel's lists, before and after.
+    pub fn kernel(&self, arguments: &mut [Argument<'_>], lens: &mut Vec<usize>) -> Result<()> {
+        let mut moved = self.move_there(arguments, &self.items.part, lens)?;
         let must_wait = moved.must_return || !self.items.lists.is_empty();
-        self.runner.in_series(|series, is_batch| {
-            for (first, extent) in self.items.pieces() {
+        self.in_series(|series, is_batch| {
+            for piece in self.items.pieces() {
+                let ((extent, origin), first) = (piece.window(), piece.first_index());
                 self.launch(
                     Stage::Items,
                     extent,
                     &mut moved,
                     Pass {
                         first,
+                        origin,
                         ..Pass::default()
                     },
                     series,
                 )?;
                 if series.faults.is_full() {
-                    series.settle(self.queue)?;
+                    series.settle(&self.on.queue)?;
                 }
             }
             if is_batch && !must_wait {
                 Ok(())
             } else {
-                series.settle(self.queue)
+                series.settle(&self.on.queue)
             }
         })?;
         if !must_wait {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let parameters = &self.items.prepared.description.parameters;
         let counts = moved
             .scratch
             .iter()
             .filter(|own| parameters[own.0].role == Role::Append);
-        let lens = counts.map(|(_, words)| {
+        let counts = counts.map(|(_, words)| {
             let mut count = [0; 2];
-            self.queue.read(words, &mut count)?;
+            self.on.queue.read(words, &mut count)?;
             Ok(
                 usize::try_from(u64::from(count[1]) << 32 | u64::from(count[0]))
                     .unwrap_or(usize::MAX),
             )
         });
-        let lens = self
+        let counts = self
             .items
             .prepared
-            .named(lens.collect::<Result<Vec<_>>>())?;
-        self.items.require_room(&lens)?;
-        self.bring_back(&mut moved).map(|()| lens)
+            .named(counts.collect::<Result<Vec<_>>>())?;
+        self.items.require_room(&counts)?;
+        self.bring_back(&mut moved, None).map(|()| *lens = counts)
     }
 
-    /// For each piece, makes passes until their results are few, and gives `take` their bytes and whether they
-    /// are the one result. With a result for each row, the last pass writes the caller's output instead.
+    /// For each piece, makes passes until their results are few, and gives them to `take`. With a result for
+    /// each row, the last pass writes the caller's output instead.
     ///
     /// The host combines the last results sooner, but only where that cannot panic.
-    pub fn reduction(
-        &self,
-        arguments: &mut [Argument<'_>],
-        mut take: impl FnMut(&[u8], bool) -> Result<()>,
-    ) -> Result<()> {
-        let (prepared, mut moved) = (&self.items.prepared, self.move_there(arguments)?);
+    pub fn reduction(&self, arguments: &mut [Argument<'_>], take: Take<'_>) -> Result<()> {
+        if !self.items.prepared.description.is_by_row()
+            && self.parts(arguments, false)?.nth(1).is_some()
+        {
+            return self.reduction_in_pieces(arguments, take);
+        }
+        let (prepared, mut moved) = (
+            &self.items.prepared,
+            self.move_there(arguments, &self.items.part, &[])?,
+        );
         let (description, merge) = (
             &prepared.description,
             prepared.named(prepared.lowered(Stage::Merge))?,
@@ -92,16 +118,16 @@ impl Call<'_> {
             BLOCK
         };
         let size = description
-            .reduction
-            .as_ref()
+            .reduction()
             .map_or(1, |own| own.ty.size().max(1));
-        for (first, extent) in self.items.pieces() {
+        for piece in self.items.pieces() {
+            let (first, extent) = (piece.first_index(), piece.extent);
             let [rows, mut count] = if description.is_by_row() {
                 [extent.0[1], extent.0[2]]
             } else {
                 [1, extent.count()]
             };
-            let values = self.runner.in_series(|series, _| {
+            let values = self.in_series(|series, _| {
                 let ([mut results, mut earlier], mut stage) =
                     (mem::take(&mut series.partials), Stage::Items);
                 loop {
@@ -118,7 +144,7 @@ impl Call<'_> {
                     );
                     let is_own = !(is_last && description.is_by_row());
                     if is_own && results.as_ref().is_none_or(|own| own.len() < bytes) {
-                        results = Some(prepared.named(self.queue.zeros(bytes))?);
+                        results = Some(prepared.named(self.on.queue.zeros(bytes))?);
                     }
                     let pass = Pass {
                         first,
@@ -127,15 +153,16 @@ impl Call<'_> {
                         per_row,
                         partials: earlier.as_ref(),
                         results: results.as_mut().filter(|_| is_own),
+                        ..Pass::default()
                     };
                     self.launch(stage, extent, &mut moved, pass, series)?;
                     if per_row <= enough {
                         let values = results
                             .as_ref()
                             .filter(|_| is_own)
-                            .map(|own| self.queue.download(own.slice(..bytes)?));
+                            .map(|own| self.on.queue.download(own.slice(..bytes)?));
                         series.partials = [results, earlier];
-                        series.settle(self.queue)?;
+                        series.settle(&self.on.queue)?;
                         return Ok(prepared
                             .named(values.transpose())?
                             .map(|values| (values, is_last)));
@@ -146,51 +173,63 @@ impl Call<'_> {
             })?;
             values.map_or(Ok(()), |(bytes, is_whole)| take(&bytes, is_whole))?;
         }
-        self.bring_back(&mut moved)
+        self.bring_back(&mut moved, None)
     }
 
-    /// It has a series of its own, as a failure past the first match does not count.
+    /// It has series of its own, as a failure past the first match does not count. It adds the indices that do not
+    /// match to `finished`.
     pub fn search(
         &self,
         arguments: &mut [Argument<'_>],
         watcher: &mut Watcher<'_>,
+        finished: &mut u64,
     ) -> Result<Option<u64>> {
-        self.runner
-            .batch
-            .as_deref()
-            .map_or(Ok(()), |batch| batch.settle(Some(self.queue)))?;
-        let (mut moved, idle) = (self.move_there(arguments)?, &self.runner.shared.idle);
+        self.runner.settle_batch()?;
+        let (items, mut parts) = (self.items, self.parts(arguments, false)?.peekable());
+        let mut moved = self.move_there(arguments, parts.peek().unwrap_or(&items.part), &[])?;
         // It stays 0 from piece to piece, until one has a match or fails.
-        let (mut zero, prepared) = (None, &self.items.prepared);
-        let found = in_pieces(
-            self.items.indices(),
-            LEAST_PIECE,
-            true,
-            watcher,
-            |first, len| {
-                let (mut series, mut word) = (lock(idle).pop().unwrap_or_default(), [0]);
-                let found = prepared.named(zero.take().map_or_else(|| self.queue.zeros(1), Ok))?;
-                moved.scratch = vec![(0, found)];
-                self.launch(
-                    Stage::Items,
-                    Extent::flat(len),
-                    &mut moved,
-                    Pass {
+        let mut zero = None;
+        while let Some(part) = parts.next() {
+            let found = in_pieces(
+                part.clone(),
+                items.all(),
+                LEAST_PIECE,
+                true,
+                watcher,
+                |next, len| {
+                    let found = items
+                        .prepared
+                        .named(zero.take().map_or_else(|| self.on.queue.zeros(1), Ok))?;
+                    moved.scratch = vec![(0, found)];
+                    let first = if items.range.is_some() {
+                        next
+                    } else {
+                        part.start
+                    };
+                    let pass = Pass {
                         first,
+                        skipped: (next - first) as usize,
                         ..Pass::default()
-                    },
-                    &mut series,
-                )?;
-                series.settle(self.queue)?;
-                lock(idle).push(series);
-                zero = moved.scratch.pop().map(|own| own.1);
-                prepared.named(
-                    zero.iter()
-                        .try_for_each(|own| self.queue.read(own, &mut word)),
-                )?;
-                Ok((word != [0]).then_some(!word[0] as usize))
-            },
-        );
-        self.items.reported(found)
+                    };
+                    self.in_own_series(|series| {
+                        self.launch(Stage::Items, Extent::flat(len), &mut moved, pass, series)?;
+                        series.settle(&self.on.queue)
+                    })?;
+                    let mut word = [0];
+                    zero = moved.scratch.pop().map(|own| own.1);
+                    items.prepared.named(
+                        zero.iter()
+                            .try_for_each(|own| self.on.queue.read(own, &mut word)),
+                    )?;
+                    *finished += if word == [0] { len as u64 } else { 0 };
+                    Ok((word != [0]).then_some(!word[0] as usize))
+                },
+            );
+            match (items.reported(found)?, parts.peek()) {
+                (None, Some(next)) => _ = self.move_items(&mut moved, next)?,
+                (found, _) => return Ok(found),
+            }
+        }
+        Ok(None)
     }
 }

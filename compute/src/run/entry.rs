@@ -8,7 +8,8 @@ use dyncl::{Buffer, ProgramCache, Queue};
 
 use super::lock;
 use crate::error::{Location, Result, in_kernel};
-use crate::lower::entry::{Lowered, Source, lower};
+use crate::host::Spare;
+use crate::lower::entry::{Lowered, Source, Style, lower};
 use crate::lower::stages::Stage;
 use crate::tree::Describer;
 use crate::trusted::launch::Built;
@@ -24,8 +25,8 @@ pub trait DescribeEntry: 'static {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
-    pub(super) id: TypeId,
-    pub(super) name: &'static str,
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
     description: fn() -> Description,
 }
 
@@ -43,10 +44,27 @@ impl Entry {
 pub struct Description {
     pub location: Location,
     pub parameters: Vec<Parameter>,
-    /// What runs for each item: the kernel, or the reduction's map.
+    /// What runs for each item: the kernel, a map, or a test.
     pub item: Describer,
-    pub reduction: Option<Reduction>,
-    pub is_search: bool,
+    pub form: Form,
+}
+
+#[derive(Debug)]
+pub enum Form {
+    Kernel,
+    Search,
+    Filter,
+    Reduction(Reduction),
+    Scan(Reduction, Scan),
+}
+
+/// What a scan writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scan {
+    Inclusive,
+    Exclusive,
+    /// The total of each run of equal keys.
+    ByKey,
 }
 
 #[derive(Debug)]
@@ -104,16 +122,39 @@ pub enum Role {
     },
     /// With its rows and columns
     Group([usize; 2]),
-    /// The last parameter of a reduction that has a result for each row
+    // The function has no parameter for the rest, but its method does.
+    /// The output of a scan, or of a reduction that has a result for each row
     Results,
+    /// Those of a reduction by key
+    Keys,
+    /// Room for what is kept of the next input that has items, or else for the totals of keys
+    Kept,
+    /// Room for the indices of what a filter keeps
+    Indices,
 }
 
 impl Role {
     pub(crate) fn is_written(self) -> bool {
-        use Role::*;
+        matches!(self, Self::Mut | Self::RowMut) || self.is_written_by_all() || self.is_result()
+    }
+
+    pub(crate) fn is_written_by_all(self) -> bool {
         matches!(
             self,
-            Mut | RowMut | Counters | Atomics | Append | Scatter { .. } | Results
+            Self::Counters | Self::Atomics | Self::Append | Self::Scatter { .. }
+        )
+    }
+
+    /// Whether it is written, and its earlier values are never read.
+    pub(crate) fn is_result(self) -> bool {
+        matches!(self, Self::Results | Self::Kept | Self::Indices)
+    }
+
+    /// Whether each item has its own part of it.
+    pub(crate) fn has_items(self) -> bool {
+        matches!(
+            self,
+            Self::Each | Self::Mut | Self::Row | Self::RowMut | Self::Keys
         )
     }
 }
@@ -140,10 +181,10 @@ impl Description {
     pub(crate) fn axes(&self) -> usize {
         let axes = self.parameters.iter().map(|own| match own.role {
             Role::At(axes) => axes,
-            Role::Group(_) | Role::Results => 2,
+            Role::Group(_) => 2,
             _ => 1,
         });
-        axes.fold(1, usize::max)
+        axes.fold(1 + usize::from(self.is_by_row()), usize::max)
     }
 
     pub(crate) fn group(&self) -> Option<[usize; 2]> {
@@ -158,31 +199,40 @@ impl Description {
 
     /// Whether a range or a shape gives its items, and no data.
     pub(crate) fn is_bare(&self) -> bool {
-        !self
-            .parameters
-            .iter()
-            .any(|own| matches!(own.role, Role::Each | Role::Mut | Role::Row | Role::RowMut))
+        !self.parameters.iter().any(|own| own.role.has_items())
     }
 
     pub(crate) fn is_by_row(&self) -> bool {
-        self.parameters
-            .last()
-            .is_some_and(|own| own.role == Role::Results)
+        matches!(self.form, Form::Reduction(_))
+            && self
+                .parameters
+                .last()
+                .is_some_and(|own| own.role == Role::Results)
     }
 
     pub(crate) fn is_kernel(&self) -> bool {
-        self.reduction.is_none() && !self.is_search
+        matches!(self.form, Form::Kernel)
+    }
+
+    pub(crate) fn reduction(&self) -> Option<&Reduction> {
+        match &self.form {
+            Form::Reduction(own) | Form::Scan(own, _) => Some(own),
+            _ => None,
+        }
     }
 }
 
 /// An entry, with what has been made of it for one place.
 pub(crate) struct Prepared {
-    name: &'static str,
+    pub entry: Entry,
     pub description: Description,
-    lowered: [OnceLock<Result<Lowered>>; 2],
-    built: [OnceLock<OnDevice>; 2],
+    pub style: Style,
+    lowered: [OnceLock<Result<Lowered>>; 4],
+    built: [OnceLock<OnDevice>; 4],
     /// Held during a build, so that threads make only one. A failed build is tried again.
     building: Mutex<()>,
+    /// For the masks of a filter on the host.
+    pub spare: Spare,
 }
 
 pub(super) struct OnDevice {
@@ -192,29 +242,38 @@ pub(super) struct OnDevice {
 }
 
 impl Prepared {
-    pub(super) fn new(entry: Entry) -> Self {
+    pub(super) fn new(entry: Entry, style: Style) -> Self {
         Self {
-            name: entry.name,
+            entry,
+            style,
             description: (entry.description)(),
             lowered: Default::default(),
             built: Default::default(),
             building: Mutex::default(),
+            spare: Spare::default(),
         }
     }
 
     pub fn stages(&self) -> &'static [Stage] {
-        match self.description.reduction {
-            Some(_) => &[Stage::Items, Stage::Merge],
-            None => &[Stage::Items],
+        match self.description.form {
+            Form::Scan(..) => &[
+                Stage::Items,
+                Stage::Merge,
+                Stage::Spread,
+                Stage::SpreadMerged,
+            ],
+            Form::Reduction(_) => &[Stage::Items, Stage::Merge],
+            _ => &[Stage::Items],
         }
     }
 
     pub fn named<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| in_kernel(self.name, error))
+        result.map_err(|error| in_kernel(self.entry.name, error))
     }
 
     pub fn lowered(&self, stage: Stage) -> Result<&Lowered> {
-        let lowered = self.lowered[stage as usize].get_or_init(|| lower(&self.description, stage));
+        let lowered = self.lowered[stage as usize]
+            .get_or_init(|| lower(&self.description, stage, self.style));
         lowered.as_ref().map_err(Clone::clone)
     }
 

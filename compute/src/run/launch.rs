@@ -3,37 +3,28 @@
 use dyncl::{Buffer, Queue};
 use smallvec::SmallVec;
 
-use super::arguments::about;
-use super::device::Call;
+use super::Role;
+use super::device::AtDevice;
+use super::moved::{Given, Moved, given};
 use super::series::Series;
 use super::shape::{RowShape, rows, sides};
-use super::{Argument, Role};
-use crate::data::{Data, DataMut};
 use crate::error::{Result, error};
 use crate::lower::entry::{LOG_WORDS, Lowered, Source};
 use crate::lower::stages::Stage;
-use crate::trusted::launch::{Argument as Passed, Extent, Layout, Memory, MemoryMut};
-
-/// A call's arguments, and what is at the device in place of some or beside them, by their indices.
-pub(super) struct Moved<'a, 'd> {
-    arguments: &'a mut [Argument<'d>],
-    copies: Vec<(usize, Buffer<u8>)>,
-    /// See [`Source::Scratch`].
-    pub scratch: Vec<(usize, Buffer<u32>)>,
-    /// The words of the values, and where those of each argument start.
-    words: (Vec<u64>, SmallVec<[usize; 8]>),
-    /// Whether an output is a copy.
-    pub must_return: bool,
-}
+use crate::trusted::launch::{Argument as Passed, Extent, Layout, MemoryMut};
 
 /// What differs between the launches of one call. Each is for the [`Source`] of its name.
 #[derive(Default)]
 pub(super) struct Pass<'a> {
     pub first: u64,
+    pub origin: [usize; 3],
+    pub skipped: usize,
     pub count: usize,
     pub lanes: usize,
     pub per_row: usize,
     pub partials: Option<&'a Buffer<u8>>,
+    pub starts: Option<&'a Buffer<u8>>,
+    pub masks: Option<&'a Buffer<u8>>,
     /// Without it, they go to the caller's last argument.
     pub results: Option<&'a mut Buffer<u8>>,
 }
@@ -46,72 +37,7 @@ struct Extras<'a, 'p: 'a> {
     pass: Pass<'p>,
 }
 
-impl Call<'_> {
-    /// Builds first, so that nothing is moved for a kernel that cannot run.
-    pub fn move_there<'a, 'd>(&self, arguments: &'a mut [Argument<'d>]) -> Result<Moved<'a, 'd>> {
-        let prepared = &self.items.prepared;
-        prepared.named(prepared.built(Stage::Items, self.queue, self.runner.cache.as_ref()))?;
-        let mut moved = Moved {
-            arguments: &mut [],
-            copies: Vec::new(),
-            scratch: Vec::new(),
-            words: Default::default(),
-            must_return: false,
-        };
-        for (index, (parameter, argument)) in prepared
-            .description
-            .parameters
-            .iter()
-            .zip(&*arguments)
-            .enumerate()
-        {
-            moved.words.1.push(moved.words.0.len());
-            if let Argument::Value(value) = argument {
-                value.add_words(&mut moved.words.0);
-            } else if let Some((data, lanes)) = argument.data() {
-                let mut prepare = || {
-                    if data.resident(self.queue.context())?.is_none() {
-                        moved.copies.push((index, data.upload(self.queue)?));
-                        moved.must_return |= matches!(argument, Argument::Output(..));
-                    }
-                    let words = match parameter.role {
-                        Role::Append => 2,
-                        Role::Scatter { is_checked: true } => {
-                            (data.element_count() / lanes).div_ceil(32)
-                        }
-                        _ => return Ok(()),
-                    };
-                    self.queue
-                        .zeros(words)
-                        .map(|own| moved.scratch.push((index, own)))
-                };
-                prepared.named(prepare().map_err(about(parameter)))?;
-            }
-        }
-        moved.arguments = arguments;
-        Ok(moved)
-    }
-
-    /// Reads all before it changes any, so that an error leaves the caller's outputs as they were.
-    pub fn bring_back(&self, moved: &mut Moved<'_, '_>) -> Result<()> {
-        let (mut fetched, prepared) = (Vec::new(), &self.items.prepared);
-        for (index, copy) in &moved.copies {
-            if let Argument::Output(output, _) = &moved.arguments[*index] {
-                fetched.push((
-                    prepared.named(output.fetch(self.queue, copy))?,
-                    *index,
-                    copy,
-                ));
-            }
-        }
-        for (bytes, index, copy) in fetched {
-            if let Argument::Output(output, _) = &mut moved.arguments[index] {
-                prepared.named(output.accept(self.queue, copy, &bytes))?;
-            }
-        }
-        Ok(())
-    }
-
+impl AtDevice<'_> {
     pub fn launch(
         &self,
         stage: Stage,
@@ -124,11 +50,11 @@ impl Call<'_> {
         let launch = || {
             let (lowered, built) = (
                 prepared.lowered(stage)?,
-                prepared.built(stage, self.queue, self.runner.cache.as_ref())?,
+                prepared.built(stage, &self.on.queue, self.runner.cache())?,
             );
             let wholes = self.wholes(lowered, moved)?;
             let mut log = (!lowered.printers.is_empty())
-                .then(|| Log::new(self.queue))
+                .then(|| Log::new(&self.on.queue))
                 .transpose()?;
             let extras = Extras {
                 wholes: &wholes,
@@ -146,7 +72,7 @@ impl Call<'_> {
                 series.launches.push((prepared.clone(), stage));
             }
             drop(passed);
-            log.map_or(Ok(()), |log| log.print(lowered, self.queue))
+            log.map_or(Ok(()), |log| log.print(lowered, &self.on.queue))
         };
         prepared.named(launch())
     }
@@ -163,7 +89,7 @@ impl Call<'_> {
                 words[starts[*index]..end]
                     .chunks(layout.numbers.len().max(1))
                     .for_each(|own| layout.write(own, &mut bytes));
-                wholes.push(self.queue.upload(&bytes)?);
+                wholes.push(self.on.queue.upload(&bytes)?);
             }
         }
         Ok(wholes)
@@ -185,7 +111,7 @@ impl Call<'_> {
             },
             description,
         ) = (extras, &self.items.prepared.description);
-        let (mut given, mut copies) = (
+        let (mut all, mut copies) = (
             SmallVec::<[_; 8]>::new(),
             moved.copies.iter_mut().peekable(),
         );
@@ -195,7 +121,7 @@ impl Call<'_> {
             .zip(&mut *moved.arguments)
             .enumerate()
         {
-            let copy = copies.next_if(|own| own.0 == index).map(|own| &mut own.1);
+            let copy = copies.next_if(|own| own.index == index);
             let (mut layout, mut shape) = (Layout::Flat, None);
             match (parameter.role, argument.data()) {
                 (Role::Grid(axes), Some((data, lanes))) => {
@@ -213,22 +139,12 @@ impl Call<'_> {
                 }
                 _ => {}
             }
-            let passed = match argument {
-                Argument::Input(data, _) => {
-                    let memory = copy
-                        .map(|own| own as &dyn Memory)
-                        .or(Data::resident(*data, self.queue.context())?);
-                    memory.map(|memory| Passed::Read(parameter.name, memory, layout))
-                }
-                Argument::Output(data, _) => {
-                    let memory = copy
-                        .map(|own| own as &mut dyn MemoryMut)
-                        .or(DataMut::resident_mut(*data));
-                    memory.map(|memory| Passed::Write(parameter.name, memory, layout))
-                }
-                _ => None,
+            let passed = match given(argument, copy, &self.on.queue)? {
+                Given::Read(memory) => Some(Passed::Read(parameter.name, memory, layout)),
+                Given::Written(memory) => Some(Passed::Write(parameter.name, memory, layout)),
+                Given::Other => None,
             };
-            given.push((passed, shape));
+            all.push((passed, shape));
         }
         let (read, write) = (
             |own: &'a Buffer<u8>| Passed::Read("", own, Layout::Flat),
@@ -251,11 +167,13 @@ impl Call<'_> {
                     .copied()
                     .map(Passed::Number),
                 Source::Whole(..) => wholes.next().map(read),
-                Source::Elements(index) => given[index].0.take(),
+                Source::Elements(index) => all[index].0.take(),
                 Source::Scratch => scratch.next().map(|own| write(own)),
-                Source::RowLen(index) => given[index].1.map(|own| number(own.len)),
-                Source::Pitch(index) => given[index].1.map(|own| number(own.pitch)),
+                Source::RowLen(index) => all[index].1.map(|own| number(own.len)),
+                Source::Pitch(index) => all[index].1.map(|own| number(own.pitch)),
                 Source::First => Some(Passed::Number(pass.first)),
+                Source::Origin(axis) => Some(number(pass.origin[axis])),
+                Source::Skipped => Some(number(pass.skipped)),
                 Source::Side(axis) => Some(number(self.items.extent.0[axis])),
                 Source::Constant(_) => constants.next().map(read),
                 Source::LogLen => log_len.take().map(|own| write(own)),
@@ -264,10 +182,12 @@ impl Call<'_> {
                 Source::Lanes => Some(number(pass.lanes)),
                 Source::PerRow => Some(number(pass.per_row)),
                 Source::Partials => pass.partials.map(read),
+                Source::Starts => pass.starts.map(read),
+                Source::Masks => pass.masks.map(read),
                 Source::Results => results
                     .take()
                     .map(|own| write(own))
-                    .or_else(|| given.last_mut()?.0.take()),
+                    .or_else(|| all.last_mut()?.0.take()),
             };
             passed.push(
                 argument.ok_or_else(|| {

@@ -1,9 +1,15 @@
 //! What a module's `Kernels` holds: its place, and what has been built for it.
 
 mod arguments;
+mod call;
 mod device;
 mod entry;
+mod items;
 mod launch;
+mod moved;
+mod pieces;
+mod queue;
+mod scan;
 mod series;
 pub(crate) mod shape;
 
@@ -12,29 +18,25 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
-use dyncl::{Place, ProgramCache, Queue};
+use dyncl::{Place, ProgramCache};
 
 pub use self::arguments::Argument;
 pub(crate) use self::entry::Prepared;
-pub use self::entry::{DescribeEntry, Description, Entry, Parameter, Reduction, Role};
+pub use self::entry::{DescribeEntry, Description, Entry, Form, Parameter, Reduction, Role, Scan};
+pub use self::items::Items;
+pub(crate) use self::items::{MAX_PIECE, require_room};
+pub use self::queue::OnQueue;
 pub(crate) use self::series::Batch;
-use self::series::Series;
 pub(crate) use self::shape::RowShape;
+use crate::auto::{Auto, Surroundings};
 use crate::error::{Result, error};
-use crate::host::{Items, Monoid};
+use crate::host::Spare;
 use crate::lower::stages::Stage;
-use crate::search::Watcher;
+use crate::trusted::algorithms::Launcher;
 use crate::trusted::print::{Target, print};
-use crate::value::Value;
 
-/// What has become of a call.
-#[derive(Debug)]
-pub enum Outcome<R> {
-    /// The device has run it, or it has no items.
-    Done(R),
-    /// The host is to run these.
-    ForHost(Items),
-}
+/// The kernels of a module that are not generic.
+type Entries = &'static [fn() -> Entry];
 
 /// Runs the kernels of one module at one place.
 #[derive(Clone)]
@@ -46,13 +48,17 @@ pub struct Runner {
 }
 
 struct Shared {
-    /// Those that are not generic.
-    entries: &'static [fn() -> Entry],
-    /// `None` on the host.
-    queue: Option<Queue>,
+    entries: Entries,
+    side: Side,
     prepared: RwLock<BTreeMap<TypeId, Arc<Prepared>>>,
-    /// They are kept for their buffers, as allocating is slow.
-    idle: Mutex<Vec<Series>>,
+    spare: Spare,
+}
+
+pub(crate) enum Side {
+    Host,
+    Device(OnQueue),
+    /// The host, with a second runner for the device once that is open.
+    Faster(Auto),
 }
 
 /// Nothing that is locked here is left half changed by a panic.
@@ -62,29 +68,66 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Runner {
     /// Builds nothing yet.
-    pub fn new(entries: &'static [fn() -> Entry], place: &Place) -> Result<Self> {
-        let queue = match place {
-            Place::Host => None,
-            Place::Device(queue) => Some(queue.clone()),
+    pub fn new(entries: Entries, place: &Place) -> Result<Self> {
+        Self::with_small_groups(entries, place, usize::MAX)
+    }
+
+    /// For tests: the algorithms act as on a device whose groups have at most `most_lanes` work-items.
+    pub fn with_small_groups(entries: Entries, place: &Place, most_lanes: usize) -> Result<Self> {
+        let side = match place {
+            Place::Host => Side::Host,
+            Place::Device(queue) => Side::Device(OnQueue::new(queue, false, most_lanes)?),
             other => return Err(error!(Unsupported, "no kernels run at {other:?}")),
         };
+        Ok(Self::on(side, entries))
+    }
+
+    /// Opens nothing yet.
+    pub fn auto(entries: Entries, surroundings: Surroundings) -> Self {
+        Self::on(Side::Faster(Auto::new(surroundings)), entries)
+    }
+
+    pub(crate) fn on(side: Side, entries: Entries) -> Self {
         let shared = Shared {
             entries,
-            queue,
+            side,
             prepared: RwLock::default(),
-            idle: Mutex::default(),
+            spare: Spare::default(),
         };
-        Ok(Self {
+        Self {
             shared: shared.into(),
             cache: None,
             batch: None,
-        })
+        }
     }
 
     /// Has later builds use `cache`.
     pub fn with_cache(self, cache: &ProgramCache) -> Self {
         let cache = Some(cache.clone());
         Self { cache, ..self }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&ProgramCache> {
+        self.cache.as_ref()
+    }
+
+    pub(crate) fn side(&self) -> &Side {
+        &self.shared.side
+    }
+
+    pub(crate) fn spare(&self) -> &Spare {
+        &self.shared.spare
+    }
+
+    pub(crate) fn device(&self) -> Option<&OnQueue> {
+        match self.side() {
+            Side::Device(on) => Some(on),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn launcher<'a>(&'a self, on: &'a OnQueue) -> Result<Launcher<'a>> {
+        on.launcher(self.cache())
     }
 
     fn prepared(&self, entry: Entry) -> Arc<Prepared> {
@@ -96,7 +139,10 @@ impl Runner {
         {
             return known.clone();
         }
-        let new = Arc::new(Prepared::new(entry));
+        let new = Arc::new(Prepared::new(
+            entry,
+            self.device().map(|on| on.style).unwrap_or_default(),
+        ));
         all.write()
             .unwrap_or_else(PoisonError::into_inner)
             .entry(entry.id)
@@ -104,7 +150,7 @@ impl Runner {
             .clone()
     }
 
-    /// Builds what has not been built. On the host, it only translates.
+    /// Builds what has not been built. Without a device, it only translates.
     pub fn build(&self) -> Result<()> {
         for prepared in self
             .shared
@@ -113,8 +159,8 @@ impl Runner {
             .map(|entry| self.prepared(entry()))
         {
             for &stage in prepared.stages() {
-                prepared.named(match &self.shared.queue {
-                    Some(queue) => prepared.built(stage, queue, self.cache.as_ref()).map(drop),
+                prepared.named(match self.device() {
+                    Some(on) => prepared.built(stage, &on.queue, self.cache()).map(drop),
                     None => prepared.lowered(stage).map(drop),
                 })?;
             }
@@ -137,152 +183,66 @@ impl Runner {
             )
         })?);
         let target = self
-            .shared
-            .queue
-            .as_ref()
-            .map_or(Ok(Target::default()), |queue| Target::of(queue.device()))?;
+            .device()
+            .map_or(Ok(Target::default()), |on| Target::of(on.queue.device()))?;
         let printed = prepared
             .lowered(Stage::Items)
             .and_then(|lowered| print(&lowered.checked, target));
         Ok(prepared.named(printed)?.source)
     }
 
-    /// Its result is the lengths of the kernel's lists.
-    pub fn launch(
-        &self,
-        entry: Entry,
-        arguments: &mut [Argument<'_>],
-    ) -> Result<Outcome<Vec<usize>>> {
-        let items = self.items(entry, arguments)?;
-        match self.call(&items) {
-            _ if items.indices().is_empty() => Ok(Outcome::Done(vec![0; items.lists.len()])),
-            Some(call) => call.kernel(arguments).map(Outcome::Done),
-            None => Ok(Outcome::ForHost(items)),
+    /// Frees the memory that is kept for later calls.
+    pub(crate) fn trim(&self) {
+        self.spare().clear();
+        let all = self
+            .shared
+            .prepared
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        all.values().for_each(|own| own.spare.clear());
+        match self.side() {
+            Side::Host => {}
+            Side::Device(on) => on.trim(),
+            Side::Faster(auto) => auto.opened().iter().for_each(Self::trim),
         }
-    }
-
-    /// With a result for each row, its own result is the identity.
-    pub fn reduce<A: Value + Clone + Send + Sync>(
-        &self,
-        entry: Entry,
-        arguments: &mut [Argument<'_>],
-        monoid: &Monoid<A, impl Fn(A, A) -> A + Sync>,
-    ) -> Result<Outcome<A>> {
-        let (items, mut total) = (self.items(entry, arguments)?, None);
-        let has_rows = items.prepared.description.is_by_row() && items.extent.0[1] > 0;
-        match self.call(&items) {
-            _ if items.indices().is_empty() && !has_rows => {}
-            Some(call) => call.reduction(arguments, |bytes, is_whole| {
-                let mut partials = items
-                    .prepared
-                    .named(crate::data::decode(bytes).collect::<Result<Vec<A>>>())?;
-                let own = partials
-                    .pop_if(|_| is_whole)
-                    .map_or_else(|| items.finish(partials, monoid), Ok)?;
-                total = Some(items.joined(total.take(), own, monoid)?);
-                Ok(())
-            })?,
-            None => return Ok(Outcome::ForHost(items)),
-        }
-        Ok(Outcome::Done(total.unwrap_or_else(|| monoid.0.clone())))
-    }
-
-    /// Its result is the least index that matches.
-    pub fn search(
-        &self,
-        entry: Entry,
-        arguments: &mut [Argument<'_>],
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Outcome<Option<u64>>> {
-        let items = self.items(entry, arguments)?;
-        match self.call(&items) {
-            _ if items.indices().is_empty() => Ok(Outcome::Done(None)),
-            Some(call) => call.search(arguments, watcher).map(Outcome::Done),
-            None => Ok(Outcome::ForHost(items)),
-        }
-    }
-
-    fn items(&self, entry: Entry, arguments: &[Argument<'_>]) -> Result<Items> {
-        self.batch.as_deref().map_or(Ok(()), Batch::failure)?;
-        let prepared = self.prepared(entry);
-        let extent = prepared.named(arguments::check(
-            &prepared.description,
-            arguments,
-            self.shared.queue.is_none(),
-        ))?;
-        let range = arguments.iter().find_map(|own| {
-            if let Argument::Range(range) = own {
-                Some(range.clone())
-            } else {
-                None
-            }
-        });
-        let lists = prepared
-            .description
-            .parameters
-            .iter()
-            .zip(arguments)
-            .filter(|(own, _)| own.role == Role::Append);
-        // A device finds a list's element by a `u32`.
-        let room = |(data, lanes): (&dyn crate::data::Data, usize)| {
-            (data.element_count() / lanes).min(u32::MAX as usize)
-        };
-        let lists = lists
-            .map(|(own, argument)| (own.name, argument.data().map_or(0, room)))
-            .collect();
-        Ok(Items {
-            prepared,
-            extent,
-            range,
-            lists,
-            batch: self.batch.clone(),
-        })
-    }
-
-    fn call<'a>(&'a self, items: &'a Items) -> Option<device::Call<'a>> {
-        self.shared.queue.as_ref().map(|queue| device::Call {
-            runner: self,
-            queue,
-            items,
-        })
     }
 
     /// Runs `work`, whose launches do not wait for their checks, and then reads those once.
     pub fn batch<R>(&self, work: impl FnOnce(Self) -> Result<R>) -> Result<R> {
-        let outer = self.batch.clone().filter(|batch| batch.is_open());
+        let (outer, idle) = (
+            self.batch.clone().filter(|batch| batch.is_open()),
+            self.device().map(|on| &on.idle),
+        );
         let batch = outer.clone().unwrap_or_else(|| {
-            Batch::new(lock(&self.shared.idle).pop().unwrap_or_default()).into()
+            Batch::new(idle.and_then(|own| lock(own).pop()).unwrap_or_default()).into()
         });
-        let result = work(Self {
+        let inner = Self {
             batch: Some(batch.clone()),
             ..self.clone()
-        });
-        let checks = batch.settle(self.shared.queue.as_ref());
-        if outer.is_none() {
-            lock(&self.shared.idle).extend(batch.close());
+        };
+        let result = work(inner.clone());
+        let checks = inner.settle_batch();
+        if let (Some(series), Some(idle)) = (outer.is_none().then(|| batch.close()).flatten(), idle)
+        {
+            lock(idle).push(series);
         }
         checks.and(result)
     }
 
-    /// Gives `work` the series that a call's launches join, and whether that is a batch's.
-    fn in_series<R>(&self, work: impl FnOnce(&mut Series, bool) -> Result<R>) -> Result<R> {
-        if let Some(batch) = &self.batch
-            && let Some(series) = &mut *batch.series()
-        {
-            return work(series, true);
-        }
-        let mut series = lock(&self.shared.idle).pop().unwrap_or_default();
-        let result = work(&mut series, false)?;
-        lock(&self.shared.idle).push(series);
-        Ok(result)
+    /// Reports a failed check of the batch so far. Launches that cannot tell by themselves come after this.
+    pub(crate) fn settle_batch(&self) -> Result<()> {
+        self.batch.as_deref().map_or(Ok(()), |batch| {
+            batch.settle(self.device().map(|on| &on.queue))
+        })
     }
 }
 
 impl fmt::Debug for Runner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.shared.queue {
-            Some(queue) => write!(f, "on {}", queue.device()),
-            None => f.write_str("on the host"),
+        match self.side() {
+            Side::Host => f.write_str("on the host"),
+            Side::Device(on) => on.fmt(f),
+            Side::Faster(_) => f.write_str("on the faster side"),
         }
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Series {
     failure: Option<Error>,
     /// The results of a reduction's last two passes.
     pub partials: [Option<Buffer<u8>>; 2],
+    /// The totals and the starts of each level of a scan.
+    pub levels: Vec<[Buffer<u8>; 2]>,
 }
 
 impl Series {

@@ -13,10 +13,13 @@
 //! 6. In a work-group, nothing that differs between lanes reaches the code outside phases, and no jump
 //!    leaves a phase. Barriers stand only outside phases, so all lanes reach each. No group waits for another.
 //! 7. Private memory, constants, code and nesting are limited.
+//!
+//! Beside that path, `algorithms` has fixed OpenCL C for sorting and filtering.
 
 pub mod ir;
 pub mod scalar;
 
+pub(crate) mod algorithms;
 pub(crate) mod check;
 pub(crate) mod launch;
 pub(crate) mod passes;

@@ -105,7 +105,7 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
-    pub fn new(low: i128, high: i128) -> Self {
+    pub const fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }
 

@@ -49,8 +49,23 @@ fn the_programs_build_for_a_gpu_of_mesa() -> Outcome {
     if !driver().is(Implementation::Rusticl) || queue.device().kind()? != DeviceKind::GPU {
         return skip("the other cases build them as they run them");
     }
-    let kernels = compute_programs::programs::Kernels::new(&Place::Device(queue))?;
-    kernels.build()?;
+    let place = Place::Device(queue);
+    let kernels = compute_programs::programs::Kernels::new(&place)?;
+    // All together would take the compiler minutes.
+    let mut launch = (WRAPPING.launcher)(&place)?;
+    for (name, cases) in WRAPPING.kernels {
+        if [
+            "single",
+            "fused_single",
+            "double",
+            "integers_i8",
+            "integers_u64",
+        ]
+        .contains(name)
+        {
+            launch(name, &[(cases[0], [1; 3])])?;
+        }
+    }
     // Mesa would take `x * 0.0` for 0.
     assert!(
         kernels

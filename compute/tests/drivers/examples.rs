@@ -10,6 +10,7 @@ use crate::fixture::at_own_version;
 
 cases![
     column_stats_gives_the_same_answers,
+    group_by_finds_each_shop,
     mandelbrot_writes_the_same_picture,
     path_tracer_draws_its_scene,
     nonce_search_finds_the_least_nonce,
@@ -69,6 +70,18 @@ fn column_stats_gives_the_same_answers() -> Outcome {
         let answers = "from -40 to 623.6, mean 125.76346\n\
                        histogram [38704, 21131, 14216, 10550, 7410, 4428, 2648, 913]\n";
         assert!(stdout.starts_with(answers), "{stdout}");
+        Ok(())
+    })
+}
+
+fn group_by_finds_each_shop() -> Outcome {
+    at_own_version()?;
+    run_everywhere("group_by", &[], |stdout| {
+        let shops = stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix("shop ")?.split(':').next());
+        // These are the squares modulo 13.
+        assert_eq!(Vec::from_iter(shops), ["0", "1", "3", "4", "9", "10", "12"]);
         Ok(())
     })
 }

@@ -1,8 +1,10 @@
 //! Cases that run on every real driver; `test_harness` describes how. Most run on the host as well.
 
+mod algorithms;
 mod checks;
 mod differential;
 mod examples;
+mod faster_side;
 mod fixture;
 mod groups;
 mod hostile;
@@ -26,6 +28,8 @@ fn main() -> std::process::ExitCode {
         indices::CASES,
         writes::CASES,
         groups::CASES,
+        algorithms::CASES,
+        faster_side::CASES,
         examples::CASES,
         hostile::CASES,
         differential::CASES,

@@ -159,8 +159,15 @@ quirks! {
     NeedsVectorAccesses, "vector-elements", (Nvidia),
         "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";
     #[allow(dead_code)]
-    CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(..23, Llvmpipe)),
-        "LLVM 15 crashes on some choices between signed integers of 8 or 16 bits.";
+    CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(_, Llvmpipe)),
+        "LLVM 15 and 19 crash on some choices between signed integers of 8 or 16 bits.";
+    // These releases run a pass that LLVM 18 ends the process in, unless it is done after one round.
+    #[allow(dead_code)]
+    AbortsOnKernelLoops, "items-in-a-function", (Pocl(5..7, _)),
+        "The compiler can end the process on loops and branches in a kernel's own body.";
+    #[allow(dead_code)]
+    MisvectorizesBranches, "no-vectorizer", (IntelCpu),
+        "The vectoriser gets some kernels wrong whose work-items take different branches.";
     #[allow(dead_code)]
     CannotRunOptimizedCode, "no-optimization", (Oclgrind),
         "The driver cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes of ordinary code.";

@@ -2,7 +2,7 @@
 
 use dyncl::{ArgList, Buffer, Queue};
 
-use super::memory::{Memory, MemoryMut, overlap};
+use super::memory::{Memory, MemoryMut, require_apart};
 use crate::error::{Result, error};
 use crate::trusted::ir::{Access, Parameter};
 use crate::trusted::passes::ranges::MAX_VOLUME;
@@ -118,12 +118,7 @@ pub(super) fn check(
         };
         let others = arguments[..index].iter().chain(&arguments[index + 1..]);
         for (other, memory, _) in others.filter_map(Argument::memory) {
-            if overlap(&**written, memory)? {
-                return Err(error!(
-                    InvalidInput,
-                    "`{name}` is written, and overlaps `{other}`"
-                ));
-            }
+            require_apart((name, &**written), (other, memory))?;
         }
     }
     Ok(())

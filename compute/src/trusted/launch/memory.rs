@@ -64,8 +64,22 @@ impl<T: TensorElement> MemoryMut for Tensor<T> {
     }
 }
 
+/// Each comes with the name that an error calls it by.
+pub(crate) fn require_apart(
+    (name, written): (&str, &dyn Memory),
+    (other, memory): (&str, &dyn Memory),
+) -> Result<()> {
+    match overlap(written, memory)? {
+        true => Err(error!(
+            InvalidInput,
+            "`{name}` is written, and overlaps `{other}`"
+        )),
+        false => Ok(()),
+    }
+}
+
 /// Sub-buffers can overlap despite the borrow checker.
-pub(super) fn overlap(a: &dyn Memory, b: &dyn Memory) -> Result<bool> {
+fn overlap(a: &dyn Memory, b: &dyn Memory) -> Result<bool> {
     let (Some(first), Some(second)) = (a.buffer(), b.buffer()) else {
         return Ok(false);
     };

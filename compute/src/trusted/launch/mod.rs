@@ -13,6 +13,7 @@ use dyncl::{
 
 pub(crate) use self::arguments::{Argument, Extent, Layout};
 pub(crate) use self::faults::Faults;
+pub(crate) use self::memory::require_apart;
 pub use self::memory::{Memory, MemoryMut};
 use super::check::Checked;
 use super::ir::{Access, Parameter};
@@ -49,6 +50,8 @@ impl Target {
             uses_vectors: needs(device, "vector-elements")?,
             is_opencl_1_1: device.version() < Version::V1_2,
             hides_narrow_integers: needs(device, "hide-narrow-integers")?,
+            avoids_vectorizer: needs(device, "no-vectorizer")?,
+            calls_items: needs(device, "items-in-a-function")?,
             hides_zeros: needs(device, "hide-zeros")?,
             detects_cut_loops: needs(device, "detect-cut-loops")?,
             limits_nesting: needs(device, "shallow-branches")?,
@@ -80,7 +83,7 @@ impl Built {
     pub fn new(checked: &Checked, queue: &Queue, cache: Option<&ProgramCache>) -> Result<Self> {
         let (device, form) = (queue.device(), checked.kernel());
         let target = Target::of(device)?;
-        require_numbers(checked, device)?;
+        require_features(checked, device)?;
         require_room_for_arguments(&form.parameters, device)?;
         let (printed, limits) = (print(checked, target)?, device.max_work_item_sizes()?);
         let lanes = form.group.map(|[rows, columns]| [columns, rows, 1]);
@@ -221,8 +224,7 @@ fn require_room(what: &str, needed: usize, most: usize) -> Result<()> {
     }
 }
 
-/// Refuses a device whose numbers are not Rust's, which the embedded profile allows.
-fn require_numbers(checked: &Checked, device: &dyncl::Device) -> Result<()> {
+fn require_features(checked: &Checked, device: &dyncl::Device) -> Result<()> {
     if checked.scalars.contains(&Scalar::F64) {
         device.require(Feature::Fp64)?;
     }
@@ -236,6 +238,11 @@ fn require_numbers(checked: &Checked, device: &dyncl::Device) -> Result<()> {
             "its atomics of 64 bits need `{name}`, which {device} lacks"
         ));
     }
+    require_numbers(device, checked.scalars.contains(&Scalar::F32))
+}
+
+/// Refuses a device whose numbers are not Rust's, which the embedded profile allows.
+pub(super) fn require_numbers(device: &dyncl::Device, has_floats: bool) -> Result<()> {
     let lack = |what| {
         Err(error!(
             Unsupported,
@@ -246,7 +253,7 @@ fn require_numbers(checked: &Checked, device: &dyncl::Device) -> Result<()> {
         Ok(())
     } else if !device.extensions().contains("cles_khr_int64") {
         lack("64-bit integers")
-    } else if checked.scalars.contains(&Scalar::F32)
+    } else if has_floats
         && !(device.single_fp_config()?).contains(FpConfig::ROUND_TO_NEAREST | FpConfig::INF_NAN)
     {
         lack("floats that round to nearest and can be infinite")

@@ -41,6 +41,8 @@ pub(crate) struct Target {
     pub is_cpu: bool,
     pub is_opencl_1_1: bool,
     // The rest are workarounds from dyncl's table, which says what each fault is.
+    pub avoids_vectorizer: bool,
+    pub calls_items: bool,
     pub hides_zeros: bool,
     pub hides_narrow_integers: bool,
     pub detects_cut_loops: bool,
@@ -99,7 +101,7 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
     if scalars.contains(&Scalar::F64) {
         printer.text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     }
-    printer.head();
+    let caller = printer.head();
     printer.text += EARLIER_FAILURE;
     match kernel.group {
         Some(group) => printer.lanes(group),
@@ -119,7 +121,7 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
     if can_fail {
         printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
     }
-    let (source, local_bytes) = (printer.text + "}\n", printer.local_bytes);
+    let (source, local_bytes) = (printer.text + "}\n" + &caller, printer.local_bytes);
     Ok(Printed {
         source,
         can_fail,
@@ -147,8 +149,22 @@ impl Printer<'_> {
         _ = writeln!(self.text, "{:1$}{code}", "", 4 * self.depth);
     }
 
-    /// The tables, and all up to the kernel's first statement.
-    fn head(&mut self) {
+    fn has_branches(&self) -> bool {
+        contains(&self.kernel.body, |own| {
+            matches!(own, Statement::If(..) | Statement::For(_))
+        })
+    }
+
+    /// Whether the body is a function, which the kernel passes the work-item's IDs. Only a kernel has local memory.
+    fn is_called(&self) -> bool {
+        self.target.calls_items
+            && self.kernel.group.is_none()
+            && self.counted().next().is_none()
+            && self.has_branches()
+    }
+
+    /// The tables, and all up to the body's first statement. Returns the kernel that calls the body, if one does.
+    fn head(&mut self) -> String {
         for (index, variable) in self.kernel.variables.iter().enumerate() {
             if let Variable::Table(scalar, values) = variable {
                 let values =
@@ -163,39 +179,60 @@ impl Printer<'_> {
                 "\n__attribute__((reqd_work_group_size({columns}, {rows}, 1)))"
             );
         }
-        self.text += "\nkernel void run(";
+        if self.target.avoids_vectorizer && self.has_branches() && !self.is_called() {
+            // It says that the kernel is vector code already.
+            self.text += "\n__attribute__((vec_type_hint(uint4)))";
+        }
+        let parameters = self.parameters();
+        if !self.is_called() {
+            _ = writeln!(self.text, "\nkernel void run({parameters}) {{");
+            return String::new();
+        }
+        _ = writeln!(
+            self.text,
+            "\n__attribute__((noinline)) void body(size_t id0, size_t id1, size_t id2, {parameters}) {{"
+        );
+        let names = Vec::from_iter(
+            parameters
+                .split(", ")
+                .filter_map(|own| own.rsplit([' ', '*']).next()),
+        )
+        .join(", ");
+        format!(
+            "\nkernel void run({parameters}) {{\n    body(get_global_id(0), get_global_id(1), get_global_id(2), {names});\n}}\n"
+        )
+    }
+
+    fn parameters(&self) -> String {
+        let mut text = String::new();
         let len = USIZE.name();
         for (index, parameter) in self.kernel.parameters.iter().enumerate() {
             let name = format!("a{index}");
             let access = match *parameter {
                 Parameter::Number(scalar) => {
-                    _ = write!(self.text, "{} {name}, ", scalar.name());
+                    _ = write!(text, "{} {name}, ", scalar.name());
                     continue;
                 }
                 Parameter::Memory(access, _) => access,
             };
-            _ = write!(
-                self.text,
-                "global {}void *restrict {name}, ",
-                qualifier(access)
-            );
+            _ = write!(text, "global {}void *restrict {name}, ", qualifier(access));
             match access {
                 Access::Each | Access::Own => {}
                 Access::Grid(axes) => {
-                    (0..axes).for_each(|axis| _ = write!(self.text, "uint {name}_side{axis}, "));
+                    (0..axes).for_each(|axis| _ = write!(text, "uint {name}_side{axis}, "));
                 }
                 Access::EachRow | Access::OwnRow => {
-                    _ = write!(self.text, "{len} {name}_len, {len} {name}_pitch, ")
+                    _ = write!(text, "{len} {name}_len, {len} {name}_pitch, ")
                 }
-                _ => _ = write!(self.text, "{len} {name}_len, "),
+                _ => _ = write!(text, "{len} {name}_len, "),
             }
         }
         let side = if self.kernel.axes == 1 { len } else { "uint" };
-        (0..self.kernel.axes).for_each(|axis| _ = write!(self.text, "{side} side{axis}, "));
+        (0..self.kernel.axes).for_each(|axis| _ = write!(text, "{side} side{axis}, "));
         if self.counted().next().is_some() {
-            self.text += "uint steps, ";
+            text += "uint steps, ";
         }
-        self.text += "global uint *faults, uint launch) {\n";
+        text + "global uint *faults, uint launch"
     }
 
     fn private_variables(&mut self) {
@@ -231,6 +268,7 @@ impl Printer<'_> {
                 true => format!(
                     "(get_group_id({id}) * steps + step) * get_local_size({id}) + get_local_id({id})"
                 ),
+                false if self.is_called() => format!("id{id}"),
                 false => format!("get_global_id({id})"),
             };
             self.line(format_args!("{ty} at{axis} = {at};"));
@@ -248,7 +286,7 @@ impl Printer<'_> {
         let (mut statements, mut before) = (0, "");
         walk(body, &mut |_| statements += 1);
         // A test for each item would keep a CPU from making vector code.
-        if self.target.is_cpu && statements <= MAX_REPEATED_STATEMENTS {
+        if self.target.is_cpu && !self.is_called() && statements <= MAX_REPEATED_STATEMENTS {
             self.braces(
                 format_args!("if ({}) ", whole_group_exists.join(" && ")),
                 body,

@@ -143,7 +143,9 @@ fn arguments_must_fit_the_tree() -> Outcome {
     let (runner, words, mut bytes) = (runner(&device()?)?, [0_u32; 4], [0_u8; 4]);
     let refused = |arguments: &mut [Argument<'_>], words| {
         assert_refused(
-            runner.launch(Entry::of::<Forged>(), arguments),
+            runner
+                .call(Entry::of::<Forged>(), Vec::new())
+                .launch(arguments),
             InvalidInput,
             words,
         );

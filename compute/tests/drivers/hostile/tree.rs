@@ -47,8 +47,7 @@ impl<const HAS_GROUP: bool> DescribeEntry for Forged<HAS_GROUP> {
                 .map(|role| Parameter::of_lanes::<u32>("*/ #error", role))
                 .collect(),
             item: function,
-            reduction: None,
-            is_search: false,
+            form: dyncl_compute::__private::Form::Kernel,
         }
     }
 }
@@ -248,7 +247,9 @@ pub fn launch(place: &Place, input: &[u32], out: &[u32]) -> Result<Vec<u32>> {
         Argument::output::<u32, _>(&mut out),
         Argument::Index,
     ];
-    let result = runner(place)?.launch(entry(), &mut arguments[..function().body.parameters.len()]);
+    let result = runner(place)?
+        .call(entry(), Vec::new())
+        .launch(&mut arguments[..function().body.parameters.len()]);
     assert_eq!(table.to_vec()?, [1, 9, 2]);
     result.and(out.to_vec())
 }

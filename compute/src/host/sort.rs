@@ -1,0 +1,253 @@
+//! A stable radix sort for the host.
+//!
+//! It partitions by the highest bits in which keys differ, on all cores, until a part fits one core's cache.
+//! There it goes on from the lowest digit up, if few digits are left.
+
+use std::array;
+
+use rayon::prelude::*;
+
+use super::{MANY_ITEMS, Spare};
+use crate::algorithms::{Key, Order};
+use crate::error::Result;
+
+/// So many keys are sorted by insertion.
+const FEW: usize = 48;
+/// So many bytes stay in a core's cache, with their copy.
+const CACHED_BYTES: usize = 2 << 20;
+/// The keys that a thread takes at once, at least.
+const CHUNK: usize = MANY_ITEMS / 4;
+
+type Counts = [usize; 256];
+
+/// Keys with their values. Without values, `V` is `()`.
+struct Rows<'a, K, V>(&'a mut [K], &'a mut [V]);
+
+impl<'a, K: Key, V: Clone> Rows<'a, K, V> {
+    fn split_off(&mut self, len: usize) -> Self {
+        Self(
+            self.0.split_off_mut(..len).unwrap_or_default(),
+            self.1.split_off_mut(..len).unwrap_or_default(),
+        )
+    }
+
+    fn all(&mut self) -> Rows<'_, K, V> {
+        Rows(self.0, self.1)
+    }
+
+    fn copy_from(&mut self, other: &Rows<'_, K, V>) {
+        self.0.copy_from_slice(other.0);
+        self.1.clone_from_slice(other.1);
+    }
+}
+
+/// What each key is XORed with, after its bits have been put in ascending order.
+#[derive(Clone, Copy)]
+struct Flip(u64);
+
+impl Flip {
+    #[inline(always)]
+    fn rank<K: Key>(self, key: K) -> u64 {
+        key.ascending() ^ self.0
+    }
+
+    #[inline(always)]
+    fn digit<K: Key>(self, key: K, shift: u32) -> usize {
+        usize::from((self.rank(key) >> shift) as u8)
+    }
+
+    fn count<K: Key>(self, keys: &[K], shift: u32) -> Counts {
+        let mut counts = [0; 256];
+        keys.iter()
+            .for_each(|&key| counts[self.digit(key, shift)] += 1);
+        counts
+    }
+
+    /// The bits in which any two keys differ. It is 0 too if the keys are in order.
+    fn disorder<K: Key>(self, keys: &[K]) -> u64 {
+        let is_sorted = |keys: &[K]| keys.is_sorted_by_key(|&key| self.rank(key));
+        let differences = |part: &[K]| {
+            part.iter()
+                .fold(0, |bits, key| bits | key.ascending() ^ keys[0].ascending())
+        };
+        if keys.len() < MANY_ITEMS {
+            return if is_sorted(keys) {
+                0
+            } else {
+                differences(keys)
+            };
+        }
+        // The first keys nearly always tell, without waking the pool. The parts overlap by one key.
+        let parts = (0..keys.len())
+            .into_par_iter()
+            .step_by(CHUNK)
+            .map(|first| &keys[first..keys.len().min(first + CHUNK + 1)]);
+        let (head, top) = (&keys[..FEW], 8 * size_of::<K>() as u32 - 1);
+        match is_sorted(head) && parts.clone().all(is_sorted) {
+            true => 0,
+            false if differences(head) >> top == 1 => u64::MAX >> (63 - top),
+            false => parts.map(differences).reduce(|| 0, |a, b| a | b),
+        }
+    }
+}
+
+pub(crate) fn sort<K: Key, V: Clone + Send + Sync + 'static>(
+    spare: &Spare,
+    keys: &mut [K],
+    values: &mut [V],
+    order: Order,
+) -> Result<()> {
+    let (flip, len) = (
+        Flip(if order == Order::Descending {
+            u64::MAX
+        } else {
+            0
+        }),
+        keys.len(),
+    );
+    if len <= FEW {
+        insert(flip, Rows(keys, values));
+        return Ok(());
+    }
+    let disorder = flip.disorder(keys);
+    if disorder != 0 {
+        let (mut other_keys, mut other_values) = (
+            spare.lend(len, keys[0])?,
+            spare.lend(len, values[0].clone())?,
+        );
+        sort_by_bits(
+            flip,
+            disorder,
+            Rows(keys, values),
+            Rows(&mut other_keys, &mut other_values),
+            false,
+        );
+    }
+    Ok(())
+}
+
+fn insert<K: Key, V>(flip: Flip, Rows(keys, values): Rows<'_, K, V>) {
+    for next in 1..keys.len() {
+        let (key, mut place) = (keys[next], next);
+        while place > 0 && flip.rank(keys[place - 1]) > flip.rank(key) {
+            keys[place] = keys[place - 1];
+            values.swap(place, place - 1);
+            place -= 1;
+        }
+        keys[place] = key;
+    }
+}
+
+/// Sorts `rows`, whose keys differ only in the bits of `disorder`. With `to_other`, the result is in `other`.
+fn sort_by_bits<K: Key, V: Clone + Send + Sync>(
+    flip: Flip,
+    disorder: u64,
+    mut rows: Rows<'_, K, V>,
+    mut other: Rows<'_, K, V>,
+    mut to_other: bool,
+) {
+    let (len, end) = (rows.0.len(), u64::BITS - disorder.leading_zeros());
+    let shifts = (disorder.trailing_zeros()..end).step_by(8);
+    let fits_cache = len * (size_of::<K>() + size_of::<V>()) <= CACHED_BYTES;
+    if len <= FEW || disorder == 0 {
+        insert(
+            flip,
+            Rows(if disorder == 0 { &mut [] } else { rows.0 }, rows.1),
+        );
+    } else if fits_cache && shifts.len() <= 4 && (len < MANY_ITEMS || shifts.len() < size_of::<K>())
+    {
+        let (mut from, mut to) = (rows.all(), other.all());
+        for shift in shifts {
+            partition(flip, shift, &from, to.all());
+            (from, to, to_other) = (to, from, !to_other);
+        }
+        if to_other {
+            to.copy_from(&from);
+        }
+        return;
+    } else {
+        let counts = match len < MANY_ITEMS {
+            true => partition(flip, end.saturating_sub(8), &rows, other.all()),
+            false => partition_on_all_cores(flip, end.saturating_sub(8), &rows, other.all()),
+        };
+        let parts = counts
+            .iter()
+            .filter(|&&count| count > 0)
+            .map(|&count| (other.split_off(count), rows.split_off(count)));
+        let sort_part = |(part, spare): (Rows<'_, K, V>, Rows<'_, K, V>)| {
+            let disorder = if part.0.len() <= FEW {
+                u64::MAX
+            } else {
+                flip.disorder(part.0)
+            };
+            sort_by_bits(flip, disorder, part, spare, !to_other)
+        };
+        return match len < MANY_ITEMS {
+            true => parts.for_each(sort_part),
+            false => Vec::from_iter(parts).into_par_iter().for_each(sort_part),
+        };
+    }
+    if to_other {
+        other.copy_from(&rows);
+    }
+}
+
+fn partition<K: Key, V: Clone>(
+    flip: Flip,
+    shift: u32,
+    from: &Rows<'_, K, V>,
+    to: Rows<'_, K, V>,
+) -> Counts {
+    let (counts, mut sum) = (flip.count(from.0, shift), 0);
+    let mut next = counts.map(|count| {
+        sum += count;
+        sum - count
+    });
+    for (&key, value) in from.0.iter().zip(&*from.1) {
+        let place = &mut next[flip.digit(key, shift)];
+        (to.0[*place], to.1[*place]) = (key, value.clone());
+        *place += 1;
+    }
+    counts
+}
+
+/// Each thread is given its own part of each digit's place in the output.
+fn partition_on_all_cores<K: Key, V: Clone + Send + Sync>(
+    flip: Flip,
+    shift: u32,
+    from: &Rows<'_, K, V>,
+    mut to: Rows<'_, K, V>,
+) -> Counts {
+    let chunk = from
+        .0
+        .len()
+        .div_ceil(4 * rayon::current_num_threads())
+        .max(CHUNK);
+    let counts: Vec<_> = from
+        .0
+        .par_chunks(chunk)
+        .map(|keys| flip.count(keys, shift))
+        .collect();
+    let mut targets = Vec::from_iter(
+        counts
+            .iter()
+            .map(|_| array::from_fn::<_, 256, _>(|_| Default::default())),
+    );
+    for digit in 0..256 {
+        for (counts, targets) in counts.iter().zip(&mut targets) {
+            let Rows(keys, values) = to.split_off(counts[digit]);
+            targets[digit] = (keys.iter_mut(), values.iter_mut());
+        }
+    }
+    (from.0.par_chunks(chunk), from.1.par_chunks(chunk), targets)
+        .into_par_iter()
+        .for_each(|(keys, values, mut targets)| {
+            for (&key, value) in keys.iter().zip(values) {
+                let (keys, values) = &mut targets[flip.digit(key, shift)];
+                if let (Some(own_key), Some(own_value)) = (keys.next(), values.next()) {
+                    (*own_key, *own_value) = (key, value.clone());
+                }
+            }
+        });
+    array::from_fn(|digit| counts.iter().map(|own| own[digit]).sum())
+}

@@ -1,0 +1,220 @@
+//! Calls on the faster side whose data goes through the device in pieces.
+//!
+//! Three queues let the transfers of one piece overlap the kernel of its neighbours:
+//!
+//! ```text
+//! uploads    0   1       2       3
+//! kernels        0       1       2       3
+//! downloads          0       1       2       3
+//! ```
+//!
+//! The caller's data changes only when all outputs of a piece have arrived and its checks have passed. So after
+//! any failure, the host can go on from the first piece that has not.
+
+use std::ops::Range;
+
+use dyncl::Pending;
+
+use super::Argument;
+use super::device::{AtDevice, Take};
+use super::launch::Pass;
+use super::moved::{Copied, Moved, returning};
+use crate::error::Result;
+use crate::lower::stages::{LANES, Stage, partial_count};
+use crate::transfer::accept;
+use crate::trusted::launch::Extent;
+
+/// The bytes of a piece. Smaller ones would spend their time on commands, and larger ones would overlap less.
+const PIECE_BYTES: u64 = 32 << 20;
+/// The items of a piece, at least, where there is room for them. Fewer would leave part of a GPU idle.
+const LEAST_ITEMS: u64 = 1 << 18;
+/// A piece takes at most this part of the device's memory, as two are there at once and more are idle.
+const MEMORY_SHARE: u64 = 8;
+
+/// The downloads of a piece.
+type Downloads = Vec<Pending<Vec<u8>>>;
+
+impl AtDevice<'_> {
+    /// The items of each piece. With `are_large`, they are as few as the device's memory allows.
+    pub fn parts(
+        &self,
+        arguments: &[Argument<'_>],
+        are_large: bool,
+    ) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
+        let (Range { start, end }, all, mut len) =
+            (self.items.part.clone(), self.items.all(), u64::MAX);
+        let pairs = self
+            .items
+            .prepared
+            .description
+            .parameters
+            .iter()
+            .zip(arguments);
+        let sizes = pairs
+            .filter(|(own, _)| own.role.has_items())
+            .filter_map(|(own, argument)| {
+                argument.data().map(|(data, lanes)| {
+                    (data.element_count() / lanes) as u64 * own.ty.size() as u64
+                })
+            });
+        let item_bytes = sizes.sum::<u64>().div_ceil((all.end - all.start).max(1));
+        if self.on.style.is_in_pieces && item_bytes > 0 {
+            let (device, unit) = (self.on.queue.device(), self.items.unit());
+            let most = device
+                .max_mem_alloc_size()?
+                .min(device.global_mem_size()? / MEMORY_SHARE)
+                / item_bytes;
+            len = if are_large {
+                most
+            } else {
+                most.min(LEAST_ITEMS.max(PIECE_BYTES / item_bytes))
+            };
+            len = (len - len % unit).max(unit);
+        }
+        let starts = std::iter::successors(Some(start), move |own| {
+            own.checked_add(len).filter(|&next| next < end)
+        });
+        Ok(starts.map(move |first| first..end.min(first.saturating_add(len))))
+    }
+
+    /// Adds the items whose outputs the caller has to `finished`.
+    pub fn kernel_in_pieces(
+        &self,
+        arguments: &mut [Argument<'_>],
+        lens: &mut Vec<usize>,
+        finished: &mut u64,
+    ) -> Result<()> {
+        let description = &self.items.prepared.description;
+        let are_in_turn = description.is_bare()
+            || description
+                .parameters
+                .iter()
+                .any(|own| own.role.is_written_by_all());
+        let mut parts = self.parts(arguments, are_in_turn)?;
+        if are_in_turn {
+            // What all items write goes there and back with each piece.
+            return parts.try_for_each(|part| {
+                let items = &self.items.narrowed(part);
+                AtDevice { items, ..*self }
+                    .kernel(arguments, lens)
+                    .map(|()| *finished += items.part.end - items.part.start)
+            });
+        }
+        let Some(mut part) = parts.next() else {
+            return Ok(());
+        };
+        let mut moved = self.move_there(arguments, &part, &[])?;
+        self.in_own_series(|series| {
+            let mut earlier: Option<(u64, Vec<Copied>, Downloads)> = None;
+            loop {
+                for piece in self.items.narrowed(part.clone()).pieces() {
+                    let ((extent, origin), first) = (piece.window(), piece.first_index());
+                    self.launch(
+                        Stage::Items,
+                        extent,
+                        &mut moved,
+                        Pass {
+                            first,
+                            origin,
+                            ..Pass::default()
+                        },
+                        series,
+                    )?;
+                }
+                self.on.queue.flush()?;
+                if let Some((len, copies, started)) = earlier.take() {
+                    self.land(moved.arguments, &copies, started)
+                        .map(|()| *finished += len)?;
+                }
+                let (len, started) = (part.end - part.start, self.start_downloads(&moved)?);
+                let Some(next) = parts.next() else {
+                    series.settle(&self.on.queue)?;
+                    return self
+                        .land(moved.arguments, &moved.copies, started)
+                        .map(|()| *finished += len);
+                };
+                earlier = Some((len, self.move_items(&mut moved, &next)?, started));
+                series.settle(&self.on.queue)?;
+                part = next;
+            }
+        })
+    }
+
+    fn start_downloads(&self, moved: &Moved<'_, '_>) -> Result<Downloads> {
+        let queue = &self.on.transfers[1];
+        let outputs = moved
+            .copies
+            .iter()
+            .filter(|own| matches!(moved.arguments[own.index], Argument::Output(..)));
+        let started = outputs.map(|own| {
+            Ok(queue
+                .enqueue()
+                .read(&own.buffer, self.on.landing(own.buffer.len())?)?)
+        });
+        let started = started.collect::<Result<_>>()?;
+        queue.flush().map(|()| started)
+    }
+
+    fn land(
+        &self,
+        arguments: &mut [Argument<'_>],
+        copies: &[Copied],
+        started: Downloads,
+    ) -> Result<()> {
+        let fetched = started
+            .into_iter()
+            .map(|own| Ok(own.wait()?))
+            .collect::<Result<Vec<_>>>()?;
+        let outputs = returning(arguments, copies)
+            .into_iter()
+            .map(|own| own.1)
+            .collect();
+        accept(self.on, outputs, fetched)
+    }
+
+    /// Each piece has whole blocks, so the results of the first pass are those of one launch.
+    pub fn reduction_in_pieces(
+        &self,
+        arguments: &mut [Argument<'_>],
+        take: Take<'_>,
+    ) -> Result<()> {
+        let (mut parts, mut partials) = (self.parts(arguments, false)?.peekable(), Vec::new());
+        let mut moved =
+            self.move_there(arguments, parts.peek().unwrap_or(&self.items.part), &[])?;
+        let size = self
+            .items
+            .prepared
+            .description
+            .reduction()
+            .map_or(1, |own| own.ty.size().max(1));
+        self.in_own_series(|series| {
+            while let Some(Range { start, end }) = parts.next() {
+                let count = (end - start) as usize;
+                let mut results = self.on.pool()?.zeros(partial_count(count) * size)?;
+                let pass = Pass {
+                    first: start,
+                    count,
+                    lanes: LANES,
+                    results: Some(&mut results),
+                    ..Pass::default()
+                };
+                self.launch(
+                    Stage::Items,
+                    Extent::flat(partial_count(count)),
+                    &mut moved,
+                    pass,
+                    series,
+                )?;
+                self.on.queue.flush()?;
+                parts
+                    .peek()
+                    .map(|next| self.move_items(&mut moved, next))
+                    .transpose()?;
+                series.settle(&self.on.queue)?;
+                partials.append(&mut self.on.queue.download(&results)?);
+            }
+            Ok(())
+        })?;
+        take(&partials, false)
+    }
+}

@@ -1,0 +1,84 @@
+// Keeping the marked elements, in order: `count_marks`, `add_up`, and then `keep` for each column.
+//
+// A mask has the marks of a run of 16 elements. Masks may come from a user's kernel, so no access relies on
+// their bits.
+
+#define TILE (GROUP * 16)
+
+// Marks the last of each run of equal keys, whose type is WORD.
+KERNEL mark_ends(global const void *all_keys, ulong len, uint steps, global void *masks) {
+    // A row for each bit of the masks. The padding puts the rows in different banks.
+    local uchar marks[16][GROUP + 4];
+    for (uint step = 0; step < steps; step++) {
+        ulong first = min((BLOCK * steps + step) * TILE, len);
+        global const WORD *keys = (global const WORD *)all_keys + first;
+        uint left = min(len - first, (ulong)TILE + 1);
+        #pragma unroll
+        for (uint i = 0; i < 16; i++) {
+            uint at = i * GROUP + LANE;
+            WORD own = at < left ? keys[at] : 0, next = at + 1 < left ? keys[at + 1] : 0;
+            marks[at % 16][at / 16] = own != next || at + 1 == left;
+        }
+        BARRIER;
+        uint mask = 0;
+        for (uint i = 0; i < 16; i++) mask |= (uint)marks[i][LANE] << i;
+        if (LANE * 16 < left) ((global ushort *)masks)[first / 16 + LANE] = mask;
+        BARRIER;
+    }
+}
+
+// The mask of the lane's run in the tile that starts at `first`, without marks past the end.
+uint own_mask(global const void *masks, ulong first, ulong len) {
+    ulong start = first + LANE * 16;
+    if (start >= len) return 0;
+    return ((global const ushort *)masks)[start / 16] & ((1u << (uint)min(len - start, 16ul)) - 1);
+}
+
+KERNEL count_marks(global const void *masks, ulong len, uint steps, global void *counts) {
+    local uint room[ROOM];
+    uint own = 0, total;
+    for (uint step = 0; step < steps; step++) own += count_ones(own_mask(masks, (BLOCK * steps + step) * TILE, len));
+    sum_before(own, &total, room);
+    if (LANE == 0) ((global INDEX *)counts)[BLOCK] = total;
+}
+
+// With `is_index` it keeps each element's index plus `base`, and does not read `from`. It writes nothing
+// unless all fits in `room_of_output` elements.
+KERNEL keep(
+    global const void *masks, ulong len, uint steps, global const void *counts,
+    global const void *restrict from, uint is_index, ulong base, global void *restrict to, ulong room_of_output
+) {
+    // For each run of the tile: the marks before it, times 2^16, plus its mask.
+    local uint runs[GROUP], room[ROOM];
+    global const INDEX *starts = counts;
+    INDEX next = starts[BLOCK];
+    bool fits = starts[get_num_groups(0)] <= room_of_output;
+    for (uint step = 0; step < steps; step++) {
+        ulong first = (BLOCK * steps + step) * TILE;
+        uint mask = fits ? own_mask(masks, first, len) : 0, total;
+        runs[LANE] = sum_before(count_ones(mask), &total, room) << 16 | mask;
+        BARRIER;
+#if WORDS == 1
+        // All loads come before the first store, so that they wait for memory together.
+        WORD own[16];
+        #pragma unroll
+        for (uint i = 0; i < 16; i++) {
+            uint at = i * GROUP + LANE;
+            own[i] = base + first + at;
+            if (!is_index && runs[at / 16] >> at % 16 & 1) own[i] = ((global const WORD *)from)[first + at];
+        }
+        #pragma unroll
+#endif
+        for (uint i = 0; i < 16; i++) {
+            uint at = i * GROUP + LANE, run = runs[at / 16], bit = 1u << at % 16;
+            INDEX target = next + (run >> 16) + count_ones(run & (bit - 1));
+#if WORDS == 1
+            if (run & bit) ((global WORD *)to)[target] = own[i];
+#else
+            if (run & bit) copy_element(from, first + at, to, target);
+#endif
+        }
+        next += total;
+        BARRIER;
+    }
+}
