@@ -35,7 +35,7 @@ fn main() -> Result<()> {
         let large = sales
             .clone()
             .filter(|sale| sale.0 == shop && sale.1 >= 9000);
-        assert_eq!(total, large.map(|sale| sale.1).sum());
+        assert_eq!(total, large.map(|sale| sale.1).sum::<u64>());
     }
     support::report("group_by", &place);
     Ok(())

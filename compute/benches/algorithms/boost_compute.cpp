@@ -2,7 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <boost/compute/algorithm.hpp>
 #include <boost/compute/container/vector.hpp>
-#include <boost/compute/lambda.hpp>
+#include <boost/compute/function.hpp>
 
 #include "peer.h"
 
@@ -26,7 +26,7 @@ int main(int, char **arguments) {
         };
         job(name, reset, [&] { work(), queue.finish(); }, is_right);
     };
-    auto is_odd = (compute::lambda::_1 & 1u) == 1u;
+    BOOST_COMPUTE_FUNCTION(bool, is_odd, (unsigned x), { return x & 1; });
     timed("sort keys", [&] { compute::sort(a.begin(), a.end(), queue); }, a, data.sorted);
     timed("sort pairs", [&] { compute::stable_sort_by_key(a.begin(), a.end(), b.begin(), queue); }, b, data.values);
     timed("scan", [&] { compute::exclusive_scan(x.begin(), x.end(), a.begin(), queue); }, a, data.offsets);
