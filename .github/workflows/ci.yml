@@ -4,50 +4,51 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
 
 permissions:
   contents: read
 
+concurrency:
+  group: ${{ github.event_name }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
 jobs:
-  ci:
-    runs-on: ubuntu-latest
-    # The scripts install Debian 12's drivers.
-    container:
-      image: rust:1.95-bookworm
-      # scripts/in-debian mounts, in a namespace of its own, and scripts/ci/mpi brings up loopback in one.
-      options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
-    timeout-minutes: 60
+  quick:
+    if: github.event_name != 'schedule'
+    uses: ./.github/workflows/scripts.yml
+    with:
+      scripts: '["test", "ci/lint", "ci/generated"]'
+
+  rest:
+    if: github.event_name == 'push'
+    uses: ./.github/workflows/scripts.yml
+    with:
+      scripts: >-
+        ["ci/misuse", "ci/conda-drivers", "ci/debian-13", "ci/intel-gpu", "ci/amd-gpu", "ci/mpi", "ci/sanitizer",
+        "ci/targets", "ci/windows", "ci/linux-32", "ci/static-musl", "ci/package"]
+
+  # These fail when a driver changes, and not when dyncl does.
+  weekly:
+    if: github.event_name == 'schedule'
+    uses: ./.github/workflows/scripts.yml
+    with:
+      scripts: '["workarounds", "test-sid"]'
+
+  # What needs no device.
+  native:
+    if: github.event_name == 'push'
     strategy:
       fail-fast: false
       matrix:
-        step:
-          - test
-          - ci/misuse
-          - ci/lint
-          - ci/generated
-          - ci/conda-drivers
-          - ci/debian-13
-          - ci/intel-gpu
-          - ci/amd-gpu
-          - ci/mpi
-          - ci/sanitizer
-          - ci/targets
-          - ci/windows
-          - ci/linux-32
-          - ci/static-musl
-          - ci/package
+        system: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
     steps:
+      # The front page of dyncl-compute is a symbolic link.
+      - run: git config --global core.symlinks true
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-      - run: rustup component add clippy rustfmt
-      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - name: Get the registry at the commit that gen/README.md names
-        if: matrix.step == 'ci/generated'
-        run: |
-          commit=$(sed -n 's/^| Commit | `\(.*\)` |$/\1/p' gen/README.md)
-          curl -fsSL --create-dirs -o "$RUNNER_TEMP/registry/cl.xml" \
-            "https://raw.githubusercontent.com/KhronosGroup/OpenCL-Docs/$commit/xml/cl.xml"
-          echo "OPENCL_REGISTRY=$RUNNER_TEMP/registry" >> "$GITHUB_ENV"
-      - run: scripts/${{ matrix.step }}
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo test --package dyncl --all-features --lib --test core --test info --test image --test svm --test tensor
+      - run: cargo test --package dyncl-compute --lib --test fake --test host
