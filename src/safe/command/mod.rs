@@ -1,5 +1,8 @@
-//! The one path of every command: an [`Op`] is lowered to driver calls, which are ordered as one step
-//! and handed to the queue's [`Sink`].
+//! The path of the app's commands: each is lowered to driver calls, which are ordered as one step
+//! and passed to the queue's [`Sink`].
+//!
+//! Most commands start as an [`Op`]. Launches, and the acquires, releases and semaphores of
+//! `sharing.rs`, do not: they have entry points of their own, and join the path in `order.rs`.
 
 mod lower;
 mod op;
@@ -25,9 +28,10 @@ use crate::safe::error::Result;
 use crate::safe::resource::{Mode, Tracker, Use};
 
 impl Sink {
-    /// Enqueues `op` behind all that conflicts with it. Gives its event if the request asks for one.
+    /// Enqueues `op` after every command that conflicts with it. Returns its event if the request
+    /// asks for one.
     ///
-    /// After an error, a transfer touches the host's memory no more.
+    /// If this returns an error, a transfer no longer touches the host's memory.
     pub(crate) fn submit(&self, op: &Op<'_>, request: Request<'_>) -> Result<Option<Event>> {
         op.check()?;
         if matches!(op, Op::Marker | Op::Barrier) && request.after.is_empty() {
@@ -45,13 +49,13 @@ impl Sink {
         submitted.map_err(|error| error.about(format_args!("{}", op.name())))
     }
 
-    /// As [`Sink::submit`] for a launch, which is inlined. Launches that name one tracker as their
-    /// `turns` run one after the other. Without one, the fast path allocates nothing.
+    /// As [`Sink::submit`], for a launch, and inlined. Launches that pass the same tracker as
+    /// `turns` run one after the other. Without `turns`, the fast path allocates nothing.
     ///
     /// # Safety
     ///
-    /// The kernel is of this context, has its arguments, and is sound to run for `items`. It touches
-    /// only `uses`.
+    /// The kernel belongs to this context, has its arguments set, and is sound to run over `items`.
+    /// It touches only the memory in `uses`.
     #[inline(always)]
     pub(crate) unsafe fn launch<'u>(
         &self,
@@ -67,7 +71,8 @@ impl Sink {
         let calls = slice::from_ref(&call);
         // SAFETY: the caller's promise.
         unsafe {
-            // Chaining it to `uses` would cost every launch a third more instructions.
+            // Chaining `turns` onto the iterator `uses` would add a third to the instructions of
+            // every launch.
             if let Some(tracker) = turns {
                 let (mut uses, mode) = (order::sorted(uses), Mode::Launch);
                 order::insert(&mut uses, Use { tracker, mode });

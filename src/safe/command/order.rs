@@ -1,6 +1,6 @@
-//! Puts a command's calls behind all that conflicts with them, as one step.
+//! Enqueues a command's driver calls, as one step, after every command that conflicts with them.
 //!
-//! `README.md` in this folder has the protocol, whose rules the comments here name.
+//! `README.md` in this folder describes the protocol, and defines the rules that are cited here.
 
 use std::sync::Arc;
 use std::{mem, ptr, slice};
@@ -14,11 +14,12 @@ use crate::safe::object::{EventArgs, NEW_QUEUE, RawQueue};
 use crate::safe::resource::{Locked, Mode, Use};
 use crate::safe::{ErrorKind, Event};
 
-/// Enqueues `calls`, one after the other. None is made unless all of `uses` are of the queue's context.
+/// Enqueues `calls`, one after the other. Makes no call unless all the memory in `uses` belongs to
+/// the queue's context.
 ///
 /// # Safety
 ///
-/// Each call is sound to make, and touches no memory of the app's but `uses`.
+/// Each call is sound to make, and touches none of the app's memory except that in `uses`.
 #[inline(always)]
 pub(super) unsafe fn submit<'u>(
     sink: &Sink,
@@ -71,8 +72,8 @@ pub(super) unsafe fn submit_sorted(
         .map_err(|error| note_refusal(&sink.queue, error))
 }
 
-// This and `sorted` are plain loops, which let a launch's arguments stay in registers. An iterator's
-// own methods may not be inlined, and that costs a launch a third more instructions.
+// This function and `sorted` use plain loops, so that a launch's arguments can stay in registers.
+// Iterator methods are not always inlined, which adds a third to the instructions of a launch.
 #[inline(always)]
 fn are_fast_on<'u>(queue: u64, uses: impl Iterator<Item = Option<Use<'u>>>) -> bool {
     for used in uses {
@@ -95,7 +96,8 @@ pub(super) fn sorted<'u>(uses: impl Iterator<Item = Option<Use<'u>>>) -> Vec<Use
     sorted
 }
 
-/// Keeps `uses` in the order of locking, with one for each allocation: the one that excludes the most.
+/// Adds `used`, keeping `uses` sorted by the tracker's address, which is the locking order. An
+/// allocation that is used twice gets one entry, with the more exclusive mode.
 pub(super) fn insert<'u>(uses: &mut Vec<Use<'u>>, used: Use<'u>) {
     match uses.binary_search_by_key(&ptr::from_ref(used.tracker), |other| other.tracker) {
         Ok(place) if used.mode.writes() && uses[place].mode != Mode::Write => uses[place] = used,
@@ -104,7 +106,7 @@ pub(super) fn insert<'u>(uses: &mut Vec<Use<'u>>, used: Use<'u>) {
     }
 }
 
-/// The trackers of a command's memory, and how it uses each.
+/// The locked trackers of a command's allocations, each with the mode in which the command uses it.
 type Locks<'a> = Vec<(Locked<'a>, Mode)>;
 
 /// # Safety
@@ -136,7 +138,7 @@ unsafe fn submit_tracked(
     let wants_event = takes_turns || request.reply != Reply::Nothing;
     // SAFETY: the caller's promise.
     let (enqueued, result) = unsafe { enqueue_all(sink, name, calls, wait, wants_event) };
-    // Rule O2: a command that was refused half-way has still touched its memory.
+    // Rule O2: if a later call was refused, the earlier calls still touch the memory.
     if let Some(event) = &enqueued {
         record(&mut locks, sink, event.as_ref(), request.reply);
     }
@@ -154,7 +156,8 @@ unsafe fn submit_tracked(
     }
 }
 
-/// Refuses memory of another context, and memory that a map guard or another API has.
+/// Locks each tracker. Refuses memory of another context, and memory that a map guard or another
+/// API holds.
 fn lock_all<'a>(queue: &RawQueue, uses: &[Use<'a>]) -> Result<Locks<'a>> {
     let mut locks = Vec::with_capacity(uses.len());
     for &Use { tracker, mode } in uses {
@@ -166,8 +169,9 @@ fn lock_all<'a>(queue: &RawQueue, uses: &[Use<'a>]) -> Result<Locks<'a>> {
     Ok(locks)
 }
 
-/// Hands a transfer that must follow `events` to a thread of ours, if rules B1 to B3 allow that.
-/// Otherwise `events` still stands for the same commands.
+/// Passes a transfer that must follow `events` to a background thread, if rules B1 to B3 allow it,
+/// and returns its event. If it returns `None`, waiting for `events` still waits for the same
+/// commands.
 ///
 /// # Safety
 ///
@@ -194,7 +198,8 @@ unsafe fn start_in_background(
         }
     }
     events.extend_from_slice(&wait_list(queue, &drivers)?);
-    // This comes after `wait_list`, from which the queue learns of other queues' user events.
+    // Checked after `wait_list`, which is where the queue learns that it depends on another queue's
+    // user event.
     if queue.waits_for_user_event() {
         return Ok(None);
     }
@@ -210,7 +215,7 @@ unsafe fn start_in_background(
     Ok(Some(event))
 }
 
-/// What a command's `first` call is given to wait for, if the command must follow `events`.
+/// The wait list for the `first` call of a command that must follow `events`.
 fn first_wait_list(
     queue: &Arc<RawQueue>,
     first: &Call<'_>,
@@ -218,7 +223,8 @@ fn first_wait_list(
 ) -> Result<Vec<Event>> {
     let mut wait = wait_list(queue, &events)?;
     if queue.sleeps && first.blocks() {
-        // Then the driver blocks only for the call's own work.
+        // Sleep through the earlier commands, so that the driver blocks only for this call's own
+        // work.
         sleep_until_ended(&wait, queue)?;
     }
     // With no list, a marker would wait for all of the queue's earlier commands.
@@ -228,8 +234,10 @@ fn first_wait_list(
     Ok(wait)
 }
 
-/// Enqueues each call behind the one before, and stops at an error. Unless no call was enqueued, it
-/// returns the last one's event too, which is sure to exist if `wants_event`.
+/// Enqueues each call after the one before, and stops at the first error.
+///
+/// The first result is `None` if no call was enqueued. Otherwise it holds the event of the last
+/// call that was, if that call has one. The final call always has one if `wants_event`.
 ///
 /// # Safety
 ///
@@ -258,8 +266,9 @@ unsafe fn enqueue_all(
     (enqueued, result)
 }
 
-/// Records a command by its own event where others should wait for it alone, and otherwise by its
-/// whole queue, which keeps that queue on the fast path.
+/// Records a command in its trackers. The entry is the command's event if other queues should wait
+/// for this command alone. Otherwise it is the whole queue, which keeps that queue on the fast
+/// path.
 fn record(locks: &mut Locks<'_>, sink: &Sink, event: Option<&Event>, reply: Reply) {
     for (tracker, mode) in locks {
         let is_exact = match mode {
@@ -282,8 +291,9 @@ fn sleep_until_ended(events: &[Event], queue: &Arc<RawQueue>) -> Result<()> {
     Ok(())
 }
 
-/// Those of `events` that have not ended, ready to be waited for. rusticl keeps all of a wait list.
-/// No driver can wait for a transfer that a thread of ours makes, so this does.
+/// Builds a wait list from the `events` that have not ended. The others are left out, since rusticl
+/// keeps every event of a wait list alive. A driver cannot wait for a background transfer, so this
+/// function blocks until any such transfer has ended.
 fn wait_list(queue: &Arc<RawQueue>, events: &[Event]) -> Result<Vec<Event>> {
     let mut running = Vec::new();
     for event in events {
@@ -337,7 +347,8 @@ unsafe fn enqueue(
         return enqueue(ptr::null_mut()).map(|()| None);
     }
     if !wait.is_empty() {
-        // First, as another thread's command can overtake this one as soon as it is enqueued.
+        // Watch the wait list before enqueuing, as another thread's command can overtake this one
+        // as soon as it is enqueued.
         sink.tracked.watch(wait);
     }
     let event = sink.recorded(name, &|| {
@@ -353,7 +364,8 @@ unsafe fn enqueue(
     Ok(Some(event))
 }
 
-/// A blocking call may be the first to tell that the queue's commands are failing.
+/// Notes a failed command if the driver's `error` indicates one. A blocking call may be the first
+/// to report that the queue's commands are failing.
 #[cold]
 fn note_refusal(queue: &RawQueue, error: Error) -> Error {
     let kind = error.kind();

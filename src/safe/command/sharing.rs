@@ -1,4 +1,5 @@
-//! Acquires, releases and semaphores. Like a launch, they name more than an [`Op`] has room for.
+//! Acquires, releases and semaphores. They are not [`Op`]s: like a launch, an acquire or a release
+//! can use any number of allocations, and an `Op` has room for two.
 
 use std::iter;
 
@@ -10,7 +11,8 @@ use crate::safe::error::{Result, error};
 use crate::safe::resource::Mode;
 
 impl Sink {
-    /// Acquires or releases, as `mode` says, the allocations that these migrations would move.
+    /// Acquires or releases `objects`, as `mode` says. Each object is passed as an `Op::Migrate`,
+    /// which serves only to identify its memory.
     pub(crate) fn hand_over(&self, name: &str, objects: &[Op<'_>], mode: Mode) -> Result<()> {
         let (mut handover, mut handles, mut uses) = (None, Vec::new(), Vec::new());
         for (index, object) in objects.iter().enumerate() {
@@ -36,8 +38,9 @@ impl Sink {
             Some(handover) => handover.release,
         };
         let call = Call::Sharing(SharingCall::Objects(function, HandleList(&handles)));
-        // SAFETY: the function is that of these objects, which the ordering checks to be of this
-        // context and in the state that it changes.
+        // SAFETY: `function` belongs to the API that shares these objects. `order::submit` checks
+        // that they are of this context, and are released before an acquire or acquired before a
+        // release.
         unsafe {
             order::submit(
                 self,
@@ -54,7 +57,8 @@ impl Sink {
     ///
     /// # Safety
     ///
-    /// The semaphore is alive and serves this queue, and the function is its platform's.
+    /// The semaphore is alive and valid for this queue, and `function` is from the queue's
+    /// platform.
     pub(crate) unsafe fn use_semaphore(
         &self,
         name: &str,

@@ -9,11 +9,12 @@ use crate::safe::driver::{INT_MAX, Quirk, has};
 use crate::safe::error::Result;
 use crate::safe::resource::Span;
 
-/// About how many bytes the host prepares where the driver cannot fill.
+/// The approximate size of the first run of values, for a fill that the driver cannot do.
 const SEED_SIZE: usize = 64 << 10;
 
 impl<'a> Plan<'a> {
-    /// Where a span starts, for the simple commands that some drivers can be given a sub-buffer in.
+    /// The `cl_mem` and offset to pass: the parent on drivers that mishandle sub-buffers, otherwise
+    /// the sub-buffer.
     pub(super) fn start_of(&self, span: Span<'_>) -> BufferAt {
         match self.context.has(Quirk::MisplacesSubBuffers) {
             true => in_whole(span),
@@ -41,7 +42,7 @@ impl<'a> Plan<'a> {
         }));
     }
 
-    /// Copies as many bytes as both sides have.
+    /// Copies as many bytes as the shorter span has.
     pub(super) fn copy(&mut self, from: Span<'_>, to: Span<'_>) {
         let size = from.size.min(to.size);
         if size > 0 {
@@ -70,7 +71,8 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Copies a short run of values in, then doubles it. That needs no host access or blocking.
+    /// Fills by copying in a short run of values, and then doubling the filled part. This neither
+    /// blocks nor needs the buffer to allow host access.
     fn fill_by_copying(&mut self, to: Span<'_>, value: &[u8]) -> Result<()> {
         log::debug!("filling by copies, with a value of {} bytes", value.len());
         let run = value.repeat(SEED_SIZE.min(to.size).div_ceil(value.len()));
@@ -93,7 +95,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Where a span starts in the buffer that is no sub-buffer.
+/// The parent's `cl_mem` and the span's offset in it. A buffer that is not a sub-buffer counts as
+/// its own parent.
 pub(super) fn in_whole(span: Span<'_>) -> BufferAt {
     BufferAt(span.memory.whole(), span.in_allocation().start)
 }
@@ -106,14 +109,15 @@ pub(super) fn migration_flags(to_host: bool) -> cl_mem_migration_flags {
     }
 }
 
-/// The longest pattern that `value` repeats: a power of two of bytes, up to 128 (§5.2.3).
+/// The longest fill pattern of which `value` is a repetition, if any. A pattern's size is a power
+/// of two, up to 128 bytes (§5.2.3).
 pub(super) fn pattern_of(value: &[u8]) -> Option<&[u8]> {
     let pattern = value.get(..1 << value.len().trailing_zeros().min(7))?;
     (value.chunks(pattern.len()).all(|chunk| chunk == pattern)).then_some(pattern)
 }
 
-/// How many bytes one fill can span, its offset included. NVIDIA counts patterns in an `int`, and
-/// past that hangs, leaves bytes out or writes elsewhere.
+/// The largest offset plus size, in bytes, of one fill. NVIDIA counts patterns in an `int`, and
+/// beyond that it hangs, skips bytes or writes elsewhere.
 pub(super) fn reach(pattern: &[u8]) -> usize {
     pattern.len().saturating_mul(INT_MAX)
 }

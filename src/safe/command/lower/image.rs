@@ -1,8 +1,10 @@
 //! Commands on images.
 //!
-//! Transfers and copies of an image over a buffer go to the buffer: PoCL 3 crashes on such an image,
-//! and each rusticl miscounts it in its own way. No copy names a sub-buffer: old PoCL crashes, and
-//! rusticl copies other bytes. Nor does one have an offset over [`INT_MAX`], which NVIDIA cuts short.
+//! For an image over a buffer, transfers and copies use the buffer instead: PoCL 3 crashes on such
+//! an image, and each release of rusticl gets its addresses wrong in a different way.
+//!
+//! A copy between an image and a buffer never passes a sub-buffer, as old PoCL crashes and rusticl
+//! copies the wrong bytes. Nor does it pass an offset over [`INT_MAX`], which NVIDIA truncates.
 
 use std::ptr;
 
@@ -15,7 +17,7 @@ use crate::safe::error::Result;
 use crate::safe::resource::{Area, ImageLayout, ImageStorage, Span};
 use crate::safe::{Memory, MemoryKind};
 
-/// About how many bytes of pixels are prepared where the driver cannot fill.
+/// The approximate size of the scratch buffer for an image fill that the driver cannot do.
 const BAND_SIZE: usize = 4 << 20;
 
 impl<'a> Plan<'a> {
@@ -62,7 +64,8 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Fills a buffer with a band of rows or of slices, and copies that in as often as needed.
+    /// Fills a scratch buffer that holds a band of rows or slices, and copies the band into the
+    /// image as often as needed.
     fn fill_image_by_copying(&mut self, to: Area<'_>, pixel: &'a [u8]) -> Result<()> {
         log::debug!("filling an image by copies");
         let [width, height, depth] = to.extent;
@@ -158,7 +161,8 @@ impl<'a> Plan<'a> {
             && self.context.has(Quirk::RefusesLineLayers)
     }
 
-    /// Copies between each layer of a 1D array and its row of `span`, by way of an array of one.
+    /// Copies between each layer of a 1D image array and its row of `span`, through a scratch array
+    /// that has a single layer.
     fn each_layer(&mut self, area: Area<'_>, span: Span<'_>, copy: LayerCopy<'a>) -> Result<()> {
         log::debug!("copying a 1D image array layer by layer");
         let [width, layers, _] = area.extent;
@@ -192,7 +196,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Takes a layer, the scratch layer, and the row of the buffer.
+/// Copies one layer. The arguments are that layer, the scratch layer, and the row of the buffer.
 type LayerCopy<'a> = fn(&mut Plan<'a>, Area<'_>, Area<'_>, Span<'_>) -> Result<()>;
 
 /// The pixels of an image over a buffer, as a box of that buffer's bytes.
@@ -212,7 +216,7 @@ pub(super) fn in_buffer(area: Area<'_>) -> Option<(Rect<'_>, [usize; 3])> {
     Some((Rect { span, place }, [width * pixel_size, rows, slices]))
 }
 
-/// The same as a range, if the rows follow each other.
+/// As [`in_buffer`], but as one range of bytes, if there are no gaps between the rows.
 fn without_gaps(area: Area<'_>) -> Option<Span<'_>> {
     let (rect, region) = in_buffer(area)?;
     Some(rect.touched(region)).filter(|span| span.size == area.size())
@@ -222,8 +226,9 @@ fn start_of(area: Area<'_>) -> ImageAt {
     ImageAt(area.handle(), area.origin)
 }
 
-/// Within one array, Intel takes any layers to overlap, and NVIDIA leaves pixels out. From a 1D
-/// array, rusticl writes as if the destination had such layers too.
+/// Whether an image copy must go through a scratch buffer. Within one image array, Intel treats any
+/// two layers as overlapping, and NVIDIA skips pixels. When the source is a 1D array, rusticl
+/// addresses the destination as if it were one too.
 fn layers_confuse_drivers(from: Area<'_>, to: Area<'_>) -> bool {
     let is_array = from.has_line_layers() || from.image.layout.kind == MemoryKind::IMAGE_2D_ARRAY;
     is_array && from.handle() == to.handle() || from.has_line_layers() && !to.has_line_layers()

@@ -1,4 +1,4 @@
-//! Launches, and the numbers that drivers cut short.
+//! Launches, and the checks for sizes and offsets that drivers would truncate.
 
 use crate::safe::Device;
 use crate::safe::command::op::WorkItems;
@@ -20,7 +20,8 @@ pub(in crate::safe::command) fn launch<'a>(
     Ok(Call::Launch(kernel, items))
 }
 
-/// A launch cannot be split, as its kernel would see another size.
+/// Refuses a range that the driver would truncate. Splitting the launch is no cure, as the kernel
+/// would see a different global size.
 fn check_wide(items: WorkItems<'_>, count: usize, device: &Device) -> Result<()> {
     let (offset, end) = (0..items.global.len()).fold((0, 0), |(offset, end), axis| {
         (items.first_id(axis).max(offset), items.end(axis).max(end))

@@ -10,7 +10,7 @@ use crate::safe::driver::Quirk;
 use crate::safe::resource::Area;
 use crate::safe::{Context, Device, Version};
 
-/// The device whose queue must make a context's maps, if not any may.
+/// The device on which all of a context's maps must be enqueued, or `None` if any device will do.
 pub(crate) fn device_for_maps(context: &Context) -> Option<&Device> {
     (context.devices().first()).filter(|_| context.has(Quirk::MixesUpMaps))
 }
@@ -33,7 +33,7 @@ impl<'a> Plan<'a> {
     }
 
     fn pixels_to_map(&self, mut area: Area<'_>, mapped: &mut Mapped) -> MapWhat {
-        // Drivers miscount the pixels of an image over a buffer, so the buffer is mapped.
+        // Drivers get the addresses of an image over a buffer wrong, so map the buffer instead.
         if let Some((rect, region)) = in_buffer(area) {
             let span = rect.touched(region);
             mapped.pitches = rect.place.pitches;
@@ -44,7 +44,7 @@ impl<'a> Plan<'a> {
         if area.has_line_layers() {
             (mapped.skipped[1], area.origin[1], area.extent[1]) = (y, 0, y + rows);
         }
-        // rusticl 25 takes the rows for whole if they are as many as a whole one has pixels.
+        // rusticl 25 treats the rows as full-width if their number equals the image's width.
         if area.extent[1] == layout.extent[0] {
             (mapped.skipped[0], area.origin[0], area.extent[0]) = (x, 0, layout.extent[0]);
         }

@@ -1,5 +1,9 @@
-//! From an [`Op`] to driver calls. Every fallback and workaround for commands is here, in the file of
-//! its kind of command. All is decided before the first call is made.
+//! Turns an [`Op`] into driver calls, with a file for each kind of command. All the calls are
+//! chosen before the first is made.
+//!
+//! The fallbacks and workarounds that choose a command's calls are here. Others are beside the code
+//! that they affect, such as the checks of a launch in `kernel/`, the release of sub-buffers in
+//! `resource/`, and OpenCL 1.1's barrier in `sink/call.rs`. Search for a `Quirk` to find its uses.
 
 mod buffer;
 mod image;
@@ -60,7 +64,7 @@ pub(super) fn lower<'a>(
         } => plan.map(source, kind, result),
         Op::Unmap { mapped, .. } => plan.unmap(mapped),
     }
-    // Drivers disagree on commands with nothing to do, so a marker gives their event.
+    // Drivers disagree on empty commands, so none is sent, and a marker supplies the event.
     if plan.calls().is_empty() && request.reply == Reply::Event {
         plan.wait(Call::Marker, true)?;
     }

@@ -8,12 +8,12 @@ use crate::safe::{Context, Memory};
 
 pub(in crate::safe::command) struct Plan<'a> {
     pub(super) context: &'a Context,
-    /// What the caller asked for, or more.
+    /// The reply that the caller asked for, or a stricter one that a workaround needs.
     pub(in crate::safe::command) reply: Reply,
-    /// The only call, so that most commands allocate nothing.
+    /// Holds the call while there is just one, so that most commands allocate nothing.
     only: Option<Call<'a>>,
     several: Vec<Call<'a>>,
-    /// What only these calls use. The driver keeps it until they have ended.
+    /// Temporary memory objects for these calls. The driver keeps them until the calls have ended.
     scratch: Vec<Memory>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Gives a second owner of `memory`, which the plan keeps for its calls.
+    /// Keeps a reference to `memory` for as long as the plan lives, and returns `memory`.
     pub(super) fn keep(&mut self, memory: Memory) -> Memory {
         self.scratch.push(memory.share());
         memory

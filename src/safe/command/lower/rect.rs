@@ -1,8 +1,9 @@
-//! Rectangles and boxes, cut into pieces that drivers get right.
+//! Rectangular transfers and copies, split into pieces that drivers handle correctly. A *box* is a
+//! 3D rectangle.
 //!
-//! A driver is given the whole buffer, no pitch that is unused, no origin on the host, and no box
-//! where a plain range will do. PoCL 3 crashes on a sub-buffer in a rectangular copy, and rusticl 22
-//! skips a single row whose pitch is huge.
+//! Each call passes the parent buffer, since PoCL 3 crashes on a sub-buffer in a rectangular copy.
+//! It passes 0 for an unused pitch, since rusticl 22 skips a single row whose pitch is huge. The
+//! origin on the host is always 0, and a contiguous box becomes a plain transfer or copy.
 
 use super::buffer::in_whole;
 use super::plan::Plan;
@@ -12,18 +13,18 @@ use crate::safe::driver::{Handle, INT_MAX, Quirk};
 use crate::safe::error::{Result, error};
 use crate::safe::resource::Span;
 
-/// NVIDIA refuses longer pitches. A buffer has few such rows, so each goes by itself.
+/// NVIDIA refuses longer pitches. Few such rows fit in a buffer, so each gets a call of its own.
 const LONGEST_PITCH: usize = 1 << 30;
 
-/// One side of a piece.
+/// The source or the destination of a piece.
 #[derive(Clone, Copy)]
 struct Side {
     place: Pitched,
-    /// The whole buffer and a size that it is known to have, or none for the host.
+    /// The parent buffer and a lower bound on its size, or `None` for host memory.
     buffer: Option<(Handle, usize)>,
 }
 
-/// A box in bytes, rows and slices, on its two sides.
+/// A box to copy. Its `region` is in bytes, rows and slices.
 #[derive(Clone, Copy)]
 struct Piece {
     sides: [Side; 2],
@@ -63,7 +64,8 @@ impl Plan<'_> {
         region: [usize; 3],
     ) -> Result<()> {
         let size = region.iter().product();
-        // Within one buffer object, the two sides cannot have pitches of their own (§5.2.2).
+        // Within one buffer object, the source and the destination cannot have different pitches
+        // (§5.2.2), so copy through a scratch buffer.
         if from.span.memory.whole() == to.span.memory.whole() && size > region[0] {
             let scratch = self.scratch(size)?;
             let packed = Rect::packed(Span::of(&scratch, size), region);
@@ -119,7 +121,8 @@ impl Side {
         )
     }
 
-    /// The byte, the row and the slice at which it starts. Only a slice's pitch may be 0.
+    /// The offset as an origin in bytes, rows and slices. The slice pitch may be 0, but not the row
+    /// pitch.
     fn origin(self) -> [usize; 3] {
         let Pitched {
             offset,
@@ -133,7 +136,8 @@ impl Side {
         ]
     }
 
-    /// Where to cut a box on this side: an axis, and the size of the first part.
+    /// If drivers would mishandle the box on this side, returns where to split it: an axis, and the
+    /// size of the first part.
     fn trouble(self, [width, rows, slices]: [usize; 3]) -> Option<(usize, usize)> {
         let [row, slice] = self.place.pitches;
         let (last, count, pitch) = if slices > 1 {
@@ -146,13 +150,14 @@ impl Side {
         }
         let (_, size) = self.buffer?;
         let origin @ [x, y, _] = self.origin();
-        // The grid of a sub-buffer is not that of the whole, so its rows and slices may wrap.
+        // A sub-buffer need not start at a row or a slice of its parent, so the box may cross the
+        // end of one.
         if x + width > row {
             Some((0, row - x))
         } else if slices > 1 && y + rows > slice / row {
             Some((1, slice / row - y))
         } else {
-            // NVIDIA wants room for all of the last row or slice.
+            // NVIDIA requires the buffer to hold a full pitch for the last row or slice.
             ((origin[last] + count) * pitch > size).then_some((last, count - 1))
         }
     }
@@ -172,7 +177,7 @@ impl Piece {
         if self.is_linear() {
             return emit(self);
         }
-        // Mesa 25 takes the rows for whole if they are as many as both pitches have bytes.
+        // Mesa 25 treats the rows as contiguous if their number equals both row pitches.
         let coincides =
             (from.place.pitches[0] == rows && to.place.pitches[0] == rows).then_some((1, rows - 1));
         let Some((axis, count)) = from
@@ -191,7 +196,7 @@ impl Piece {
         rest.cut(emit)
     }
 
-    /// Joins the axes that have no gaps between them on either side, and clears an unused pitch.
+    /// Merges axes that are contiguous on both sides, and sets an unused slice pitch to 0.
     fn join_axes(&mut self) {
         let [width, rows, slices] = &mut self.region;
         let [from, to] = self.sides.each_mut().map(|side| &mut side.place.pitches);

@@ -22,7 +22,8 @@ impl<'a> Plan<'a> {
             }
             return;
         }
-        // The first value is put together from aligned patterns, and then doubled.
+        // Write the first value with several fills of aligned patterns, then double the filled part
+        // with copies.
         let mut filled = 0;
         while filled < value.len().min(to.size) {
             let bits = (at(filled).addr().trailing_zeros()).min((value.len() - filled).ilog2());

@@ -1,4 +1,4 @@
-//! Commands that only wait, and what they are given to wait for.
+//! Markers, barriers and wait lists.
 
 use super::plan::Plan;
 use crate::safe::Event;
@@ -7,12 +7,14 @@ use crate::safe::driver::{Quirk, has};
 use crate::safe::error::Result;
 use crate::safe::resource::Span;
 
-/// The longest chain of running events that a driver who keeps them is given.
+/// The longest chain of unfinished events, each waiting for the one before, on a driver with
+/// [`Quirk::KeepsWaitLists`].
 const LONGEST_CHAIN: u32 = 128;
 
 impl<'a> Plan<'a> {
-    /// A marker or a barrier. Before OpenCL 1.2 they take no wait list, and `clEnqueueWaitForEvents`
-    /// is a stub that ends the process in some drivers. So a copy of one byte waits instead.
+    /// Adds a marker or a barrier. Before OpenCL 1.2 they take no wait list, and in some drivers
+    /// `clEnqueueWaitForEvents` is a stub that ends the process. So there a one-byte copy goes
+    /// first, and takes the wait list.
     pub(super) fn wait(&mut self, call: Call<'a>, has_list: bool) -> Result<()> {
         if has_list && !has!(self.context.gate(), clEnqueueMarkerWithWaitList) {
             let scratch = self.scratch_copy_of(&[0; 2])?;
@@ -24,7 +26,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The event itself, or a marker behind it, which waits for nothing by name and so ends the chain.
+/// Returns `event`, or a marker after it if its chain has grown too long. The marker has no wait
+/// list, so it starts a new chain.
 pub(in crate::safe::command) fn shorten_chain(event: &Event) -> Result<Event> {
     match event.queue() {
         Some(queue)

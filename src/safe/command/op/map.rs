@@ -1,4 +1,4 @@
-//! What a map is asked for, and what it gives.
+//! The arguments and the result of a map.
 
 use std::ffi::c_void;
 use std::ops::Range;
@@ -23,7 +23,8 @@ impl<'a> MapSource<'a> {
         }
     }
 
-    /// All of its object, since objects that overlap must not be mapped side by side (§5.2.1).
+    /// The bytes of the allocation that the map claims. That is the whole memory object, not just
+    /// the mapped range, since overlapping objects must not be mapped at the same time (§5.2.1).
     #[inline]
     pub(crate) fn claimed_bytes(self) -> Result<Range<usize>> {
         match self {
@@ -48,7 +49,7 @@ pub(crate) enum MapKind {
     Write,
     /// For writing, without the old contents.
     Discard,
-    /// For writing, once its event has ended.
+    /// For writing, without blocking. The mapping is valid once the map's event has ended.
     WriteLater,
 }
 
@@ -62,13 +63,13 @@ impl MapKind {
 /// A driver's mapping.
 #[derive(Clone, Copy)]
 pub(crate) struct Mapped {
-    /// The memory object that was named, or none for shared virtual memory.
+    /// The memory object that was passed to the driver, or `None` for shared virtual memory.
     pub(crate) object: Option<Handle>,
-    /// NULL unless the tracker has the memory as mapped.
+    /// NULL unless the tracker has recorded the memory as mapped.
     pub(crate) address: *mut c_void,
-    /// The bytes from row to row of an image, and from slice to slice. They are not checked.
+    /// An image's row pitch and slice pitch, in bytes. They have not been validated.
     pub(crate) pitches: [usize; 2],
-    /// The pixels on each axis that are mapped before the ones that were asked for.
+    /// How many extra pixels are mapped before the requested origin, on each axis.
     pub(crate) skipped: [usize; 3],
 }
 

@@ -1,4 +1,5 @@
-//! Commands as values. An [`Op`] says what to do, borrows what it touches, and lives on the stack.
+//! Commands as values, except launches and the commands of `sharing.rs`. An [`Op`] says what to do,
+//! borrows what it touches, and lives on the stack.
 
 mod map;
 mod transfer;
@@ -13,14 +14,14 @@ use crate::safe::error::{Result, error};
 use crate::safe::resource::{Area, Mode, Span, SvmSpan, Tracker, Use};
 use crate::safe::{Event, Memory};
 
-/// Each range lies within its memory. A copy goes from its first side to its second, and both have
-/// one size and, for images, one format.
+/// One command. Each range lies within its memory object. A copy's source comes before its
+/// destination; both have the same size and, if they are images, the same format.
 #[derive(Clone, Copy)]
 pub(crate) enum Op<'a> {
     Nothing,
     Marker,
     Barrier,
-    /// A barrier behind every command that uses the allocation, on any queue.
+    /// A barrier that waits for every command that uses the allocation, on any queue.
     Join(&'a Tracker),
     Transfer(Transfer<'a>),
     /// The span starts and ends at multiples of the value's size, which is not 0.
@@ -28,7 +29,8 @@ pub(crate) enum Op<'a> {
     Copy(Span<'a>, Span<'a>),
     /// The region is in bytes, rows and slices.
     CopyRect(Rect<'a>, Rect<'a>, [usize; 3]),
-    /// The pixel, and the colour from which a driver makes exactly that pixel, if there is one.
+    /// The area, the bytes of one pixel, and the fill colour that a driver converts to exactly
+    /// those bytes, if there is such a colour.
     FillImage(Area<'a>, &'a [u8], Option<[u32; 4]>),
     CopyImage(Area<'a>, Area<'a>),
     CopyToImage(Span<'a>, Area<'a>),
@@ -39,7 +41,8 @@ pub(crate) enum Op<'a> {
     },
     /// The span holds a whole number of values.
     FillSvm(SvmSpan<'a>, &'a [u8]),
-    /// The source is used in this mode, and lies in another allocation.
+    /// The source, the mode in which it is used, and the destination, which is in another
+    /// allocation.
     CopySvm(SvmSpan<'a>, Mode, SvmSpan<'a>),
     MigrateSvm {
         span: SvmSpan<'a>,
@@ -51,7 +54,7 @@ pub(crate) enum Op<'a> {
         kind: MapKind,
         result: &'a Cell<Mapped>,
     },
-    /// It ends what a `Map` gave, from which nothing borrows any more.
+    /// Ends the mapping that a `Map` returned. Nothing borrows from that mapping any more.
     Unmap {
         tracker: &'a Tracker,
         writes: bool,
@@ -70,11 +73,12 @@ pub(crate) struct Request<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reply {
     Nothing,
-    /// Its event. Other queues wait for that, not for all that this queue is given later.
+    /// Return the command's event. After a write, other queues wait for that event alone, not for
+    /// later commands of this queue.
     Event,
     /// The call blocks until the command has done its work.
     Completion,
-    /// The same, and until then no other command on its memory is enqueued.
+    /// As `Completion`, and no other command on the same memory is enqueued in the meantime.
     SoleCompletion,
 }
 
@@ -90,7 +94,7 @@ impl Request<'_> {
 }
 
 impl<'a> Op<'a> {
-    /// What it is called in messages and traces.
+    /// The command's name in messages and traces.
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Nothing | Self::Marker => "marker",
@@ -112,7 +116,7 @@ impl<'a> Op<'a> {
         }
     }
 
-    /// All the memory of the app's that it touches.
+    /// All of the app's memory that the command touches.
     pub(super) fn uses(&self) -> [Option<Use<'a>>; 2] {
         let using = |tracker, mode| Some(Use { tracker, mode });
         let write = |to: &'a Memory| [Some(to.used(Mode::Write)), None];
@@ -165,7 +169,8 @@ impl<'a> Op<'a> {
         }
     }
 
-    /// Refuses an overlapping copy, which drivers miss when it goes through views.
+    /// Refuses a copy whose source and destination overlap. Drivers do not detect that through
+    /// views (sub-buffers, and images over buffers).
     pub(super) fn check(&self) -> Result<()> {
         let overlaps = match *self {
             Self::Copy(from, to) => from.overlaps(to),

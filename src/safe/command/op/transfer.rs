@@ -3,11 +3,12 @@
 use crate::safe::error::Result;
 use crate::safe::resource::{Area, Mode, Span, Use, check_lengths};
 
-/// Where a box lies in linear memory, in bytes. A pitch that is never stepped by may be any number.
+/// Where a box (a 3D rectangle) lies in linear memory, in bytes. The pitch of an axis with only one
+/// row or slice may be any number.
 #[derive(Clone, Copy)]
 pub(crate) struct Pitched {
     pub(crate) offset: usize,
-    /// From row to row, and from slice to slice, which is a whole number of rows.
+    /// The row pitch and the slice pitch. The slice pitch is a multiple of the row pitch.
     pub(crate) pitches: [usize; 2],
 }
 
@@ -74,13 +75,13 @@ pub(crate) struct Transfer<'a> {
 }
 
 impl<'a> Transfer<'a> {
-    /// Refuses host memory that is not as long as the other side.
+    /// Refuses host memory whose length differs from that of the device's side.
     ///
     /// # Safety
     ///
-    /// `T` is a byte or the other side's element, and a box lies within `host`. From when the transfer
-    /// is submitted until it has ended, `host` is valid, nothing else writes there, and in a read
-    /// nothing else reads there.
+    /// `T` is a byte or the element type of `side`, and a rectangle's place on the host lies within
+    /// `host`. From when the transfer is submitted until it has ended, `host` is valid, nothing
+    /// else writes there, and in a read nothing else reads there.
     #[inline]
     pub(crate) unsafe fn new<T>(
         direction: Direction,
@@ -95,7 +96,7 @@ impl<'a> Transfer<'a> {
         let len = match side {
             TransferSide::Bytes(span) => span.size / size_of::<T>(),
             TransferSide::Pixels(area) => area.size() / size_of::<T>(),
-            // It has been placed within the host's elements.
+            // The caller has checked that the box lies within `host`, which may be longer.
             TransferSide::Rect(..) => host.len(),
         };
         match direction {

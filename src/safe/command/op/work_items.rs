@@ -2,7 +2,7 @@
 
 use crate::safe::error::{Result, error};
 
-/// A range without its dimension in the type. The lists are equally long.
+/// An ND-range whose number of dimensions is not in its type. All the slices have the same length.
 #[derive(Clone, Copy)]
 pub(crate) struct WorkItems<'a> {
     pub(crate) global: &'a [usize],
@@ -27,7 +27,8 @@ impl WorkItems<'_> {
         self.first_id(axis).saturating_add(self.global[axis])
     }
 
-    /// Refuses what drivers divide by or overflow on.
+    /// Refuses a local size of 0, which drivers would divide by, and sizes or offsets that
+    /// overflow.
     #[inline]
     pub(crate) fn check(self) -> Result<()> {
         let items = |sizes: &[usize]| {

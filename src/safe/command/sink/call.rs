@@ -13,14 +13,14 @@ use crate::safe::error::Result;
 use crate::safe::object::{EventArgs, RawQueue, enqueue};
 use crate::safe::vector::UInt4;
 
-/// A copy goes from its first place to its second. No size is 0.
+/// The arguments of one `clEnqueue…` call. A copy's source comes before its destination. No size is 0.
 #[derive(Clone, Copy)]
 pub(crate) enum Call<'a> {
     Marker,
     Barrier,
     Launch(Handle, WorkItems<'a>),
     Transfer(HostCopy),
-    /// The pattern is a power of two of bytes, up to 128.
+    /// The pattern's size is a power of two, up to 128 bytes.
     Fill {
         to: BufferAt,
         size: usize,
@@ -64,7 +64,7 @@ pub(crate) enum MapWhat {
 }
 
 impl Call<'_> {
-    /// Whether the driver returns from it only once it has ended.
+    /// Whether this is a blocking call, which returns only once its command has ended.
     #[inline]
     pub(crate) fn blocks(&self) -> bool {
         match self {
@@ -74,15 +74,15 @@ impl Call<'_> {
         }
     }
 
-    /// Whether it goes on using the host's memory after it has returned.
+    /// Whether the driver may still use the host's memory after the call has returned.
     pub(crate) fn touches_host(&self) -> bool {
         matches!(self, Self::Transfer(HostCopy { blocks: false, .. }))
     }
 
     /// # Safety
     ///
-    /// The call's objects are alive and of the queue's context, and its numbers lie within them. It
-    /// races with no other use of them.
+    /// The call's objects are alive and belong to the queue's context, and its offsets and sizes
+    /// lie within them. The call races with no other use of them.
     pub(super) unsafe fn enqueue(&self, queue: &RawQueue, events: EventArgs<'_>) -> Result<()> {
         // SAFETY: the caller's promise. The driver copies a pattern or a colour before it returns.
         unsafe {
@@ -308,7 +308,8 @@ unsafe fn map(
                 (None, start)
             }
         };
-        // Without its event the command counts as refused and goes unrecorded, so it is undone.
+        // A map whose event is missing counts as refused, and no tracker records it. So unmap it
+        // again.
         if !event.is_null() && event.read().is_null() {
             return Call::Unmap(mapped).enqueue(queue, EventArgs::NONE);
         }
@@ -317,7 +318,8 @@ unsafe fn map(
     Ok(())
 }
 
-/// Drivers load a pattern as a vector of its size, so it is aligned like the largest.
+/// A fill pattern. Drivers load it as a vector of its size, so it has the alignment of the largest
+/// vector.
 #[repr(C, align(128))]
 struct Aligned([u8; 128]);
 

@@ -13,16 +13,18 @@ pub(crate) struct HostCopy {
     pub(crate) target: Target,
     /// The first byte on the host.
     pub(crate) host: *mut u8,
-    /// It is the driver that blocks, so that it is done with borrowed memory whatever else fails.
+    /// Whether to make a blocking call. Unlike a later wait, which could fail, that guarantees that
+    /// the driver is done with borrowed memory.
     pub(crate) blocks: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Target {
     Bytes(BufferAt, usize),
-    /// With the region, and the host's pitches.
+    /// The box in the buffer, its region, and the pitches on the host.
     Rect(RectAt, [usize; 3], [usize; 2]),
-    /// With the extent, and the size of a pixel. The host has no gaps.
+    /// The origin in the image, the extent, and the size of a pixel. On the host, the pixels are
+    /// tightly packed.
     Pixels(ImageAt, [usize; 3], usize),
 }
 

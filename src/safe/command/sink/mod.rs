@@ -29,7 +29,7 @@ use crate::safe::object::{EventArgs, RawQueue};
 use crate::safe::resource::{TrackedQueue, zeroed_vec};
 use crate::safe::{Event, QueueProperties};
 
-/// The inside of a [`Queue`](crate::Queue).
+/// The state behind a [`Queue`](crate::Queue).
 pub(crate) struct Sink {
     pub(crate) queue: Arc<RawQueue>,
     pub(crate) tracked: Arc<TrackedQueue>,
@@ -49,7 +49,8 @@ impl Sink {
         Self::resume(TrackedQueue::new(&queue), queue, staging)
     }
 
-    /// A sink for a queue that trackers may know already.
+    /// A sink for a queue that may already have entries in trackers, such as one that is borrowed
+    /// again.
     pub(crate) fn resume(
         tracked: Arc<TrackedQueue>,
         queue: Arc<RawQueue>,
@@ -97,7 +98,8 @@ impl Sink {
         !self.is_tracing() && self.stager.takes(copy, &self.queue.context)
     }
 
-    /// The transfer that `calls` are, if a thread of ours is to stage it.
+    /// If `calls` is a single transfer that can be staged in the background, returns that transfer
+    /// and the queue's [`Background`].
     pub(super) fn for_background(&self, calls: &[Call<'_>]) -> Option<(&Background, HostCopy)> {
         let ([Call::Transfer(copy)], queue) = (calls, &self.queue) else {
             return None;
@@ -110,7 +112,8 @@ impl Sink {
             && self.stages(copy)
             && !queue.properties.contains(QueueProperties::PROFILING)
             && !queue.is_exposed.load(Ordering::SeqCst)
-            // That driver needs the tracker's lock around every call on a buffer.
+            // PoCL 7 needs the tracker's lock to be held around every call on a buffer, which the
+            // background thread does not do.
             && !queue.context.has(Quirk::FreesBusySubBuffers);
         let background =
             may.then(|| self.background.get_or_init(|| Background::new(queue).ok()))?;
@@ -144,7 +147,7 @@ impl Sink {
         (self.background.get().and_then(Option::as_ref)).map_or(Ok(()), Background::wait)
     }
 
-    /// Waits for all of the queue's work, and has trackers let go of it.
+    /// Waits for all of the queue's work, and drops the trackers' references to the queue.
     pub(crate) fn close(&self) -> Result<()> {
         if let Some(Some(background)) = self.background.get() {
             background.wait()?;
@@ -153,7 +156,7 @@ impl Sink {
         self.tracked.close()
     }
 
-    /// Has `enqueue` make one call, and keeps its event if the queue traces.
+    /// Runs `enqueue`, which makes one call, and keeps its event if the queue is being traced.
     pub(super) fn recorded(
         &self,
         _name: &str,
@@ -168,11 +171,12 @@ impl Sink {
 
     /// # Safety
     ///
-    /// As for [`Call::enqueue`]. A call that blocks is given a place for its event.
+    /// As for [`Call::enqueue`]. For a blocking call, `events.event` is not NULL.
     #[inline(always)]
     pub(super) unsafe fn enqueue(&self, call: &Call<'_>, events: EventArgs<'_>) -> Result<()> {
         self.guard_exit();
-        // Cleaning up goes on working, as a driver may abort on freeing a mapped buffer.
+        // Injected faults spare unmaps, markers and barriers, so that clean-up still works: a
+        // driver may abort on freeing a mapped buffer.
         #[cfg(feature = "testing")]
         if let Some(faults) = self.faults
             && !matches!(call, Call::Unmap(_) | Call::Marker | Call::Barrier)

@@ -7,7 +7,7 @@ use crate::safe::driver::{Handle, HandleList, call_driver};
 use crate::safe::error::Result;
 use crate::safe::object::{EventArgs, RawQueue};
 
-/// Each has its function, with that function's name.
+/// Each variant holds the name and the pointer of the extension function to call.
 #[derive(Clone, Copy)]
 pub(crate) enum SharingCall<'a> {
     /// An acquire or a release.

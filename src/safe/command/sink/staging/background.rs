@@ -1,8 +1,8 @@
 //! Staging transfers that do not block.
 //!
-//! A thread of the pool does a queue's such transfers one after the other, as blocking ones on a
-//! second queue. Trackers take that for an in-order queue like any other, whose events are ours.
-//! `command/README.md` has the protocol.
+//! A thread of the pool runs each queue's non-blocking staged transfers one after the other, as
+//! blocking transfers on a second queue. Trackers treat that as one more in-order queue, except
+//! that its events are completed by dyncl, not by the driver. `command/README.md` has the protocol.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -18,15 +18,18 @@ use crate::safe::resource::TrackedQueue;
 use crate::safe::{CommandKind, ErrorKind, Event, Memory, QueueProperties};
 
 pub(in crate::safe::command) struct Background {
-    /// On the app's queue, the pieces would come behind commands that were enqueued later.
+    /// The second queue. On the app's queue, the pieces would run after commands that the app
+    /// enqueued later.
     queue: Arc<RawQueue>,
     pub(in crate::safe::command) tracked: Arc<TrackedQueue>,
     backlog: Arc<Backlog>,
-    /// The newest marker on the app's queue, and the context's count of failures from before it.
+    /// The newest marker on the app's queue, and the context's failure count just before that
+    /// marker was enqueued.
     marker: Mutex<Option<(Event, u64)>>,
 }
 
-/// Once it is empty, it holds no object of the driver's, which could be exiting by then.
+/// The transfers that are waiting to run. An empty backlog holds no OpenCL object, since the
+/// process may be exiting by the time the pool's thread drops it.
 #[derive(Default)]
 struct Backlog(Mutex<Waiting>);
 
@@ -43,11 +46,11 @@ struct Job {
     apps_queue: Arc<RawQueue>,
     queue: Arc<RawQueue>,
     stager: Arc<Stager>,
-    /// A reference of its own, as the app may drop the memory object at once.
+    /// Retains the memory object, as the app may drop it at once.
     _object: Memory,
 }
 
-// SAFETY: whoever owns the host's memory keeps it for the job until that has ended.
+// SAFETY: the owner of the host's memory keeps it for the job until the job has ended.
 unsafe impl Send for Job {}
 
 impl Background {
@@ -62,8 +65,9 @@ impl Background {
         })
     }
 
-    /// A marker behind the commands of the app's `queue`. One that still is serves again, as a new one
-    /// would be most of the time that the app's call takes.
+    /// Returns a marker after all commands of the app's `queue`. The last marker is reused if
+    /// nothing has been enqueued or has failed since, as a new one would take most of the time of
+    /// the app's call.
     pub(in crate::safe::command) fn marker_on(
         &self,
         queue: &Arc<RawQueue>,
@@ -80,7 +84,8 @@ impl Background {
         Ok(marker)
     }
 
-    /// Begins `copy` behind `after` and a `marker` of `queue`. After an error nothing has begun.
+    /// Schedules `copy` to run after the events in `after` and after `marker`, which is on `queue`.
+    /// If this returns an error, nothing has been scheduled.
     ///
     /// # Safety
     ///
@@ -116,7 +121,8 @@ impl Background {
             stager: Arc::clone(stager),
             _object,
         };
-        // Under this lock, a job either is in the backlog when an earlier one fails, or sees that here.
+        // Rule B3: if an earlier job fails, this lock ensures that the new job either is in the
+        // backlog by then, or finds the queue suspect here.
         let mut waiting = lock(&self.backlog.0)?;
         if queue.health.is_suspect() {
             return Err(error!(CommandFailed, "a command has failed"));
@@ -129,7 +135,8 @@ impl Background {
         Ok(event)
     }
 
-    /// Blocks until the transfers so far have ended. Their events tell of any failure.
+    /// Blocks until the transfers so far have ended. Failures are reported by their events, not
+    /// here.
     pub(in crate::safe::command) fn wait(&self) -> Result<()> {
         let newest = lock(&self.backlog.0)?.newest.clone();
         let _ = newest.map(|work| work.wait());
@@ -151,7 +158,7 @@ impl Task for Backlog {
             let mut outcome = None;
             catch_panic(&mut || outcome = Some(job.run()));
             let panicked = || error!(System, "the logger has panicked in a staged transfer");
-            // As the wait for a plain transfer would report it.
+            // Report the error as the wait for a plain transfer would.
             let outcome = outcome.unwrap_or_else(|| Err(panicked())).map_err(|error| {
                 (error.with_kind(ErrorKind::CommandFailed)).in_function("clWaitForEvents")
             });
@@ -180,7 +187,8 @@ impl Job {
             event.wait_flushed()?;
         }
         let (queue, wait) = (&self.queue, HandleList::EMPTY);
-        // SAFETY: the promise to `start`, and all that the transfer must follow has ended.
+        // SAFETY: the promise of `start`'s caller, and every command that the transfer must follow
+        // has ended.
         let event = queue.take_event(|event| unsafe {
             self.stager
                 .transfer(queue, self.copy, EventArgs { wait, event })

@@ -2,7 +2,8 @@
 
 use std::ptr;
 
-/// Copies with stores that bypass the cache, as `memcpy` does only for sizes far above a chunk's.
+/// Copies with stores that bypass the cache. `memcpy` uses those only for sizes far larger than a
+/// chunk.
 ///
 /// # Safety
 ///

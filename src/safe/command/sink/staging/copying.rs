@@ -1,7 +1,9 @@
-//! The host's half of a staged transfer, which threads of the pool help with. They only copy.
+//! The host's half of a staged transfer: copying between the app's memory and the ring. Helpers
+//! only copy, and never call the driver.
 //!
-//! Each piece is cut into grains, which are claimed in order. A grain may be claimed only while its
-//! piece is *open*: its chunk is free for a write, or filled in a read. The caller alone opens pieces.
+//! Each piece is split into grains, which threads claim in order. A grain may be claimed only while
+//! its piece is *open*: in a write, once its chunk is free; in a read, once the device has filled
+//! its chunk. Only the caller opens pieces.
 
 use std::sync::Arc;
 use std::sync::atomic::{
@@ -18,21 +20,24 @@ use crate::safe::object::{Task, spin_until, start_task};
 
 /// How long a helper spins for the next open piece before it leaves.
 const PATIENCE: Duration = Duration::from_micros(200);
-/// How long the caller spins for a helper before it yields, which on a busy host costs a time slice.
+/// How long the caller spins for a helper before it yields. On a busy host, yielding costs a time
+/// slice.
 const CALLERS_PATIENCE: Duration = Duration::from_millis(2);
-/// How long the caller waits for a helper's grain before it takes later ones.
+/// How long the caller waits for a helper to finish a grain, before it copies grains of later
+/// pieces.
 const LATE: Duration = Duration::from_micros(100);
 
 struct Shared {
     pieces: Pieces,
     ring: *mut u8,
     pace: Pace,
-    /// The grains of a piece.
+    /// The number of grains in each piece.
     grains: usize,
-    /// How many grains have been claimed, and how many may be.
+    /// How many grains have been claimed. `open` is how many may be claimed so far.
     claimed: Counter,
     open: Counter,
-    /// For each chunk of the ring, the grains that have ever been copied there.
+    /// For each chunk of the ring, how many grains have been copied through it, over all its
+    /// pieces.
     copied: Vec<Counter>,
     helpers: AtomicUsize,
 }
@@ -42,8 +47,8 @@ struct Shared {
 #[repr(align(64))]
 struct Counter(AtomicUsize);
 
-// SAFETY: the pointers are followed only for a claimed grain, which no other thread has. `Copying`
-// borrows their memory, and its drop waits for every such grain.
+// SAFETY: the pointers are dereferenced only for a claimed grain, which no other thread has.
+// `Copying` borrows their memory, and its drop waits for every claimed grain.
 unsafe impl Send for Shared {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Shared {}
@@ -53,8 +58,8 @@ pub(super) struct Copying(Arc<Shared>);
 impl Copying {
     /// # Safety
     ///
-    /// Until the result is dropped, which it must be, the whole's host memory is valid, and so is
-    /// `ring` for `chunks` of the pieces' chunks.
+    /// The result must be dropped, not leaked. Until then the host memory of the whole transfer is
+    /// valid, and `ring` is valid for `chunks * pieces.chunk_size` bytes.
     pub(super) unsafe fn new(pieces: Pieces, ring: *mut u8, chunks: usize, pace: Pace) -> Self {
         Self(Arc::new(Shared {
             pieces,
@@ -72,7 +77,7 @@ impl Copying {
         self.0.chunk(piece)
     }
 
-    /// Has helpers get ready, as they take a while to wake.
+    /// Wakes helpers. They take a while to start, so this is worth calling before a piece is open.
     pub(super) fn call_helpers(&self) {
         self.0.recruit(1);
     }
@@ -81,7 +86,8 @@ impl Copying {
     ///
     /// # Safety
     ///
-    /// The driver is done with their chunks, and the pieces that had those before are copied.
+    /// The driver is done with these pieces' chunks, and the earlier pieces in the same chunks have
+    /// been copied.
     pub(super) unsafe fn open(&self, count: usize) {
         let count = count.min(self.0.pieces.count);
         self.0.open.0.store(count * self.0.grains, Release);
@@ -93,9 +99,10 @@ impl Copying {
         chunks[piece % chunks.len()].0.load(Acquire) >= (piece / chunks.len() + 1) * grains
     }
 
-    /// Helps until an open piece is copied.
+    /// Copies grains on the calling thread until `piece`, which is open, has been copied.
     pub(super) fn finish(&self, piece: usize) {
-        // A later grain would only keep the device waiting for this thread.
+        // At first, claim no grain of a later piece: that would delay this piece's next driver
+        // call.
         let limit = (piece + 1) * self.0.grains;
         let mut is_done = || self.is_copied(piece);
         while self.0.copy_grain(limit) {}
@@ -134,7 +141,7 @@ impl Shared {
         self.claimed.0.load(Relaxed) >= self.pieces.count * self.grains
     }
 
-    /// Copies the next open grain below `limit`, and tells whether there was one.
+    /// Copies the next open grain below `limit`, and returns whether there was one.
     fn copy_grain(&self, limit: usize) -> bool {
         let open = self.open.0.load(Acquire).min(limit);
         let Ok(grain) =
@@ -147,7 +154,8 @@ impl Shared {
             grain % self.grains * self.pace.grain_size,
         );
         let bytes = start..start + self.pace.grain_size;
-        // SAFETY: the piece is open and the grain is this thread's. `Copying` waits for its count.
+        // SAFETY: the piece is open and this thread has claimed the grain. Dropping `Copying` waits
+        // until the grain has been counted in `copied`.
         unsafe { self.pieces.copy(piece, bytes, self.chunk(piece), self.pace) };
         self.copied[piece % self.copied.len()]
             .0
@@ -155,7 +163,8 @@ impl Shared {
         true
     }
 
-    /// Each helper calls two more, since one thread that woke them all would start late itself.
+    /// Starts up to `count` helpers. Each helper starts two more, since a thread that woke them all
+    /// would be late to start copying itself.
     fn recruit(self: &Arc<Self>, count: usize) {
         let more = |helpers| (helpers + 1 < self.pace.threads).then_some(helpers + 1);
         for _ in 0..count {
@@ -163,7 +172,7 @@ impl Shared {
                 return;
             }
             if start_task(self.clone(), self.pace.threads).is_err() {
-                // Other transfers have the threads. The next piece that opens tries again.
+                // Other transfers are using the pool's threads. Opening the next piece tries again.
                 self.helpers.fetch_sub(1, Relaxed);
                 return;
             }
@@ -173,7 +182,7 @@ impl Shared {
 
 impl Task for Shared {
     fn run(self: Arc<Self>) {
-        // The ring is the driver's memory.
+        // The ring is the driver's memory, so the process must not exit while this thread uses it.
         let _busy = Busy::begin();
         self.recruit(2);
         let mut step = || self.is_all_claimed() || self.copy_grain(usize::MAX);

@@ -1,6 +1,8 @@
-//! Having several threads take the page faults of a new vector, before a read fills it.
+//! Touches the pages of a new vector on several threads, so that its page faults happen before a
+//! read fills it.
 //!
-//! In the read they would share each huge page, and the kernel would zero one for each of them.
+//! During the read, several threads would fault on the same huge page, and the operating system
+//! would zero a page for each of them.
 
 use std::sync::Arc;
 use std::sync::atomic::{
@@ -16,7 +18,7 @@ const HUGE_PAGE: usize = 2 << 20;
 
 struct Pages {
     first: *mut u8,
-    /// Counts of huge pages.
+    /// This and the next two fields count huge pages.
     count: usize,
     claimed: AtomicUsize,
     touched: AtomicUsize,

@@ -11,21 +11,25 @@ use crate::safe::{Device, DeviceKind};
 
 /// How a queue speeds up transfers, for [`QueueBuilder::staging`].
 ///
-/// A device with its own memory reaches only pinned host memory at full speed, and drivers copy
-/// ordinary memory there on one thread. So a large read or write of a buffer, a rectangle or an image
-/// is split into chunks, which several threads copy through pinned memory while the device transfers
-/// others. Ordering and errors are those of a plain transfer.
+/// A device with its own memory transfers at full speed only to and from pinned host memory, and
+/// drivers copy ordinary memory into pinned memory on one thread. *Staging* splits a large read or
+/// write of a buffer, a rectangle or an image into chunks. Several threads copy some chunks through
+/// pinned memory while the device transfers others. Ordering and errors are the same as without
+/// staging.
 ///
-/// The process shares the threads, which start on first need and sleep while idle. A context's queues
-/// share up to four rings of pinned memory, each of two chunks for each thread: 32 MiB each at most, by
-/// default. They are freed with the last queue that has used them. Without a ring the plain path runs,
-/// as it does on a queue that traces.
+/// All queues share the threads, which start when first needed and sleep while idle. A context's
+/// queues share up to four rings of pinned memory. A ring has two chunks for each thread, which by
+/// default makes at most 32 MiB. The rings are freed with the last queue that has used them. A
+/// transfer is not staged if no ring is free, or if its queue is being traced.
 ///
-/// A transfer that does not block is staged in the background, and no driver can wait for that. So a
-/// later command that needs its memory or its event blocks until it has ended, unless that is such a
-/// transfer too, and so does a marker or a barrier on its queue. Await the transfer first. One that
-/// waits for a [`UserEvent`](crate::UserEvent), whose memory is borrowed from a host, or whose queue
-/// profiles or has seen a command fail, is not staged.
+/// A non-blocking transfer is staged on a background thread, which the driver cannot wait for. So
+/// enqueuing a command that needs the transfer's memory or event blocks until the transfer has
+/// ended, unless that command is a background transfer too. A marker or a barrier on the same queue
+/// also blocks. To avoid blocking, await the transfer first.
+///
+/// A non-blocking transfer is not staged if it waits for a [`UserEvent`](crate::UserEvent), if its
+/// memory is borrowed from a plug-in's host, or if its queue has profiling on or has seen a command
+/// fail.
 ///
 /// ```no_run
 /// use dyncl::{Queue, Staging};
@@ -45,13 +49,13 @@ pub struct Staging {
     chunk_size: Option<usize>,
 }
 
-/// From these sizes on, waking threads pays.
+/// From these sizes on, waking helper threads saves time.
 const LARGE_WRITE: usize = 2 << 20;
 const LARGE_READ: usize = 512 << 10;
-/// From this size on, a transfer that does not block is worth a turn through another thread.
+/// From this size on, a non-blocking transfer is worth passing to a background thread.
 const LARGE_IN_BACKGROUND: usize = 4 << 20;
-/// From this size on, several threads read fastest with `memcpy`. Below it, some hosts run that at half
-/// the speed of stores that bypass the cache.
+/// From this size on, a read on several threads is fastest with `memcpy`. Below it, `memcpy` runs
+/// on some hosts at half the speed of stores that bypass the cache.
 const READ_WITH_MEMCPY: usize = 16 << 20;
 const DEFAULT_THREADS: usize = POOL_THREADS;
 const DEFAULT_CHUNK_SIZE: usize = 1 << 20;
@@ -64,10 +68,11 @@ impl Staging {
     /// No staging: the queue starts no thread and pins nothing.
     pub const OFF: Self = Self::new().threshold(usize::MAX);
 
-    /// The default, which acts only on an NVIDIA GPU with its own memory. It stages reads of any size
-    /// and writes from 2 MiB, or from 4 MiB if they do not block. A host with fewer than four cores
-    /// stages only reads of up to 512 KiB. Where a busy host stalls the threads, the plain path runs for
-    /// up to 4 s at a time, unless a threshold or a chunk size is set.
+    /// The default, which stages only on an NVIDIA GPU with its own memory. It stages blocking
+    /// reads of any size, blocking writes from 2 MiB, and non-blocking transfers from 4 MiB. A host
+    /// with fewer than four cores stages only blocking reads of up to 512 KiB. If a busy host
+    /// stalls the threads, staging pauses for up to 4 s at a time, unless a threshold or a chunk
+    /// size is set.
     pub const fn new() -> Self {
         Self {
             threshold: None,
@@ -111,7 +116,8 @@ impl Staging {
         Ok(())
     }
 
-    /// Fills in what depends on the machine, unless staging would not pay on `device`.
+    /// Adds what depends on the machine. Returns `None` if staging is off, or would not save time
+    /// on `device`.
     pub(super) fn on(self, device: &Device) -> Option<Rules> {
         let pays = || {
             !device.has(Quirk::SlowPinnedMemory)
@@ -137,15 +143,16 @@ pub(super) struct Rules {
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
     pub(super) threads: usize,
-    /// Whether stalls send later transfers down the plain path.
+    /// Whether this transfer is timed for stalls, and takes the plain path while staging is paused.
     pub(super) minds_stalls: bool,
     pub(super) reads_past_cache: bool,
     pub(super) chunk_size: usize,
-    /// What a thread copies at a time.
+    /// How many bytes a thread copies at a time.
     pub(super) grain_size: usize,
     /// The most chunks in its ring.
     pub(super) chunks: usize,
-    /// What is pinned for it, if more than it needs, so that larger transfers do not each pin anew.
+    /// How many bytes to pin if a new ring is needed. This may be more than the transfer needs, so
+    /// that slightly larger transfers can reuse the ring.
     pub(super) pinned: usize,
 }
 
@@ -172,7 +179,7 @@ impl Rules {
         let threads = match threshold {
             Some(_) => most,
             None if is_small => 1,
-            // Waking more takes longer than a transfer of a few MiB does.
+            // Waking more threads takes longer than transferring a few MiB.
             None => most.min(6 + size / (4 << 20)),
         };
         let grown = (size / 8)

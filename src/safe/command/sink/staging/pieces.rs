@@ -1,4 +1,5 @@
-//! Cutting a transfer into pieces that each fill a chunk, and copying those to or from the host.
+//! Splits a transfer into pieces that each fit a chunk, and copies them between their chunks and
+//! the app's memory.
 
 use std::ops::Range;
 use std::ptr;
@@ -9,17 +10,19 @@ use crate::safe::command::Direction;
 use crate::safe::command::sink::copy::{HostCopy, Target};
 use crate::safe::command::sink::place::{BufferAt, ImageAt, RectAt};
 
-/// A row is never cut, so a longer one than this and than a chunk is not staged.
+/// A row is never split, so a transfer is not staged if its rows are longer than both this and a
+/// chunk.
 const LONGEST_ROW: usize = 1 << 20;
 
-/// A piece is a run of bytes, of rows within a slice, or of slices. It has no gaps in its chunk.
+/// How the `whole` transfer is split. A piece is a run of bytes, of rows within a slice, or of
+/// slices. It is tightly packed in its chunk.
 #[derive(Clone, Copy)]
 pub(super) struct Pieces {
     pub(super) whole: HostCopy,
     pub(super) count: usize,
-    /// The bytes of the largest.
+    /// The size of the largest piece, in bytes.
     pub(super) chunk_size: usize,
-    /// The axis that is cut, and how far each piece reaches on it.
+    /// The axis that is split. `step` is the length of a piece on that axis.
     axis: usize,
     step: usize,
 }
@@ -44,7 +47,7 @@ impl Pieces {
         })
     }
 
-    /// Where a piece begins in the whole, and its region.
+    /// A piece's origin within the whole transfer, and its region.
     fn locate(&self, index: usize) -> ([usize; 3], [usize; 3]) {
         let (mut first, mut region) = ([0; 3], self.whole.target.region());
         let steps = region[self.axis].div_ceil(self.step);
@@ -86,12 +89,13 @@ impl Pieces {
         }
     }
 
-    /// Copies those of the `bytes` of a piece that it has, between the host and `chunk`.
+    /// Copies the range `bytes` of a piece, clipped to the piece's size, between the app's memory
+    /// and `chunk`.
     ///
     /// # Safety
     ///
-    /// The whole's host memory is valid, `chunk` has `chunk_size` bytes, and nothing else uses these
-    /// bytes of it. In a read, the device has filled them.
+    /// The host memory of the whole transfer is valid, `chunk` has `chunk_size` bytes, and nothing
+    /// else uses these bytes of the chunk. In a read, the device has filled them.
     pub(super) unsafe fn copy(
         &self,
         index: usize,
@@ -123,7 +127,7 @@ impl Pieces {
                 match self.whole.direction {
                     Direction::Read if pace.reads_past_cache => copy_past_cache(pinned, host, size),
                     Direction::Read => ptr::copy_nonoverlapping(pinned, host, size),
-                    // The device fetches cached lines far more slowly.
+                    // The device reads far more slowly from lines that are in the CPU's cache.
                     Direction::Write => copy_past_cache(host, pinned, size),
                 }
             }

@@ -21,27 +21,30 @@ pub(super) struct Pipeline<'a> {
     pub(super) pieces: Pieces,
     pub(super) chunks: usize,
     pub(super) copying: Copying,
-    /// The pieces that the driver has been given, and that have yet to be waited for.
+    /// The events of the pieces that have been enqueued, but not yet waited for.
     pub(super) in_flight: VecDeque<Event>,
     pub(super) stopwatch: Option<&'a mut Stopwatch>,
 }
 
 impl Pipeline<'_> {
-    /// Gives the last piece's event, once all are done. After an error, some may still be in flight.
+    /// Transfers all pieces, and returns the last one's event. After an error, some pieces may
+    /// still be in flight.
     ///
     /// # Safety
     ///
-    /// The whole is sound to enqueue, and the ring stays valid while any piece may be in flight.
+    /// The whole transfer is sound to enqueue, and the ring stays valid while any piece may be in
+    /// flight.
     pub(super) unsafe fn run(mut self) -> Result<Option<Event>> {
         let (count, chunks, mut last) = (self.pieces.count, self.chunks, None);
-        // SAFETY: a piece is sent or opened only once the other side is done with its chunk.
+        // SAFETY: a piece is sent to the driver only once the host is done with its chunk, and is
+        // opened to the host only once the driver is.
         unsafe {
             if self.pieces.whole.direction == Direction::Write {
                 self.copying.open(chunks);
                 for piece in 0..count {
                     self.finish_copy(piece);
                     self.send(piece)?;
-                    // Half of the ring is left to the host.
+                    // Keep at most half of the ring in flight, so that the host can fill the rest.
                     while self.in_flight.len() > chunks / 2
                         && piece + 1 - self.in_flight.len() + chunks < count
                     {
@@ -56,7 +59,8 @@ impl Pipeline<'_> {
             }
             let mut sent = 0;
             for piece in 0..count {
-                // Half of the ring is kept with the device, and more if the host is ahead.
+                // Keep half of the ring in flight, or more if the host has already emptied those
+                // chunks.
                 while sent < count.min(piece + chunks) {
                     match sent.checked_sub(chunks) {
                         Some(before) if sent < piece + chunks.div_ceil(2) => {
@@ -81,14 +85,14 @@ impl Pipeline<'_> {
 
     /// # Safety
     ///
-    /// The piece's chunk is the driver's until it has been waited for.
+    /// Nothing else uses the piece's chunk until the piece has been waited for.
     unsafe fn send(&mut self, piece: usize) -> Result<()> {
         let (call, wait) = (
             self.pieces.call(piece, self.copying.chunk(piece)),
             self.wait,
         );
         self.time(Stopwatch::end_host_step);
-        // SAFETY: the piece lies within the whole, and the rest is the caller's promise.
+        // SAFETY: the piece lies within the whole transfer, and the rest is the caller's promise.
         let event = (self.queue)
             .take_event(|event| unsafe { call.enqueue(self.queue, EventArgs { wait, event }) })?;
         self.in_flight

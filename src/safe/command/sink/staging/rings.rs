@@ -9,10 +9,10 @@ use crate::safe::error::Result;
 use crate::safe::object::RawQueue;
 use crate::safe::resource::PinnedBlock;
 
-/// So many transfers of a context are staged at once. Further ones take the plain path.
+/// The most transfers of one context that are staged at once. Further ones take the plain path.
 const MOST_RINGS: usize = 4;
 
-/// It lasts as long as any queue that has staged.
+/// A context's rings. They are freed with the last queue that has staged a transfer.
 #[derive(Default)]
 pub(super) struct Rings(Mutex<Stock>);
 
@@ -20,7 +20,8 @@ pub(super) struct Rings(Mutex<Stock>);
 struct Stock {
     idle: Vec<PinnedBlock>,
     lent: usize,
-    /// How many requests to turn down, after pinning has failed. Small reads cannot afford to try.
+    /// After pinning has failed, how many requests to refuse before trying again. Small reads would
+    /// be too slow if each one tried.
     refusals: u32,
 }
 
@@ -39,7 +40,8 @@ impl Rings {
             }))
     }
 
-    /// Lends at least `size` bytes. If it must pin them, it pins `preferred`.
+    /// Lends a ring of at least `size` bytes. If none is idle and large enough, pins a new one of
+    /// at least `preferred` bytes.
     pub(super) fn take(
         &self,
         queue: &RawQueue,
@@ -74,7 +76,8 @@ impl Rings {
             .ok()
     }
 
-    /// Takes a ring back. One that the driver may still be using leaks, and stays counted.
+    /// Takes a ring back. If the driver may still be using it, the ring is leaked and still counts
+    /// as lent.
     pub(super) fn give_back(&self, ring: PinnedBlock, is_idle: bool) {
         match lock(&self.0) {
             Ok(mut stock) if is_idle => {

@@ -1,7 +1,7 @@
 //! Staging a transfer that blocks.
 //!
-//! All of it happens where a plain one makes its single call, so the tracker takes it for one command.
-//! The driver sees only pinned chunks, never the caller's memory.
+//! The whole staged transfer takes the place of a plain transfer's single call, so the tracker sees
+//! one command. The driver sees only pinned chunks, never the caller's memory.
 
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
@@ -23,7 +23,7 @@ use crate::safe::object::{EventArgs, RawQueue};
 use crate::safe::resource::PinnedBlock;
 use crate::safe::{Context, Device, Event};
 
-/// A queue's means of staging.
+/// One queue's staging state.
 pub(in crate::safe::command) struct Stager {
     rules: Option<Rules>,
     rings: OnceLock<Option<Arc<Rings>>>,
@@ -40,7 +40,7 @@ impl Stager {
         }
     }
 
-    /// Whether staging `copy` pays.
+    /// Whether `copy` is worth staging. It is not if the host's memory is already pinned.
     #[inline]
     pub(in crate::safe::command) fn takes(&self, copy: &HostCopy, context: &Context) -> bool {
         (self.rules)
@@ -48,7 +48,8 @@ impl Stager {
             && !PinnedBlock::any_holds(context, copy.host.addr())
     }
 
-    /// Gets a new vector ready for a read, if that will be staged.
+    /// Touches the pages of a new vector before a staged read fills it. Vectors below the staging
+    /// threshold for non-blocking reads are skipped.
     #[inline]
     pub(in crate::safe::command) fn prepare(&self, zeros: &mut [u8]) {
         if let Some(rules) = self
@@ -59,11 +60,11 @@ impl Stager {
         }
     }
 
-    /// Does a whole transfer in place of its blocking call, or else makes that call.
+    /// Stages the transfer `whole`, or makes its plain blocking call if it cannot be staged now.
     ///
     /// # Safety
     ///
-    /// As for [`HostCopy::enqueue`], and `events` has a place for the event.
+    /// As for [`HostCopy::enqueue`], and `events.event` is not NULL.
     pub(in crate::safe::command) unsafe fn transfer(
         &self,
         queue: &Arc<RawQueue>,
@@ -87,7 +88,7 @@ impl Stager {
         }
     }
 
-    /// `None` means that nothing has been done.
+    /// Returns `None` if nothing was enqueued, so that the caller must take the plain path.
     ///
     /// # Safety
     ///
@@ -106,7 +107,7 @@ impl Stager {
         let pieces = Pieces::of(whole, pace.chunk_size)?;
         let chunks = pieces.count.min(pace.chunks);
         let rings = (self.rings.get_or_init(|| Rings::of(&queue.context).ok())).as_ref()?;
-        // It leaks in a panic, as the driver may be using it.
+        // A panic leaks the ring, as the driver may still be using it.
         let ring = ManuallyDrop::new(rings.take(
             queue,
             chunks.checked_mul(pieces.chunk_size)?,

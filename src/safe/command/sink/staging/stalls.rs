@@ -1,21 +1,22 @@
-//! Leaving transfers to the plain path while the host is too busy for staging to pay.
+//! Pauses staging while the host is so busy that the plain path is faster.
 //!
-//! A thread that loses its core, to another program or to a helper that it woke, holds up the ring.
-//! One such *stall* undoes the gain of many short transfers, so they are judged together, by their time.
+//! A *stall* happens when a thread loses its core, to another program or to a helper that it woke,
+//! and so holds up the transfer. One stall can cost what many short transfers have saved. So the
+//! decision rests on a running balance: the time saved, less the time lost in stalls.
 
 use std::mem;
 use std::time::{Duration, Instant};
 
-/// The most saved time that counts against later stalls.
+/// The cap on the balance of saved time.
 const MOST_SAVED: Duration = Duration::from_millis(8);
-/// How long transfers take the plain path. Each try of staging that fails costs a stall, so the pause
-/// then grows.
+/// The length of the first pause. Each failed attempt to resume staging costs a stall, so later
+/// pauses are longer.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 /// Times the steps of one transfer.
 pub(super) struct Stopwatch {
-    /// A step that takes this long was held up.
+    /// A step that takes at least this long was held up.
     limit: Duration,
     step_began: Instant,
     running: Duration,
@@ -41,7 +42,8 @@ impl Stopwatch {
         }
     }
 
-    /// A long one is no stall: the driver also waits for earlier commands, and for other threads' calls.
+    /// Ends a step that was spent in the driver. A long one does not count as a stall, since the
+    /// driver also waits for earlier commands and for other threads' calls.
     pub(super) fn end_driver_step(&mut self) {
         let time = self.lap();
         if time < self.limit {
@@ -77,10 +79,11 @@ impl Savings {
 
     /// Counts a transfer that has just ended, and pauses staging if it no longer pays.
     pub(super) fn count(&mut self, transfer: &Stopwatch) {
-        // Where staging gains least, the plain path takes half as long again.
+        // Even where staging gains least, the plain path takes 1.5 times as long. So half of the
+        // running time counts as saved.
         let left = (self.saved + transfer.running / 2).checked_sub(transfer.stalled);
         if self.saved == MOST_SAVED {
-            // Staging has been paying well, so one stall of any length is taken for chance.
+            // The balance is full, so a single stall of any length is treated as bad luck.
             self.next_pause = FIRST_PAUSE;
         } else if left.is_none() {
             self.paused_until = Some(transfer.step_began + self.next_pause);
@@ -96,8 +99,8 @@ mod tests {
 
     const CHUNK_SIZE: usize = 256 << 10;
 
-    /// Makes 100,000 transfers, which take 150 µs if plain, and 100 µs plus `stall(index)` if staged.
-    /// Gives how many were plain, and how many times as fast as the plain path they were in all.
+    /// Makes 100,000 transfers, which take 150 µs if plain, and 100 µs plus `stall(index)` if
+    /// staged. Returns how many were plain, and the overall speed-up over the plain path.
     fn simulate(stall: impl Fn(u32) -> Duration) -> (u32, f64) {
         let (count, plain_time) = (100_000, Duration::from_micros(150));
         let (mut savings, mut transfer) = (Savings::new(), Stopwatch::start(CHUNK_SIZE));
