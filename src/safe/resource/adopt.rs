@@ -8,8 +8,8 @@ use crate::safe::driver::{Handle, call};
 use crate::safe::error::{Result, error};
 
 impl Memory {
-    /// Refuses an object that is not of `context`, not of this kind, or which kernels may not use as
-    /// the flags `access` say. Gives its size in bytes.
+    /// Checks that an object belongs to `context`, is of this `kind`, and allows kernels the access
+    /// that the flags `access` describe. Returns its size in bytes.
     ///
     /// # Safety
     ///
@@ -55,8 +55,9 @@ impl Memory {
         ))
     }
 
-    /// Takes over one reference to a buffer of at least `size` bytes, unless it fails. A sub-buffer
-    /// becomes a view of its parent, from which further sub-buffers must be made.
+    /// Takes over one reference to a buffer of at least `size` bytes. After an error, the caller
+    /// still owns that reference. A sub-buffer becomes a view of its parent, since further
+    /// sub-buffers must be made from the parent.
     ///
     /// # Safety
     ///

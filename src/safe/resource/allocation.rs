@@ -13,16 +13,17 @@ use crate::safe::driver::{Gate, Handle};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::DeferredRelease;
 
-/// One reference to a memory object that is no view of another.
+/// One reference to a memory object that is not a view of another.
 pub(crate) struct Allocation {
     pub(super) handle: Handle,
     pub(super) tracker: Tracker,
     pub(super) sub_buffers: SubBuffers,
-    /// Its bytes if this crate has allocated them, and otherwise 0.
+    /// Its size in bytes if this crate allocated it, and otherwise 0.
     pub(super) size: usize,
     /// The pool that gets it when its last owner is dropped.
     pub(super) pool: Option<Weak<Shelf<Allocation>>>,
-    /// What must happen before a host gets its object back.
+    /// For an object borrowed from a plug-in's host: runs on drop, to order the host's later
+    /// commands after those that use the object.
     pub(super) lender: Option<Box<Lender>>,
 }
 
@@ -48,7 +49,8 @@ impl Drop for Allocation {
         }
         let sub_buffers = mem::take(&mut self.sub_buffers);
         if let Some(shelf) = self.pool.take().and_then(|shelf| shelf.upgrade())
-            // The tracker goes along, so the next owner's commands wait for those still queued.
+            // The tracker goes to the pool too, so the next owner's commands wait for those still
+            // queued.
             && let Some(tracker) = self.tracker.take_for_reuse()
         {
             let (handle, size, pool) = (self.handle, self.size, None);
@@ -131,7 +133,7 @@ impl Drop for View {
     }
 }
 
-/// Comes back for the sub-buffers that were busy when they were dropped.
+/// Retries the release of sub-buffers that were busy when they were dropped.
 impl DeferredRelease for Weak<Allocation> {
     fn try_release(&mut self, _: &Gate, _: bool) -> bool {
         (self.upgrade()).is_none_or(|owner| owner.sub_buffers.release_idle(&owner.tracker))

@@ -1,4 +1,4 @@
-//! Memory objects that a host has lent.
+//! Memory objects that a plug-in borrows from its host.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::safe::driver::Handle;
 
 impl Memory {
     /// Takes over one reference to an object of `context` that commands on `queue` may be writing.
-    /// `lender` runs when its last owner is dropped.
+    /// `lender` runs when the object's last owner is dropped.
     #[inline]
     pub(crate) fn lent(
         context: &Context,
@@ -18,7 +18,7 @@ impl Memory {
         lender: Box<Lender>,
     ) -> Self {
         let mut allocation = Allocation::new(context, handle);
-        // It fails only after a fork, and then so does every command.
+        // Locking fails only after a fork, when every command fails too.
         if let Ok(mut tracker) = allocation.tracker.lock() {
             tracker.record(queue, Mode::Write, None);
             tracker.record.is_lent = true;
@@ -29,7 +29,8 @@ impl Memory {
 }
 
 impl Tracker {
-    /// Whether `queue` runs a new command after all that use the allocation, unasked.
+    /// Whether a new command on `queue` runs after all commands that use the allocation, without a
+    /// wait list.
     #[inline]
     pub(crate) fn is_used_only_by(&self, queue: &TrackedQueue) -> bool {
         (self.lock()).is_ok_and(|locked| locked.record.entries().all(|entry| entry.precedes(queue)))

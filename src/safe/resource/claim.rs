@@ -1,4 +1,5 @@
-//! Which bytes of an allocation a map guard lends. Two may overlap only if both are for reading.
+//! Which bytes of an allocation a map guard lends. Two claims may overlap only if both are for
+//! reading.
 
 use std::ops::Range;
 

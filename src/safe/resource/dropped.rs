@@ -1,10 +1,10 @@
-//! Keeping a bound on memory that is dropped, but that queued commands still hold.
+//! Limits the memory that the app has dropped, but that queued commands still hold.
 //!
-//! A loop such as `x = f(x)` enqueues far ahead of the device, and the driver frees each old `x` only
-//! when its command has run. No drop waits, so the next allocation does.
+//! A loop such as `x = f(x)` enqueues far ahead of the device, and the driver frees each old `x`
+//! only when its command has run. A drop never blocks, so the next allocation waits instead.
 //!
-//! The fast path leaves no event to ask, so drops are gathered in batches for each queue, and a marker
-//! behind a full batch shows when all of it has been freed.
+//! The fast path creates no events to query. So each queue's drops are collected in batches, and a
+//! marker after a full batch shows when all its memory has been freed.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
@@ -17,28 +17,29 @@ use crate::safe::driver::{Handle, lock};
 use crate::safe::error::Result;
 use crate::safe::{Context, Event};
 
-/// From this many bytes in a context on, allocating waits.
+/// Once a context's full batches hold this many bytes, allocating waits.
 const LIMIT: usize = 256 << 20;
 const FULL_BATCH: usize = 16 << 20;
-/// The longest wait for one allocation. A queue may wait for the app, as a kernel that polls a flag does.
+/// The longest that one allocation waits. The queue may itself be waiting for the app, as when a
+/// kernel polls a flag.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_micros(200);
 
-/// The oldest first. It keeps none of the driver's objects alive.
+/// The batches of all contexts, the oldest first. The list keeps no OpenCL object alive.
 static BATCHES: Mutex<Vec<Batch>> = Mutex::new(Vec::new());
-/// The bytes in all full batches, which spares most allocations the lock.
+/// The bytes in all full batches. Most allocations read only this, and skip the lock.
 static TOTAL: AtomicUsize = AtomicUsize::new(0);
 
 struct Batch {
     context: Handle,
     queue: Weak<TrackedQueue>,
     bytes: usize,
-    /// Set once the batch is full.
+    /// The marker after the batch's commands, set once the batch is full.
     end: Option<Arc<KeptEvent>>,
 }
 
 impl Tracker {
-    /// Notes that the allocation, which has `bytes`, has no owner any more.
+    /// Adds the allocation's `bytes` to a batch, when its last owner has been dropped.
     pub(super) fn count_dropped(&self, bytes: usize) -> Result<()> {
         let record = self.lock()?.record;
         let Some(last) = record.readers.last().or(record.writer.as_ref()) else {
@@ -66,7 +67,7 @@ impl Tracker {
     }
 }
 
-/// Comes before an allocation.
+/// Call this before allocating. It waits while the context's dropped memory is over the limit.
 #[inline]
 pub(crate) fn wait_for_dropped_memory(context: &Context) -> Result<()> {
     match TOTAL.load(Relaxed) < LIMIT {
@@ -88,7 +89,8 @@ fn wait_until_below_limit(context: Handle) -> Result<()> {
                 thread::sleep(POLL);
             }
         }
-        // If it has not ended, no later allocation waits for it again.
+        // Forget the marker even if it has not ended, so that no later allocation waits for it
+        // again.
         lock(&end)?.take();
     }
     Ok(())

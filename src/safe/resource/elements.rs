@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use crate::safe::error::{Result, error};
 
-/// The size of `len` elements in bytes, which a slice could hold too.
+/// The size of `len` elements in bytes. Refuses a size that is too large for a slice.
 pub(crate) fn size_of_elements<T>(len: usize) -> Result<usize> {
     checked_size(type_name::<T>(), size_of::<T>(), len)
 }
@@ -30,7 +30,7 @@ fn checked_size(name: &str, each: usize, len: usize) -> Result<usize> {
     })
 }
 
-/// The range of `len` elements that `bounds` name.
+/// Turns `bounds` into a range, which must lie within `len` elements.
 #[inline]
 pub(crate) fn resolve(
     bounds: (Bound<usize>, Bound<usize>),
@@ -76,7 +76,8 @@ pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
     Ok(zeros)
 }
 
-/// Filling a large new vector is mostly page faults, of which huge pages take 512 times fewer.
+/// Most of the time to fill a large new vector goes on page faults, and huge pages cut their number
+/// by a factor of 512.
 fn ask_for_huge_pages(_bytes: &mut [u8]) {
     #[cfg(target_os = "linux")]
     {

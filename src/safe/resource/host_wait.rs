@@ -17,8 +17,8 @@ impl Tracker {
         self.wait_for(Mode::Read)?;
         let mut locked = self.lock()?;
         locked.leave_fast_path();
-        // It stays on record for the unrecorded reads that it stood for, and in case it is a shared
-        // write that came after the wait.
+        // Keep the writer's entry as a reader's. It may cover unrecorded reads on its queue, or be
+        // a shared write that was enqueued after the wait.
         if let Some(entry) = locked.record.writer.take() {
             locked.record.keep_as_reader(entry);
         }
@@ -44,8 +44,9 @@ impl Tracker {
         Ok(())
     }
 
-    /// Completes a wait for the allocation's last commands. Those stand for the earlier ones only
-    /// while the driver keeps the order, so after a failure each of its queues is finished.
+    /// Call this after waiting for the allocation's last commands. Their end implies the end of the
+    /// earlier ones only while the driver keeps the order. So this finishes each suspect queue that
+    /// has used the allocation.
     #[inline]
     pub(crate) fn finish_suspect_queues(&self) -> Result<()> {
         let queues: Vec<_> = {
@@ -75,8 +76,8 @@ impl Tracker {
         Ok(ends)
     }
 
-    /// The lock is not held meanwhile, as a kernel may be waiting for one that another thread has
-    /// yet to launch.
+    /// Waits without holding the lock, as a running kernel may be waiting for a kernel that another
+    /// thread has yet to launch.
     #[inline]
     fn wait_for(&self, mode: Mode) -> Result<()> {
         let waited = self.ends(mode)?.iter().try_for_each(Event::wait_flushed);
@@ -85,8 +86,9 @@ impl Tracker {
 }
 
 impl Locked<'_> {
-    /// Blocks until the allocation's commands have ended, and tells whether that was all of them. It
-    /// leaves out a queue that waits for a user event, which this thread may be the one to set.
+    /// Blocks until the allocation's commands have ended. It skips a queue that waits for a user
+    /// event, since this thread may be the one to set that event. Returns `false` if it skipped
+    /// any.
     #[inline]
     pub(super) fn wait_until_idle(&self) -> Result<bool> {
         let mut is_idle = true;
@@ -94,7 +96,7 @@ impl Locked<'_> {
             if (entry.queue.raw()?).is_some_and(|queue| queue.waits_for_user_event()) {
                 is_idle = false;
             } else if let Some(end) = entry.end_unreported()? {
-                // A command's failure is for those who need its result.
+                // Ignore a failed command here. It is reported to the calls that need its result.
                 let waited = end.flush().and_then(|()| end.wait_flushed());
                 if !has_ended(&waited) {
                     waited?;

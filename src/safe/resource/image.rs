@@ -22,11 +22,11 @@ pub(crate) struct ImageLayout {
     pub(crate) format: cl_image_format,
     pub(crate) pixel_size: usize,
     pub(crate) flags: cl_mem_flags,
-    /// No axis is 0. The layers of a 1D array are on the second, as in a region.
+    /// No size is 0. The layers of a 1D array are on the second axis, as in an OpenCL region.
     pub(crate) extent: [usize; 3],
-    /// The bytes from row to row of a 2D image over a buffer, and otherwise 0.
+    /// The row pitch in bytes of a 2D image over a buffer, and otherwise 0.
     pub(crate) row_pitch: usize,
-    /// The bytes that it takes, or covers of a buffer. At most `isize::MAX`.
+    /// The image's size in bytes, or how many bytes of its buffer it covers. At most `isize::MAX`.
     pub(crate) size: usize,
 }
 
@@ -55,7 +55,7 @@ impl ImageLayout {
         }
     }
 
-    /// Makes the image, whose format and size the devices support.
+    /// Makes the image. The caller has checked that the devices support its format and size.
     ///
     /// # Safety
     ///
@@ -80,7 +80,7 @@ impl ImageLayout {
             };
         let is_old = !has!(gate, clCreateImage) && buffer.is_null();
         // SAFETY: the context is alive, there is no host pointer, and the caller vouches for the
-        // buffer. `clCreateImage3D` takes no depth of 1.
+        // buffer. `clCreateImage3D` does not accept a depth of 1.
         unsafe {
             match kind {
                 MemoryKind::IMAGE_2D if is_old => {
@@ -103,7 +103,7 @@ impl ImageLayout {
     }
 }
 
-/// Pixels of an image, which lie within it. So no product of its extent overflows.
+/// A box of pixels that lies within an image, so multiplying its sizes cannot overflow.
 #[derive(Clone, Copy)]
 pub(crate) struct Area<'a> {
     pub(crate) image: &'a ImageStorage,
@@ -124,7 +124,7 @@ impl<'a> Area<'a> {
         self.extent.contains(&0)
     }
 
-    /// The bytes of its pixels without gaps.
+    /// The size of its pixels in bytes, when tightly packed.
     pub(crate) fn size(self) -> usize {
         self.len() * self.image.layout.pixel_size
     }

@@ -11,7 +11,8 @@ use crate::safe::driver::{Handle, create, unique_id};
 use crate::safe::error::{Result, error};
 use crate::safe::info::{info_funcs, info_source, info_walk};
 
-/// An allocation first frees what has become idle, but gives up after so many that have not.
+/// Allocating first tries the context's deferred releases, and stops after this many that are still
+/// busy.
 const FEW: usize = 8;
 
 /// The memory object behind a buffer, an image or a pipe, for queries.
@@ -20,7 +21,7 @@ const FEW: usize = 8;
 pub struct Memory {
     /// The view's handle, or else the allocation's.
     pub(crate) handle: Handle,
-    /// Tells a kernel whether its argument has changed.
+    /// A unique id, by which a kernel detects that its argument has changed.
     pub(crate) id: u64,
     view: Option<Arc<View>>,
     pub(super) allocation: Arc<Allocation>,
@@ -59,7 +60,8 @@ impl Memory {
         }
     }
 
-    /// Sends a buffer of ours, which has no view yet, to `shelf` instead of releasing it.
+    /// Makes the buffer return to `shelf`, and not be released, when its last owner is dropped.
+    /// This crate must have allocated it, and it must have no other owner yet.
     #[inline]
     pub(crate) fn returning_to(mut self, shelf: &Arc<Shelf<Allocation>>) -> Self {
         if let Some(allocation) = Arc::get_mut(&mut self.allocation) {
@@ -68,7 +70,7 @@ impl Memory {
         self
     }
 
-    /// Makes a buffer whose contents are unspecified. `flags` ask for no host pointer.
+    /// Makes a buffer whose contents are unspecified. `flags` must not need a host pointer.
     pub(crate) fn allocate(context: &Context, flags: cl_mem_flags, size: usize) -> Result<Self> {
         // SAFETY: there is no host pointer.
         unsafe { Self::create(context, flags, size, ptr::null()) }
@@ -92,7 +94,7 @@ impl Memory {
 
     /// # Safety
     ///
-    /// `host` is what `flags` ask for.
+    /// `host` is the pointer that `flags` require: NULL, or one to `size` readable bytes.
     unsafe fn create(
         context: &Context,
         flags: cl_mem_flags,
@@ -117,7 +119,7 @@ impl Memory {
         }
     }
 
-    /// Takes over one reference to an object whose storage is this one's, from `offset` bytes on.
+    /// Takes over one reference to a view of this object, which starts `offset` bytes into it.
     #[inline]
     pub(crate) fn adopt_view(&mut self, handle: Handle, offset: usize) -> Self {
         self.with_view(View::plain(&self.allocation, handle), offset)
@@ -132,8 +134,8 @@ impl Memory {
         shared
     }
 
-    /// Makes a second owner of this object. No command on it may be under way on another thread,
-    /// which a mutable borrow of the first owner ensures.
+    /// Makes a second owner of this object. No other thread may be enqueuing a command on it, which
+    /// a mutable borrow of the first owner ensures.
     pub(crate) fn share(&self) -> Self {
         self.tracker().alias();
         Self {
@@ -163,21 +165,22 @@ impl Memory {
                 ));
             }
         }
-        // First, so that from now on each command on the allocation takes its lock.
+        // Leave the fast path before making the sub-buffer, so that every command on the allocation
+        // takes the tracker's lock.
         self.tracker().alias();
         // SAFETY: the range lies within this buffer, and so within the allocation.
         let view = unsafe { View::sub_buffer(&self.allocation, origin..origin + size)? };
         Ok(self.with_view(view, offset))
     }
 
-    /// Notes that another API has this memory, on which no command has been enqueued yet.
+    /// Marks the memory as held by another API. No command may have been enqueued on it yet.
     #[cfg(feature = "sharing")]
     pub(crate) fn share_through(&self, handover: super::Handover) -> Result<()> {
         self.tracker().lock()?.record.sharing = Some(super::sharing::Sharing::new(handover));
         Ok(())
     }
 
-    /// How the memory changes hands, if another API uses it too.
+    /// The functions that acquire and release the memory, if it is shared with another API.
     #[cfg(feature = "sharing")]
     pub(crate) fn handover(&self) -> Result<Option<super::Handover>> {
         let record = self.tracker().lock()?.record;
@@ -190,7 +193,8 @@ impl Memory {
         self.allocation.handle
     }
 
-    /// The bytes of the allocation that a buffer covers, of which it is known to have `least`.
+    /// The bytes of the allocation that this buffer covers. The range has at least `least` bytes,
+    /// whatever size the driver reports.
     #[inline]
     pub(crate) fn bytes(&self, least: usize) -> Result<std::ops::Range<usize>> {
         Ok(match self.view {
@@ -231,33 +235,34 @@ info_funcs! {
 
     /// The kind of object.
     pub fn kind -> MemoryKind = CL_MEM_TYPE;
-    /// How it was made.
+    /// The flags that it was created with.
     pub fn flags -> MemoryFlags = CL_MEM_FLAGS;
-    /// Its size in bytes, which for an empty or a pooled buffer is more than its elements take.
+    /// Its size in bytes. For an empty or a pooled buffer, this can be more than its elements take.
     pub fn size -> usize = CL_MEM_SIZE;
     /// Where a sub-buffer starts in its allocation, in bytes.
     pub fn offset -> usize = CL_MEM_OFFSET, since 1.1;
-    /// How often it is mapped, which is good only for debugging.
+    /// The number of its current mappings, which is useful only for debugging.
     pub fn map_count -> u32 = CL_MEM_MAP_COUNT;
-    /// The driver's count of references, which is good only for finding leaks.
+    /// The driver's reference count, which is useful only for finding leaks.
     pub fn reference_count -> u32 = CL_MEM_REFERENCE_COUNT;
     /// Whether its storage is shared virtual memory.
     pub fn uses_svm_pointer -> bool = CL_MEM_USES_SVM_POINTER, since 2.0;
-    /// The keys and values that it was made with, and a closing 0.
+    /// The property list that it was created with: keys and values, then a terminating 0.
     pub fn properties -> Vec<u64> = CL_MEM_PROPERTIES, since 3.0;
     fn host_pointer -> Handle = CL_MEM_HOST_PTR;
     fn context_handle -> Handle = CL_MEM_CONTEXT;
     fn parent_handle -> Handle = CL_MEM_ASSOCIATED_MEMOBJECT, since 1.1;
 }
 
-/// A size past the limit counts as a lack of memory: the cure for both is to ask for less.
+/// Adds the size to the error. A size over the device's limit is reported as `OutOfMemory`, since
+/// the remedy is the same: ask for less.
 #[cold]
 fn explain_failed_allocation(context: &Context, size: usize, error: crate::Error) -> crate::Error {
     let limits = context
         .devices()
         .iter()
         .filter_map(|device| device.max_mem_alloc_size().ok());
-    // An error without a code is the refusal of `check_room`.
+    // An error without an OpenCL code comes from `check_room`.
     let is_about_size = match error.code() {
         Some(code) => code == raw::CL_INVALID_BUFFER_SIZE,
         None => error.kind() == crate::ErrorKind::OutOfMemory,

@@ -37,7 +37,7 @@ flags! {
         READ_ONLY = CL_MEM_READ_ONLY;
         /// Its storage is the app's own memory.
         USE_HOST_PTR = CL_MEM_USE_HOST_PTR;
-        /// Its storage is host memory of the driver's.
+        /// Its storage is host memory that the driver allocated.
         ALLOC_HOST_PTR = CL_MEM_ALLOC_HOST_PTR;
         /// It began as a copy of the app's memory.
         COPY_HOST_PTR = CL_MEM_COPY_HOST_PTR;

@@ -1,4 +1,8 @@
-//! Memory without its Rust types: who may still use it, and when it is released.
+//! Untyped memory objects: which commands may still use them, and when they are released.
+//!
+//! An *allocation* is memory with storage of its own. A *view* is a sub-buffer of an allocation, or
+//! an image over it. Each `Memory` that refers to an allocation, directly or through a view, is one
+//! of its *owners*, and all of them share its [`Tracker`].
 
 mod adopt;
 mod allocation;

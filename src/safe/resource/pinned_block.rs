@@ -11,12 +11,12 @@ use crate::safe::error::{Result, log_failure};
 use crate::safe::object::{EventArgs, RawQueue, enqueue};
 use crate::safe::{Context, Device, QueueProperties};
 
-/// The context, start and end of every block, in order.
+/// The context, start address and end address of every block, sorted.
 static BLOCKS: Mutex<Vec<[usize; 3]>> = Mutex::new(Vec::new());
 
 /// Pinned bytes, which begin uninitialised.
 pub(crate) struct PinnedBlock {
-    /// It leaks if it cannot be unmapped, as PoCL aborts on freeing a mapped buffer.
+    /// The buffer is leaked if it cannot be unmapped, as PoCL aborts on freeing a mapped buffer.
     buffer: ManuallyDrop<Memory>,
     device: Device,
     /// NULL if the map was refused.
@@ -24,13 +24,13 @@ pub(crate) struct PinnedBlock {
     size: usize,
 }
 
-// SAFETY: it owns its bytes as a box does, and any thread may unmap them.
+// SAFETY: a block owns its bytes as a `Box` does, and any thread may unmap them.
 unsafe impl Send for PinnedBlock {}
-// SAFETY: a shared block gives only its address.
+// SAFETY: a `&PinnedBlock` exposes only the address of its bytes, and never accesses them.
 unsafe impl Sync for PinnedBlock {}
 
 impl PinnedBlock {
-    /// Pins `size` bytes, which is not 0, for the device of `queue`.
+    /// Pins `size` bytes for the device of `queue`. `size` must not be 0.
     pub(crate) fn new(queue: &RawQueue, size: usize) -> Result<Self> {
         let flags = raw::CL_MEM_READ_WRITE | raw::CL_MEM_ALLOC_HOST_PTR;
         let block = Memory::allocate(&queue.context, flags, size).and_then(|buffer| {
@@ -46,8 +46,8 @@ impl PinnedBlock {
         block.map_err(|error| error.about(format_args!("{size} bytes of pinned memory")))
     }
 
-    /// A queue for one command. The app's would wait for the app's work, and one that each block
-    /// kept would cost rusticl a thread.
+    /// A queue for one map or unmap. On the app's queue that command would wait for the app's work,
+    /// and keeping a queue for each block would cost a thread each on rusticl.
     fn temporary_queue(&self) -> Result<Arc<RawQueue>> {
         RawQueue::create(
             self.buffer.context(),
@@ -132,7 +132,7 @@ impl PinnedBlock {
 impl Drop for PinnedBlock {
     fn drop(&mut self) {
         if !self.start.is_null()
-            // One call that fails is not yet a reason to leak.
+            // Try a second time before leaking the block.
             && let Err(error) = self.unmap().or_else(|_| self.unmap())
         {
             return log_failure(Err(error.about(format_args!("pinned memory is leaked"))));

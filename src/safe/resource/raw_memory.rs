@@ -6,7 +6,7 @@ use crate::safe::driver::{Gate, Handle, release};
 use crate::safe::error::{Result, error};
 use crate::safe::info::{self, Decode, info_source};
 
-/// Asks a query of a memory object that no `Memory` stands for.
+/// Calls `clGetMemObjectInfo` on a handle that is not wrapped in a `Memory`.
 ///
 /// # Safety
 ///

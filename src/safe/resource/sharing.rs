@@ -1,4 +1,4 @@
-//! Memory that another API also uses, and which is OpenCL's only between an acquire and a release.
+//! Memory that is shared with another API. OpenCL may use it only between an acquire and a release.
 
 use crate::raw::clEnqueueAcquireGLObjects_fn;
 use crate::safe::error::{Result, error};
@@ -30,7 +30,7 @@ impl Sharing {
         }
     }
 
-    /// Refuses a second acquire, and any other use without a first.
+    /// Refuses to acquire memory that is already acquired, and any other use of memory that is not.
     pub(super) fn check(&self, acquires: bool) -> Result<()> {
         match (self.is_acquired, acquires) {
             (true, true) => Err(error!(

@@ -35,14 +35,15 @@ impl<T> Shelf<T> {
         lock(&self.stock).map_or(0, |stock| stock.bytes)
     }
 
-    /// Takes the newest item of this size, so that the others age and are the first to go.
+    /// Takes the newest item of this size, so that surplus items age and are evicted first.
     pub(crate) fn take(&self, size: usize) -> Option<T> {
         let mut stock = lock(&self.stock).ok()?;
         let bin = stock.bins.iter().position(|bin| bin.size == size)?;
         stock.remove(bin, VecDeque::pop_back)
     }
 
-    /// Adds an item in place of the oldest ones, or drops it if it is over the limit by itself.
+    /// Adds an item, and evicts the oldest ones to stay within the limit. An item that alone
+    /// exceeds the limit is dropped.
     pub(super) fn put(&self, size: usize, item: T) {
         let (Some(room), Ok(mut stock)) = (self.limit.checked_sub(size), lock(&self.stock)) else {
             return;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Memory;
 use super::raw_memory::ranges_overlap;
 
-/// Bytes of a buffer, which lie within it.
+/// A range of bytes that lies within a buffer.
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
     pub(crate) memory: &'a Memory,
@@ -14,7 +14,7 @@ pub(crate) struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
-    /// The first `size` bytes of a buffer that has as many.
+    /// The first `size` bytes of a buffer, which must have at least that many.
     #[inline]
     pub(crate) fn of(memory: &'a Memory, size: usize) -> Self {
         Self {
@@ -24,7 +24,7 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// The bytes in the [whole](Memory::whole) allocation, through whichever view.
+    /// The span's range in the [whole](Memory::whole) allocation, even if it was taken from a view.
     #[inline]
     pub(crate) fn in_allocation(self) -> Range<usize> {
         let start = self.memory.start + self.offset;
@@ -41,7 +41,7 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// Whether the two share a byte, through whichever views.
+    /// Whether the two spans share a byte, even if they were taken from different views.
     pub(crate) fn overlaps(self, other: Span<'_>) -> bool {
         self.memory.whole() == other.memory.whole()
             && ranges_overlap(&self.in_allocation(), &other.in_allocation())

@@ -1,13 +1,16 @@
-//! Making sub-buffers, and choosing when to free them on drivers that get that wrong. No drop waits.
+//! Makes sub-buffers, and chooses when to release them on drivers that mishandle that. Dropping one
+//! never blocks.
 //!
-//! NVIDIA's driver has a thread that [reorders a buffer's list](Quirk::CorruptsSubBufferList) of them as
-//! it submits a command, without a lock. So they are made and freed only while the allocation is idle.
-//! It also [nests them](Quirk::NestsSubBuffers). So a dropped one stays until no newer one overlaps it,
-//! and serves again if the same range is asked for.
+//! NVIDIA's driver [reorders a buffer's list of sub-buffers](Quirk::CorruptsSubBufferList) without
+//! a lock, on the thread that submits its commands. So there, sub-buffers are made and released
+//! only while the allocation is idle. The driver also
+//! [nests overlapping sub-buffers](Quirk::NestsSubBuffers). So a dropped one is kept until no newer
+//! one overlaps it, and is reused if the same range is requested.
 //!
-//! PoCL 7 [frees busy ones](Quirk::FreesBusySubBuffers). A command on a buffer holds all of its
-//! sub-buffers, which it finds by walking a list without a lock. So we must be the ones who free
-//! them: between two commands, once ours is the last reference.
+//! PoCL 7 [can free a sub-buffer that is in use](Quirk::FreesBusySubBuffers). A command on a buffer
+//! retains all of that buffer's sub-buffers, which it finds by walking a list without a lock. So
+//! the last reference must be ours, and we release it only while no command on the buffer is being
+//! enqueued.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -22,7 +25,7 @@ use crate::safe::error::{Result, error, log_failure};
 use crate::safe::object::DeferredRelease;
 use crate::safe::{Device, Event};
 
-/// So many dropped ones are put up with on NVIDIA, as they may serve again.
+/// On NVIDIA, this many dropped sub-buffers may collect before a sweep, as they may be reused.
 const SPARE: usize = 32;
 
 #[derive(Default)]
@@ -30,19 +33,20 @@ pub(super) struct SubBuffers(Mutex<Kept>);
 
 #[derive(Default)]
 struct Kept {
-    /// How many have been made, which numbers them.
+    /// How many sub-buffers have been made, which is also the number of the newest.
     made: u64,
-    /// NVIDIA: all of them, the oldest first.
+    /// NVIDIA: all unreleased sub-buffers, the oldest first.
     nested: Vec<Nested>,
-    /// NVIDIA: how many of those are dropped, and how many were after the last sweep.
+    /// NVIDIA: how many of `nested` are dropped. `stayed` is that count just after the last sweep.
     dropped: usize,
     stayed: usize,
-    /// PoCL: dropped ones that a command still held.
+    /// PoCL: dropped sub-buffers that a command still held.
     busy: VecDeque<Handle>,
-    /// PoCL: whether the context is to come back for those.
+    /// PoCL: whether the context has a deferred release that will retry those in `busy`.
     is_deferred: bool,
-    /// PoCL: a first sub-buffer of everything. Without it the driver makes hidden ones for the bytes
-    /// between ours, which it frees with the buffer while a command still uses them.
+    /// PoCL: a sub-buffer that covers the whole buffer, made before any other. Without it, the
+    /// driver makes hidden sub-buffers for the gaps between ours, and frees those with the buffer
+    /// while a command still uses them.
     cover: Option<Handle>,
 }
 
@@ -54,11 +58,11 @@ struct Nested {
 }
 
 impl SubBuffers {
-    /// Gives a sub-buffer and its number, for [`SubBuffers::give_up`].
+    /// Returns a sub-buffer, and the number to pass to [`SubBuffers::give_up`].
     ///
     /// # Safety
     ///
-    /// `whole` is the live buffer that this and `tracker` are for, and `bytes` lie within it.
+    /// `whole` is the live buffer that `self` and `tracker` belong to, and `bytes` lie within it.
     #[inline]
     pub(super) unsafe fn create(
         &self,
@@ -100,7 +104,8 @@ impl SubBuffers {
             unsafe { create!(context.gate(), clCreateSubBuffer(whole.0, 0, kind, region)) }
                 .map(Handle)
         };
-        // Between separate memories, the driver would move a stale cover over newer bytes.
+        // If a device has memory of its own, the driver would migrate a stale `cover` over newer
+        // bytes.
         let is_on_host = |device: &Device| device.host_unified_memory().unwrap_or(false);
         if walks_list && kept.cover.is_none() && context.devices().iter().all(is_on_host) {
             // SAFETY: the buffer is alive, and its size is a `size_t`.
@@ -120,7 +125,8 @@ impl SubBuffers {
         Ok((handle, number))
     }
 
-    /// Takes a dropped sub-buffer. Tells whether to have the context call [`SubBuffers::release_idle`].
+    /// Takes back a dropped sub-buffer. Returns `true` if the caller must arrange for the context
+    /// to call [`SubBuffers::release_idle`] later.
     pub(super) fn give_up(&self, tracker: &Tracker, handle: Handle, number: u64) -> bool {
         let Ok(mut kept) = lock(&self.0) else {
             return false;
@@ -138,7 +144,7 @@ impl SubBuffers {
         !kept.busy.is_empty() && !mem::replace(&mut kept.is_deferred, true)
     }
 
-    /// Frees busy ones that have become idle, and tells whether that was all.
+    /// Releases dropped sub-buffers that commands no longer hold. Returns `true` if none is left.
     pub(super) fn release_idle(&self, tracker: &Tracker) -> bool {
         self.0.try_lock().is_ok_and(|mut kept| {
             kept.release_idle(tracker);
@@ -147,7 +153,7 @@ impl SubBuffers {
         })
     }
 
-    /// Releases what is kept and then `whole`, now or once no command uses them.
+    /// Releases the kept sub-buffers and then `whole`, either now or once no command uses them.
     pub(super) fn release_with(self, whole: Handle, tracker: &Tracker) {
         let (context, kept) = (
             &tracker.context,
@@ -186,7 +192,8 @@ impl SubBuffers {
         }
         if !last.try_release(context.gate(), false) {
             context.defer(Box::new(last));
-            // Its queues may have been dropped meanwhile, and then no later call would come.
+            // Try once more: if the buffer's queues were dropped meanwhile, no later call would run
+            // the deferred release.
             context.release_deferred(1);
         }
     }
@@ -202,8 +209,8 @@ impl Kept {
         Some((view.handle, view.number))
     }
 
-    /// Frees the dropped ones that no newer one overlaps, while the allocation is idle. That is due when
-    /// the dropped ones have doubled, which keeps sweeps rare.
+    /// Releases the dropped sub-buffers that no newer one overlaps. The allocation must be idle. A
+    /// sweep is due only when the number of dropped ones has doubled, which keeps sweeps rare.
     #[inline]
     fn sweep_nested(&mut self, tracker: &Tracker) {
         let mut staying: Vec<Nested> = Vec::new();
@@ -228,7 +235,8 @@ impl Kept {
         self.release_idle(tracker);
     }
 
-    /// Stops at the first that is still busy, so that many cost no more each than one.
+    /// Stops at the first sub-buffer that is still busy, so that a long list does not make each
+    /// call slower.
     fn release_idle(&mut self, tracker: &Tracker) {
         let gate = tracker.context.gate();
         tracker.if_between_commands(&mut || {
@@ -242,7 +250,7 @@ impl Kept {
     }
 }
 
-/// A buffer with no owner left.
+/// The pending release of a buffer that has no owner left, and of its sub-buffers.
 struct LastRelease {
     sub_buffers: Vec<Handle>,
     whole: Handle,
@@ -264,7 +272,7 @@ impl DeferredRelease for LastRelease {
     }
 }
 
-/// Drops those of the events that have ended, and tells whether that was all.
+/// Removes the events that have ended, and returns whether none is left.
 fn have_ended(events: &mut Vec<Event>) -> bool {
     events.retain(|event| !event.is_over());
     events.is_empty()

@@ -12,7 +12,8 @@ use crate::safe::driver::{Handle, call_driver, lock, on_live_thread, unique_id};
 use crate::safe::error::{Result, error, log_failure};
 use crate::safe::{Context, ErrorKind};
 
-/// What every driver aligns to unasked, and the most that each can be asked for (§5.6.1).
+/// The alignment that every driver provides by default. It is also the largest that every driver
+/// accepts as a request (§5.6.1).
 const SURE_ALIGNMENT: usize = 64;
 
 /// Held while allocating and freeing. NVIDIA refuses an allocation at an address that another thread
@@ -21,20 +22,21 @@ static ALLOCATOR: Mutex<()> = Mutex::new(());
 
 /// Uninitialised room for elements.
 pub(crate) struct SvmAllocation {
-    /// What the driver gave.
+    /// The address that `clSVMAlloc` returned.
     base: Handle,
-    /// The first element, which lies behind `base` if its type is over-aligned.
+    /// The first element, which may lie after `base` if its type needs more than
+    /// [`SURE_ALIGNMENT`].
     pub(crate) start: Handle,
-    /// Tells a kernel whether its argument has changed.
+    /// A unique id, by which a kernel detects that its argument has changed.
     pub(crate) id: u64,
     /// How many elements fit; at least one, as OpenCL has no empty allocations.
     pub(crate) capacity: usize,
     pub(crate) tracker: Tracker,
-    /// The guards that have it mapped for reading.
+    /// How many guards have the allocation mapped for reading.
     pub(crate) read_guards: Mutex<usize>,
 }
 
-/// Bytes of an allocation, which lie within it.
+/// A range of bytes that lies within an allocation.
 #[derive(Clone, Copy)]
 pub(crate) struct SvmSpan<'a> {
     pub(crate) tracker: &'a Tracker,
@@ -43,7 +45,8 @@ pub(crate) struct SvmSpan<'a> {
 }
 
 impl SvmAllocation {
-    /// Every device of `context` has the level that `flags` ask for.
+    /// Every device of `context` must support the kind of shared virtual memory that `flags` ask
+    /// for.
     pub(crate) fn new<T>(context: &Context, flags: cl_svm_mem_flags, len: usize) -> Result<Self> {
         let (capacity, alignment) = (len.max(1), align_of::<T>());
         let slack = alignment.saturating_sub(SURE_ALIGNMENT);
@@ -59,7 +62,7 @@ impl SvmAllocation {
         Ok(allocation)
     }
 
-    /// Takes over what other code allocated, unless it fails.
+    /// Takes over an allocation that other code made. After an error, the caller still owns it.
     ///
     /// # Safety
     ///
@@ -101,7 +104,7 @@ impl SvmAllocation {
         }
     }
 
-    /// The place of an element, or of the end.
+    /// The address of an element, or of the end if `index` is the capacity.
     pub(crate) fn element<T>(&self, index: usize) -> NonNull<T> {
         debug_assert!(index <= self.capacity);
         // SAFETY: both constructors refuse NULL, and this lies within the allocation.
@@ -119,11 +122,12 @@ impl SvmAllocation {
         }
     }
 
-    /// `clSVMFree` waits for nothing (§5.6.1).
+    /// Waits for the allocation's commands before freeing it, since `clSVMFree` does not (§5.6.1).
     #[inline]
     fn free(&mut self) -> Result<()> {
         match self.tracker.wait_until_unused() {
-            // The failure is reported once, so a second wait can prove the end of the rest.
+            // A failure is reported only once, so a second wait can confirm that the other commands
+            // have ended.
             Err(error) if error.kind() == ErrorKind::CommandFailed => {
                 log_failure(Err(error));
                 self.tracker.wait_until_unused()?;
@@ -148,9 +152,9 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize) -> Result<H
     let mut base = Handle::NULL;
     let _turn = lock(&ALLOCATOR)?;
     call_driver(gate, "clSVMAlloc", || {
-        // SAFETY: the context is alive, and its devices have the level.
+        // SAFETY: the context is alive, and its devices support the kind of memory in `flags`.
         base.0 = unsafe { allocate(context.as_raw(), raw::CL_MEM_READ_WRITE | flags, size, 0) };
-        // The function has no status, so NULL is reported as a buffer's failure would be.
+        // `clSVMAlloc` returns no error code, so report NULL with the code for a failed buffer.
         match base.0.is_null() {
             true => raw::CL_MEM_OBJECT_ALLOCATION_FAILURE,
             false => raw::CL_SUCCESS,

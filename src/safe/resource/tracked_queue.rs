@@ -1,8 +1,8 @@
 //! A queue as trackers know it.
 //!
-//! Memory may outlive its queues by far, and each queue costs rusticl a thread. So a tracker reaches
-//! the driver's queue and its events only through this, which lets go of them when the queue is
-//! dropped.
+//! Memory may live far longer than its queues, and on rusticl each queue costs a thread. So a
+//! tracker holds the driver's queue and its events only through a [`TrackedQueue`], which releases
+//! them when the app drops the queue.
 
 use std::mem;
 use std::sync::{Arc, Mutex, Weak};
@@ -21,14 +21,17 @@ pub(crate) struct TrackedQueue {
 
 struct Open {
     queue: Arc<RawQueue>,
-    /// Commands with wait lists, and the events in those lists, until each has ended. PoCL and Intel
-    /// fail such a command as soon as one of the events has failed, while the others may still be
-    /// running. What comes after it then overtakes them, even on an in-order queue.
+    /// The events of commands that have wait lists, and the events in those lists, until each has
+    /// ended. PoCL and Intel fail such a command as soon as one event in its list has failed, while
+    /// the others may still be running. Later commands then overtake those others, even on an
+    /// in-order queue.
     watched: Vec<Event>,
-    /// Those that have failed, until the queue has finished. PoCL 3.1 frees a failed command's event with
-    /// its last reference, while the commands ahead of it have yet to notify it.
+    /// Watched events that have failed, kept until the queue has finished. PoCL 3.1 frees a failed
+    /// command's event when its last reference goes, even if earlier commands have yet to notify
+    /// it.
     failed: Vec<Event>,
-    /// How many were running at the last look. Waiting for twice as many keeps the cost linear.
+    /// How many watched events were running at the last check. The next check comes when the list
+    /// has doubled, which keeps the total cost linear.
     running: usize,
     kept: Vec<Weak<KeptEvent>>,
 }
@@ -65,7 +68,7 @@ impl TrackedQueue {
     pub(super) fn keep(&self, event: &Event) -> Arc<KeptEvent> {
         let event = Arc::new(Mutex::new(Some(event.clone())));
         self.while_open(&mut |Open { kept, .. }| {
-            // Whenever the list would grow, which keeps the cost linear.
+            // Prune only when the list would otherwise grow, which keeps the total cost linear.
             if kept.len() == kept.capacity() {
                 kept.retain(|event| event.strong_count() > 0);
                 kept.reserve(kept.len());
@@ -75,7 +78,7 @@ impl TrackedQueue {
         event
     }
 
-    /// A marker behind all that the queue has been given, unless it is closed.
+    /// Enqueues a marker after all of the queue's commands, unless the queue is closed.
     pub(crate) fn end_of_work(&self) -> Result<Option<Arc<KeptEvent>>> {
         let Some(queue) = self.raw()? else {
             return Ok(None);
@@ -92,12 +95,13 @@ impl TrackedQueue {
         });
     }
 
-    /// Tells the context of any failure so far.
+    /// Reports to the context any watched event that has failed.
     pub(super) fn look_for_failures(&self) {
         self.while_open(&mut Open::look_for_failures);
     }
 
-    /// Waits for the queue's work, and lets go of it. If the wait fails, trackers keep the queue.
+    /// Waits for the queue's work, and releases the queue and its events. If the wait fails, they
+    /// are kept.
     pub(crate) fn close(&self) -> Result<()> {
         let Some(queue) = self.raw()? else {
             return Ok(());

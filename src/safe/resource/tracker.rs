@@ -2,40 +2,46 @@
 //!
 //! # Invariants
 //!
-//! 1. The record names the last write, and each queue that has read since. An entry is one command's
-//!    event, or else stands for all that its queue has been given.
-//! 2. A command waits for the entries that it conflicts with, and is recorded, under one lock. So one
-//!    call is one step in the order, however many parts it has.
-//! 3. A *fast queue* is an in-order queue that may take a command with no lock and no record. Its
-//!    entry stands for the whole queue, and so covers those commands too. There is one only while the
-//!    allocation has a single owner and is neither mapped nor released to another API, and one for
-//!    writes only while no other queue is on record.
-//! 4. With a single owner, a write borrows it mutably and so meets no other use. Reads do meet:
+//! 1. The record has an entry for the last write, and one for each queue that has read since. An
+//!    entry is either one command's event, or a *whole queue*: every command enqueued there so far.
+//! 2. A command collects the entries that it conflicts with, is enqueued and is recorded, all under
+//!    one lock. So it is one step in the order, however many driver calls it takes.
+//! 3. A *fast queue* is an in-order queue that may take a command without locking or recording. Its
+//!    entry is the whole queue, which covers those unrecorded commands too. An allocation has a
+//!    fast queue only while it has a single owner, and is neither mapped nor released to another
+//!    API. It has a fast queue for writes only while no other queue is in the record.
+//! 4. With a single owner, a write borrows that owner mutably, so no other thread can enqueue a use
+//!    at the same time. But reads can race with each other:
 //!
 //!    ```text
 //!    thread 1:  sees that A is fast ............................ reads on A, unrecorded
 //!    thread 2:                       reads on B, after a marker on A
 //!    ```
 //!
-//!    So a read never takes a queue off the record, and a write waits for every entry afresh.
-//! 5. A *shared write* is ordered as a write, but borrows as a read does, so it too can meet an
-//!    unrecorded use on another thread. The queues that it replaces stay on record as *overtaken*,
-//!    for the next write alone to wait for.
+//!    So a read never removes a queue from the record, and a write waits for every entry again,
+//!    even if an earlier read on its own queue has waited for that entry.
+//! 5. A *shared write* is a kernel argument that is passed as `&` to a parameter that may be
+//!    writable. It is ordered as a write, but borrows as a read does, so it too can race with an
+//!    unrecorded use on another thread. The whole queues whose entries it replaces stay in the
+//!    record as *overtaken*. Only the next exclusive write waits for them.
 //!
 //! # The order of all locks
 //!
-//! A thread takes them from the top down, and several trackers by address.
+//! A thread takes locks in the order of this list, and several trackers in the order of their
+//! addresses.
 //!
 //! 0. The list of borrowed queues, then that of borrowed contexts
 //! 1. A queue's abandoned transfers; the readers of one mapping of shared virtual memory; a pool's shelf
 //! 2. An allocation's `SubBuffers`
 //! 3. [`Tracker`]s
-//! 4. A queue's background transfers, then its health or the progress of one; a context's rings; staging's
-//!    savings; a recording; the dropped memory that is busy
+//! 4. A queue's background transfers, then its health or one transfer's progress; a context's
+//!    rings; staging's `Savings`; a trace's recording; the batches of `dropped.rs`
 //! 5. A [`TrackedQueue`], then a `KeptEvent`
 //! 6. A `RawQueue`'s user events
-//! 7. The lists of a context, of a program, of pinned blocks, of platforms, of devices and of queues; then an object's answers
-//! 8. A platform's extension tables, then the enumeration of `raw`, or the turn to call a driver
+//! 7. The lists of a context, of a program, of pinned blocks, of platforms, of devices and of
+//!    queues; then an object's cached query results
+//! 8. A platform's extension tables, then the enumeration of `raw`, or the lock that serialises
+//!    calls into a driver
 //! 9. The pool of threads; the event thread's inbox, which a driver's callback takes
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -52,19 +58,20 @@ use crate::safe::{Context, Event};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
     Read,
-    /// A kernel is lent it by `&`, through a parameter that would let it write (invariant 5).
+    /// A kernel argument passed as `&`, to a parameter that may be writable (invariant 5).
     SharedWrite,
     Write,
     MapRead,
     MapWrite,
     UnmapRead,
     UnmapWrite,
-    /// Runs the kernel that the tracker stands for, behind that kernel's last launch and no more.
+    /// For a tracker that stands for a kernel, not for memory. The launch waits for that kernel's
+    /// last launch alone.
     Launch,
-    /// Takes it from another API.
+    /// Acquires the memory from another API.
     #[cfg(feature = "sharing")]
     Acquire,
-    /// Gives it back to that API.
+    /// Releases the memory to that API.
     #[cfg(feature = "sharing")]
     Release,
 }
@@ -84,7 +91,7 @@ pub(crate) struct Use<'a> {
 }
 
 impl Use<'_> {
-    /// Whether the queue with this id is the fast queue for it (invariant 3).
+    /// Whether the queue with this id is the allocation's fast queue for this mode (invariant 3).
     #[inline]
     pub(crate) fn is_fast_on(self, queue: u64) -> bool {
         let fast = self.tracker.fast_queues.get(self.mode as usize);
@@ -111,16 +118,20 @@ pub(super) struct Record {
     pub(super) overtaken: Vec<Entry>,
     read_maps: usize,
     write_maps: usize,
-    /// What the guards lend, which keeps maps apart. The counts keep other commands away.
+    /// The bytes that each map guard lends, which stop conflicting maps. The two counts above stop
+    /// other commands.
     claims: Vec<Claim>,
-    /// It has more than one owner, so borrowing no longer keeps threads apart.
+    /// The allocation has had more than one owner, so Rust's borrows no longer stop two threads
+    /// from using it at once.
     aliased: bool,
-    /// A host has lent it, and gets it back in the driver's own order.
+    /// The allocation is borrowed from a plug-in's host, so all its commands must be ordered by the
+    /// driver (rule B1 of `command/README.md`).
     pub(super) is_lent: bool,
     /// Set if another API uses it too.
     #[cfg(feature = "sharing")]
     pub(super) sharing: Option<super::sharing::Sharing>,
-    /// The other queues that the record has named. They matter once a command has failed.
+    /// Other queues whose entries have been replaced. After a failed command, their work may still
+    /// be running.
     pub(super) former: Vec<Arc<TrackedQueue>>,
 }
 
@@ -158,7 +169,7 @@ impl Record {
         }
     }
 
-    /// Makes `new` the last write, which has waited for the entries that it replaces.
+    /// Makes `new` the last write. That command waits for the entries that it replaces.
     fn set_writer(&mut self, new: Entry, mode: Mode) {
         let replaced = self.writer.take().into_iter().chain(self.readers.drain(..));
         for old in replaced {
@@ -185,22 +196,23 @@ impl Record {
 /// Commands that may still be running.
 pub(super) struct Entry {
     pub(super) queue: Arc<TrackedQueue>,
-    /// The one command, or `None` for all that the queue has been given.
+    /// The command's event, or `None` for the whole queue.
     event: Option<Arc<KeptEvent>>,
 }
 
 impl Entry {
-    /// Whether it stands for a whole in-order queue, which may be or have been a fast one.
+    /// Whether the entry is a whole in-order queue, which may be, or have been, a fast queue.
     fn is_in_order_queue(&self) -> bool {
         self.event.is_none() && self.queue.in_order
     }
 
-    /// Whether `queue` runs a new command after these, unasked.
+    /// Whether a new command on `queue` runs after this entry's commands without a wait list.
     pub(super) fn precedes(&self, queue: &TrackedQueue) -> bool {
         self.queue.id == queue.id && queue.in_order
     }
 
-    /// As [`Entry::end`], for a wait that tells the app nothing, and so must leave a failure on record.
+    /// As [`Entry::end`], for a wait whose result the app never sees. So it leaves a failed event
+    /// in the record, for a later command to report.
     #[inline]
     pub(super) fn end_unreported(&self) -> Result<Option<Event>> {
         match &self.event {
@@ -214,8 +226,8 @@ impl Entry {
         let Some(queue) = self.queue.raw()? else {
             return Ok(None);
         };
-        // Rule F3 of `command/README.md`: waiting for a queue that fails everything would spread
-        // that, and strand the data.
+        // Rule F3 of `command/README.md`. A suspect queue may fail every command. A queue that
+        // waited for a marker there would fail too, and then no queue could reach the data.
         let is_idle = queue.health.is_suspect() && !queue.waits_for_user_event();
         if is_idle {
             let finished = queue.finish();
@@ -227,7 +239,7 @@ impl Entry {
             return (!is_idle).then(|| queue.marker()).transpose();
         };
         let event = lock(kept)?.clone();
-        // A failure is reported to one later command, and must not spoil the memory for good.
+        // Report a failure to one later command only, so that the memory can be used again.
         if let Some(event) = &event
             && event.status()?.error_code().is_some()
         {
@@ -246,7 +258,7 @@ impl Tracker {
         }
     }
 
-    /// Notes that the allocation gets a second owner. The first must be borrowed mutably.
+    /// Notes that the allocation gets a second owner. The first owner must be borrowed mutably.
     pub(super) fn alias(&self) {
         if let Ok(mut locked) = self.lock() {
             locked.record.aliased = true;
@@ -261,7 +273,8 @@ impl Tracker {
         }
     }
 
-    /// Hands the record to a new single owner, unless a forgotten guard has left the memory mapped.
+    /// Moves the record into a tracker for a new single owner. Returns `None` if a forgotten map
+    /// guard has left the memory mapped.
     pub(super) fn take_for_reuse(&mut self) -> Option<Self> {
         let mut locked = self.lock().ok()?;
         locked.check(Mode::Write).ok()?;
@@ -271,7 +284,8 @@ impl Tracker {
         Some(std::mem::replace(self, blank))
     }
 
-    /// Comes before a map, and lasts until [`Tracker::give_up`] after its unmap.
+    /// Claims bytes before they are mapped. The claim lasts until [`Tracker::give_up`], after the
+    /// unmap.
     #[inline]
     pub(crate) fn claim(&self, claim: &Claim) -> Result<()> {
         claim.add_to(&mut self.lock()?.record.claims)
@@ -293,7 +307,7 @@ impl Tracker {
     }
 }
 
-/// A tracker, held from deciding what a command waits for until that command is recorded.
+/// A locked tracker. It is held from choosing a command's wait list until that command is recorded.
 pub(crate) struct Locked<'a> {
     tracker: &'a Tracker,
     pub(super) record: MutexGuard<'a, Record>,
@@ -328,7 +342,8 @@ impl Locked<'_> {
         mode: Mode,
         events: &mut Vec<Event>,
     ) -> Result<()> {
-        // An earlier read on this queue has waited for the writer. For a write, see invariant 4.
+        // A read need not wait if an earlier read on this in-order queue has waited for the writer.
+        // A write must still wait (invariant 4).
         if !mode.writes() && self.record.readers.iter().any(|read| read.precedes(queue)) {
             return Ok(());
         }
@@ -340,7 +355,7 @@ impl Locked<'_> {
         Ok(())
     }
 
-    /// Notes a command that was enqueued. Without its `event`, the whole queue stands for it.
+    /// Records a command that was enqueued. Without an `event`, its entry is the whole queue.
     pub(crate) fn record(&mut self, queue: &Arc<TrackedQueue>, mode: Mode, event: Option<&Event>) {
         let record = &mut *self.record;
         let entry = Entry {
