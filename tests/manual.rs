@@ -98,7 +98,6 @@ fn the_readmes_kernel_in_rust_is_part_of_a_tested_page() {
 
 #[test]
 fn each_page_is_in_rustdoc_with_its_links() {
-    let module = include_str!("../src/manual.rs");
     for page in pages() {
         let name = page.file_name().unwrap().to_str().unwrap();
         // This page is the front page of dyncl-compute, in whose rustdoc the others are not.
@@ -108,15 +107,25 @@ fn each_page_is_in_rustdoc_with_its_links() {
             assert!(links(&page).iter().all(|(_, to)| to.starts_with('#')));
             continue;
         }
-        assert!(
-            module.contains(&format!("\"../docs/{name}\"")),
-            "src/manual.rs lacks {name}"
-        );
+        // A page that `compute/` links to belongs to that crate, which alone can run its programs.
+        let (file, folder) = match fs::read(Path::new(ROOT).join("compute").join(name)) {
+            Ok(linked) => {
+                assert_eq!(linked, fs::read(&page).unwrap(), "compute/{name} differs");
+                ("compute/src/lib.rs", "..")
+            }
+            Err(_) => ("src/manual.rs", "../docs"),
+        };
+        let module = fs::read_to_string(Path::new(ROOT).join(file)).unwrap();
+        let require = |needed: &str| assert!(module.contains(needed), "{file} lacks {needed}");
+        require(&format!("\"{folder}/{name}\""));
         for (kind, target) in links(&page) {
             let (file, anchor) = target.split_at(target.find('#').unwrap_or(target.len()));
             let needed = match kind {
                 _ if file.is_empty() => continue,
-                None => format!("\"../docs/{file}\""),
+                None => format!("\"{folder}/{file}\""),
+                Some(LinkType::Reference) if file == "compute.md" => {
+                    format!("\n[{target}]: crate{anchor}\n")
+                }
                 Some(LinkType::Reference) => {
                     let page = file.trim_end_matches(".md").replace('-', "_");
                     format!("\n[{target}]: crate::manual::{page}{anchor}\n")
@@ -125,7 +134,7 @@ fn each_page_is_in_rustdoc_with_its_links() {
                     "{name}: write `[text][{target}]`, and `[{target}]: {target}` at the foot"
                 ),
             };
-            assert!(module.contains(&needed), "src/manual.rs lacks {needed}");
+            require(&needed);
         }
     }
 }

@@ -1,3 +1,6 @@
+//! Kernels written once, in safe Rust, for a GPU and for all cores. If you are new here, start with the
+//! [tutorial](manual::tutorial) and the [recipes](manual::recipes). This page is the reference.
+//!
 #![doc = include_str!("../manual.md")]
 
 // The library's own `#[device]` module names the crate as any other does.
@@ -24,6 +27,37 @@ mod tree;
 mod trusted;
 mod types;
 mod value;
+
+/// The guides. The [crate's page](crate) is the reference.
+#[cfg(any(doc, doctest))]
+pub mod manual {
+    /// The pages define each link's label as a file. Of two definitions the first counts, so in rustdoc
+    /// these do. dyncl's `tests/manual.rs` checks that none is missing.
+    macro_rules! links {
+        () => {
+            "
+[compute.md#algorithms]: crate#algorithms
+[compute.md#choosing-the-place-yourself]: crate#choosing-the-place-yourself
+[compute.md#memory-that-all-items-write]: crate#memory-that-all-items-write
+[compute.md#parameters]: crate#parameters
+[compute.md#reductions]: crate#reductions
+[compute.md#results]: crate#results
+[compute.md#searches]: crate#searches
+[compute.md#the-faster-side]: crate#the-faster-side
+[compute.md#the-language]: crate#the-language
+[recipes.md]: crate::manual::recipes
+[tutorial.md]: crate::manual::tutorial
+
+"
+        };
+    }
+
+    #[doc = concat!(links!(), include_str!("../recipes.md"))]
+    pub mod recipes {}
+
+    #[doc = concat!(links!(), include_str!("../tutorial.md"))]
+    pub mod tutorial {}
+}
 
 pub use dyncl::{self, Error, ErrorKind, Place, Result, Tensor};
 /// Turns a module of Rust functions into kernels, and adds the type `Kernels` that runs them.
