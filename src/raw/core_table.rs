@@ -32,7 +32,7 @@ impl Core {
 
     /// A copy without the commands that are newer than `version`.
     ///
-    /// ```no_run
+    /// ```
     /// use dyncl::raw::{CL_MAKE_VERSION, Loader};
     ///
     /// let core = Loader::get()?.core().limited_to(CL_MAKE_VERSION(1, 2, 0));

@@ -7,13 +7,16 @@
 //! - A [`Loader`] is one library, and its [`Core`] table shows which commands it has.
 //! - The tables in [`ext`] hold one platform's extension commands.
 //!
-//! ```no_run
+//! ```
 //! use dyncl::raw::*;
 //!
 //! let mut count = 0;
 //! // SAFETY: no entries are asked for, and `count` can be written.
 //! let status = unsafe { clGetPlatformIDs(0, std::ptr::null_mut(), &mut count) };
-//! println!("{count} platforms ({:?})", error_name(status));
+//! match status {
+//!     CL_SUCCESS => println!("{count} platforms"),
+//!     _ => assert_eq!(error_name(status), Some("CL_PLATFORM_NOT_FOUND_KHR")),
+//! }
 //! ```
 //!
 //! Where `opencl-sys` departs from the C headers, this module follows C: `clEnqueueSVMFree` takes

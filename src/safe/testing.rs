@@ -11,6 +11,18 @@ use crate::safe::{ErrorKind, Library};
 ///
 /// Only what is opened through [`library`](Self::library) is affected, so other tests can run beside it.
 /// Each one keeps a few kilobytes for good.
+///
+/// ```
+/// use dyncl::testing::FailingLibrary;
+/// use dyncl::{ErrorKind, Library, Selector, raw};
+///
+/// let failing = FailingLibrary::new(&Library::load()?, 0, raw::CL_OUT_OF_RESOURCES)?;
+/// let queue = Selector::from_env()?.library(&failing.library()).queue();
+/// let result = queue.and_then(|queue| queue.download(&queue.filled(2, 7)?));
+/// assert_eq!(result.unwrap_err().kind(), ErrorKind::OutOfMemory);
+/// assert!(failing.has_failed());
+/// # Ok::<(), dyncl::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct FailingLibrary {
     library: Library,

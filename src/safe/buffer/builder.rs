@@ -43,11 +43,16 @@ impl Queue {
 
 /// The options of a new buffer, from [`Queue::buffer`].
 ///
-/// ```no_run
+/// ```
 /// use dyncl::access::{NoAccess, ReadOnly};
 ///
 /// # let queue = dyncl::Queue::auto()?;
 /// let table = queue.buffer().device_access(ReadOnly).host_access(NoAccess).upload(&[1, 2, 3])?;
+///
+/// // The host cannot read `table`, but the device can copy it.
+/// let mut copy = queue.zeros::<i32>(table.len())?;
+/// queue.copy(&table, &mut copy)?;
+/// assert_eq!(queue.download(&copy)?, [1, 2, 3]);
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Debug)]

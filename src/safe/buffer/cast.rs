@@ -27,15 +27,12 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     ///
     /// It is still the same buffer, so commands on either type happen in the order of their calls.
     ///
-    /// ```no_run
-    /// # use dyncl::{Buffer, Kernel, Queue, vector::Float4};
-    /// # fn run(queue: &Queue, decode: &mut Kernel, bytes: &Buffer<u8>, floats: &mut Buffer<f32>) -> dyncl::Result<()> {
-    /// // kernel void decode(global const uint *pixels, global float4 *colours)
-    /// let (pixels, colours) = (bytes.cast_ref::<u32>()?, floats.cast_mut::<Float4>()?);
-    /// assert_eq!(pixels.len(), colours.len());
-    /// // SAFETY: work-item i touches element i of each buffer, and both are as long as the range.
-    /// unsafe { queue.launch(decode, pixels.len(), (pixels, colours)) }
-    /// # }
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let bytes = queue.upload(&[1_u8, 1, 1, 1, 2, 2, 2, 2])?;
+    /// let words = bytes.cast_ref::<u32>()?;
+    /// assert_eq!(queue.download(words)?, [0x0101_0101, 0x0202_0202]);
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
     /// # Errors

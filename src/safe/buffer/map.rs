@@ -34,6 +34,16 @@ impl Queue {
     /// Until the guard is dropped, a command that would use any part of the allocation fails with
     /// [`Mapped`](crate::ErrorKind::Mapped). Only sub-buffers that do not overlap this one can still
     /// be mapped, from any thread.
+    ///
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let mut buffer = queue.upload(&[3, 1, 2])?;
+    /// let mut elements = queue.map_mut(&mut buffer)?;
+    /// elements.sort();
+    /// elements.unmap()?;
+    /// assert_eq!(*queue.map(&buffer)?, [1, 2, 3]);
+    /// # Ok::<(), dyncl::Error>(())
+    /// ```
     pub fn map_mut<'a, T: Pod>(
         &self,
         to: impl Into<BufferSliceMut<'a, T, ReadWrite>>,

@@ -17,9 +17,9 @@ impl Enqueue<'_> {
     /// Begins to map a buffer for reading and writing. The result owns the buffer, so it can be stored,
     /// or sent to another thread. An error gives the buffer back. On Intel's CPU runtime it blocks.
     ///
-    /// ```no_run
-    /// # fn run(queue: &dyncl::Queue) -> dyncl::Result<()> {
-    /// let frame = queue.buffer().host_visible().zeros::<u8>(1920 * 1080)?;
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let frame = queue.buffer().host_visible().zeros::<u8>(640 * 480)?;
     /// let pending = queue.enqueue().map(frame)?;
     /// let decoder = std::thread::spawn(move || -> dyncl::Result<_> {
     ///     let mut pixels = pending.wait()?;
@@ -27,7 +27,8 @@ impl Enqueue<'_> {
     ///     Ok(pixels.unmap()?)
     /// });
     /// let frame = decoder.join().unwrap()?;
-    /// # Ok(()) }
+    /// assert_eq!(queue.download(frame.slice(..2)?)?, [128, 128]);
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     pub fn map<T: Pod, D: DeviceAccess>(
         self,

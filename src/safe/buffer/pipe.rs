@@ -21,17 +21,37 @@ use crate::safe::{Context, Feature, Memory, MemoryObject};
 /// Reading takes packets out, so a kernel takes either end as `&mut Pipe<T>`. A consumer therefore
 /// runs after the producers that were launched before it, on whichever queue.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, produce: &mut dyncl::Kernel, consume: &mut dyncl::Kernel) -> dyncl::Result<()> {
-/// let mut pipe = dyncl::Pipe::<i32>::new(queue.context(), 64)?;
-/// let mut received = queue.zeros::<i32>(64)?;
-/// // SAFETY: each work-item writes one packet, or reads one into its own element.
-/// unsafe {
-///     queue.launch(produce, 64, (&mut pipe,))?;
-///     queue.launch(consume, 64, (&mut pipe, &mut received))
-/// }
-/// # }
 /// ```
+/// use dyncl::{Feature, Pipe, Program, Version};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// if !queue.context().supports(Feature::Pipes) {
+///     return Ok(());
+/// }
+/// let source = "
+///     kernel void produce(write_only pipe int out) { int packet = 7; write_pipe(out, &packet); }
+///     kernel void consume(read_only pipe int in, global int *received) {
+///         int packet;
+///         if (read_pipe(in, &packet) == 0) *received = packet;
+///     }";
+/// let language = match queue.device().version() >= Version::V3_0 {
+///     true => Version::V3_0,
+///     false => Version::V2_0,
+/// };
+/// let program = Program::builder(queue.context()).language(language).source(source).build()?;
+///
+/// let mut pipe = Pipe::<i32>::new(queue.context(), 64)?;
+/// let mut received = queue.zeros::<i32>(1)?;
+/// // SAFETY: one work-item writes a packet, and one reads it into the only element.
+/// unsafe {
+///     queue.launch(&mut program.kernel("produce")?, 1, (&mut pipe,))?;
+///     queue.launch(&mut program.kernel("consume")?, 1, (&mut pipe, &mut received))?;
+/// }
+/// assert_eq!(queue.download(&received)?, [7]);
+/// # Ok::<(), dyncl::Error>(())
+/// ```
+///
+/// Passing `&Pipe` does not compile:
 ///
 /// ```compile_fail,E0277
 /// fn peek(queue: &dyncl::Queue, consume: &mut dyncl::Kernel, pipe: &dyncl::Pipe<i32>) {

@@ -9,15 +9,18 @@ use crate::safe::resource::Span;
 /// NVIDIA's driver takes no box that lies 2³¹ or more rows into a buffer: such a transfer is
 /// [`Unsupported`](crate::ErrorKind::Unsupported) there.
 ///
-/// ```no_run
+/// ```
 /// use dyncl::Placement;
 ///
-/// # fn run(queue: &dyncl::Queue, matrix: &dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// // Columns 8 to 11 of rows 2 to 4, from a matrix that is 100 wide.
-/// let mut tile = [0.0; 4 * 3];
-/// let (from, to) = (Placement::plane([8, 2], 100), Placement::plane([0, 0], 4));
-/// queue.read_rect(matrix, from, &mut tile, to, [4, 3])?;
-/// # Ok(()) }
+/// # let queue = dyncl::Queue::auto()?;
+/// let matrix = queue.upload(&Vec::from_iter(0..100 * 10))?;
+///
+/// // Columns 8 to 10 of rows 2 and 3, from a matrix that is 100 wide.
+/// let mut tile = [0; 3 * 2];
+/// let (from, to) = (Placement::plane([8, 2], 100), Placement::plane([0, 0], 3));
+/// queue.read_rect(&matrix, from, &mut tile, to, [3, 2])?;
+/// assert_eq!(tile, [208, 209, 210, 308, 309, 310]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement<const N: usize>(pub(super) Position);

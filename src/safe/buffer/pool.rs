@@ -24,12 +24,16 @@ use crate::safe::{ErrorKind, Memory, Queue};
 ///
 /// Clones share the pool, which keeps its queue alive.
 ///
-/// ```no_run
+/// ```
 /// # let queue = dyncl::Queue::auto()?;
 /// let pool = dyncl::BufferPool::new(&queue, 256 << 20)?;
-/// for frame in 0..1000 {
-///     let scratch = pool.zeros::<f32>(1 << 20)?; // only the first is allocated
+/// for frame in 0..10 {
+///     let scratch = pool.filled(1024, frame)?; // only the first iteration allocates
+///     assert_eq!(queue.download(&scratch)?, [frame; 1024]);
 /// }
+/// assert!(pool.idle_bytes() >= 1024 * size_of::<i32>());
+/// pool.trim(0);
+/// assert_eq!(pool.idle_bytes(), 0);
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]

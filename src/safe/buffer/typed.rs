@@ -22,7 +22,7 @@ use crate::safe::{Context, Memory, MemoryObject, Queue};
 /// contents. As with a `Vec`, `&` allows reading and `&mut` writing. `D` and `H` say what kernels
 /// and the host may do; [`Queue::buffer`] restricts them.
 ///
-/// ```no_run
+/// ```
 /// # let queue = dyncl::Queue::auto()?;
 /// let mut buffer = queue.zeros::<f32>(1024)?;
 /// queue.write(buffer.slice_mut(..3)?, &[1.0, 2.0, 3.0])?;

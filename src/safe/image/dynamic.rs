@@ -21,15 +21,20 @@ use crate::safe::{Memory, MemoryObject, Queue};
 /// Kernels take it as they take any image, and the host moves all of its pixels as bytes. For regions,
 /// maps and copies, [`into_typed`](Self::into_typed) makes it an `Image`.
 ///
-/// ```no_run
-/// use dyncl::{ChannelOrder, ChannelType, DynImage, ImageFormat};
+/// ```
+/// use dyncl::{ChannelOrder, ChannelType, DynImage, Feature, ImageFormat};
 ///
-/// # let (queue, bits) = (dyncl::Queue::auto()?, 10);
-/// let depth = if bits > 8 { ChannelType::UNORM_INT16 } else { ChannelType::UNORM_INT8 };
-/// let format = ImageFormat::new(ChannelOrder::RGBA, depth);
-/// let frame: DynImage = DynImage::zeros(&queue, format, [1920, 1080])?;
-/// let mut bytes = vec![0; frame.byte_len()];
-/// frame.read(&queue, &mut bytes)?;
+/// # let queue = dyncl::Queue::auto()?;
+/// if queue.context().supports(Feature::Images) {
+///     let bits = 10; // from a file's header, say
+///     let depth = if bits > 8 { ChannelType::UNORM_INT16 } else { ChannelType::UNORM_INT8 };
+///     let format = ImageFormat::new(ChannelOrder::RGBA, depth);
+///     let frame: DynImage = DynImage::zeros(&queue, format, [64, 48])?;
+///
+///     let mut bytes = vec![1; frame.byte_len()];
+///     frame.read(&queue, &mut bytes)?;
+///     assert_eq!(bytes, [0; 64 * 48 * 8]);
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct DynImage<G = Plane, D = ReadWrite> {

@@ -94,13 +94,16 @@ impl Fixed for ImageFormat {
 impl Context {
     /// The formats in which every device can hold an image of this kind and device access.
     ///
-    /// ```no_run
-    /// use dyncl::pixel::{Format, R};
-    /// use dyncl::{MemoryKind, access::ReadOnly};
+    /// ```
+    /// use dyncl::pixel::{Format, Rgba, Unorm8};
+    /// use dyncl::{Feature, MemoryKind, access::ReadOnly};
     ///
     /// # let context = dyncl::Queue::auto()?.context().clone();
-    /// let formats = context.image_formats(MemoryKind::IMAGE_2D, ReadOnly)?;
-    /// let has_grey_floats = formats.contains(&R::<f32>::FORMAT);
+    /// if context.supports(Feature::Images) {
+    ///     let formats = context.image_formats(MemoryKind::IMAGE_2D, ReadOnly)?;
+    ///     // OpenCL requires this format of every device that has images.
+    ///     assert!(formats.contains(&Rgba::<Unorm8>::FORMAT));
+    /// }
     /// # Ok::<(), dyncl::Error>(())
     /// ```
     #[doc(alias = "clGetSupportedImageFormats")]

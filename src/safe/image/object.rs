@@ -26,15 +26,17 @@ use crate::safe::{Buffer, Context, Memory, MemoryObject, Queue};
 /// `F` is a [format](crate::pixel), `G` a [geometry](crate::geometry), and `D` what kernels may
 /// do. A [`Queue`] moves the contents. On the host, pixels lie row after row without gaps.
 ///
-/// ```no_run
-/// use dyncl::Image2d;
+/// ```
 /// use dyncl::pixel::{Rgba, Unorm8};
+/// use dyncl::{Feature, Image2d};
 ///
 /// # let queue = dyncl::Queue::auto()?;
-/// let mut image = Image2d::<Rgba<Unorm8>>::zeros(&queue, [640, 480])?;
-/// queue.fill_image(image.region_mut([1, 0], [8, 8])?, [255, 0, 0, 255])?;
-/// let corner = queue.download_image(image.region([0, 0], [2, 1])?)?;
-/// assert_eq!(corner, [[0, 0, 0, 0], [255, 0, 0, 255]]);
+/// if queue.context().supports(Feature::Images) {
+///     let mut image = Image2d::<Rgba<Unorm8>>::zeros(&queue, [640, 480])?;
+///     queue.fill_image(image.region_mut([1, 0], [8, 8])?, [255, 0, 0, 255])?;
+///     let corner = queue.download_image(image.region([0, 0], [2, 1])?)?;
+///     assert_eq!(corner, [[0, 0, 0, 0], [255, 0, 0, 255]]);
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 ///

@@ -14,15 +14,18 @@ use crate::safe::{Context, Feature};
 /// A context makes one sampler for each set of modes, and keeps it to its own end. So a sampler is
 /// cheap to ask for again, and may be dropped while a launch uses it.
 ///
-/// ```no_run
-/// use dyncl::{AddressingMode, FilterMode, Sampler};
+/// ```
+/// use dyncl::{AddressingMode, Feature, FilterMode, Sampler};
 ///
 /// # let queue = dyncl::Queue::auto()?;
-/// let tiling = Sampler::builder(queue.context())
-///     .normalized_coords(true)
-///     .addressing_mode(AddressingMode::REPEAT)
-///     .filter_mode(FilterMode::LINEAR)
-///     .build()?;
+/// if queue.context().supports(Feature::Images) {
+///     let tiling = Sampler::builder(queue.context())
+///         .normalized_coords(true)
+///         .addressing_mode(AddressingMode::REPEAT)
+///         .filter_mode(FilterMode::LINEAR)
+///         .build()?;
+///     assert_eq!(tiling.addressing_mode()?, AddressingMode::REPEAT);
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]

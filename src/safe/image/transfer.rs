@@ -52,12 +52,16 @@ impl Queue {
 impl Enqueue<'_> {
     /// Begins to read an image, or a region of one, into host memory of as many pixels.
     ///
-    /// ```no_run
-    /// # use dyncl::{Image2d, Queue, pixel::R};
-    /// # async fn fetch(queue: &Queue, image: &Image2d<R<f32>>) -> dyncl::Result<Vec<f32>> {
-    /// let [width, height] = image.size();
-    /// Ok(queue.enqueue().read_image(image, vec![0.0; width * height])?.await?)
-    /// # }
+    /// ```
+    /// use dyncl::{Feature, Image2d, pixel::Rgba};
+    ///
+    /// # let queue = dyncl::Queue::auto()?;
+    /// if queue.context().supports(Feature::Images) {
+    ///     let image = Image2d::<Rgba<u8>>::filled(&queue, [4, 2], [1, 2, 3, 4])?;
+    ///     let pending = queue.enqueue().read_image(&image, vec![[0; 4]; 4 * 2])?;
+    ///     assert_eq!(pending.wait()?, [[1, 2, 3, 4]; 8]);
+    /// }
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     pub fn read_image<'a, F: Format, M: HostMemory<F::Pixel>>(
         self,

@@ -270,13 +270,24 @@ optional_buffer!(Writable, mut);
 
 /// The argument for a `local T*`: memory that each work-group has to itself, uninitialised.
 ///
-/// ```no_run
-/// # use dyncl::{Buffer, Kernel, Local, NdRange, Queue};
-/// # fn run(queue: &Queue, reverse_groups: &mut Kernel, x: &mut Buffer<f32>) -> dyncl::Result<()> {
-/// let range = NdRange::new([x.len()]).local([64]);
-/// // SAFETY: each work-item touches one element of `x`, and one of its group's 64.
-/// unsafe { queue.launch(reverse_groups, range, (x, Local::<f32>::new(64))) }
-/// # }
+/// ```
+/// use dyncl::{Local, NdRange, Program};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let source = "kernel void reverse_groups(global int *x, local int *group) {
+///     group[get_local_size(0) - 1 - get_local_id(0)] = x[get_global_id(0)];
+///     barrier(CLK_LOCAL_MEM_FENCE);
+///     x[get_global_id(0)] = group[get_local_id(0)];
+/// }";
+/// let mut kernel = Program::build(queue.context(), source)?.kernel("reverse_groups")?;
+/// let mut x = queue.upload(&[1, 2, 3, 4, 5, 6])?;
+/// if kernel.work_group_info(queue.device())?.max_size()? >= 3 {
+///     let range = NdRange::new([x.len()]).local([3]);
+///     // SAFETY: each work-item touches its own element of `x`, and stays within its group's 3.
+///     unsafe { queue.launch(&mut kernel, range, (&mut x, Local::<i32>::new(3)))? };
+///     assert_eq!(queue.download(&x)?, [3, 2, 1, 6, 5, 4]);
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct Local<T> {
     len: usize,

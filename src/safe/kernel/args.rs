@@ -75,17 +75,28 @@ impl<const N: usize> AsArgs<[(); N]> for [Arg<'_>; N] {
 
 /// Arguments whose number or types are known only at run time.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, kernel: &mut dyncl::Kernel, inputs: &[dyncl::Buffer<f32>], sum: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// let len = sum.len();
-/// let mut args = dyncl::ArgList::new();
-/// for input in inputs {
+/// ```
+/// use dyncl::{ArgList, Program};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let source = "kernel void add(global const int *a, global const int *b, global int *sum) {
+///     size_t i = get_global_id(0);
+///     sum[i] = a[i] + b[i];
+/// }";
+/// let mut add = Program::build(queue.context(), source)?.kernel("add")?;
+/// let inputs = vec![queue.upload(&[1, 2])?, queue.upload(&[10, 20])?];
+/// let mut sum = queue.zeros::<i32>(2)?;
+///
+/// let mut args = ArgList::new();
+/// for input in &inputs {
 ///     args.push(input);
 /// }
-/// args.push(sum);
-/// // SAFETY: work-item i touches element i of each buffer, and all hold `len` elements.
-/// unsafe { queue.launch(kernel, len, &mut args) }
-/// # }
+/// args.push(&mut sum);
+/// // SAFETY: work-item i touches element i of each buffer, and all hold 2 elements.
+/// unsafe { queue.launch(&mut add, 2, &mut args)? };
+/// drop(args); // ends the borrow of `sum`
+/// assert_eq!(queue.download(&sum)?, [11, 22]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Default)]
 pub struct ArgList<'a>(Vec<Box<dyn Erased + 'a>>);

@@ -11,28 +11,34 @@
 /// `&mut Buffer<T>` takes a buffer of any [access](crate::access) that allows it. Each [`Kernel`](crate::Kernel) is
 /// also a field of the same name, for queries and for launches with events.
 ///
-/// ```no_run
-/// use dyncl::{Buffer, Program, Queue};
+/// ```
+/// use dyncl::{Buffer, Program};
+///
+/// const SOURCE: &str = "kernel void saxpy(float a, global const float *x, global float *y) {
+///     y[get_global_id(0)] += a * x[get_global_id(0)];
+/// }";
 ///
 /// dyncl::kernels! {
-///     /// The kernels of `blas.cl`.
+///     /// The kernels of `SOURCE`.
 ///     pub struct Blas {
 ///         /// Adds `a * x` to `y`.
 ///         fn saxpy(a: f32, x: &Buffer<f32>, y: &mut Buffer<f32>);
 ///     }
 /// }
 ///
-/// # fn run(queue: &Queue, source: &str, x: &Buffer<f32>, y: &mut Buffer<f32>) -> dyncl::Result<()> {
-/// let mut blas = Blas::new(&Program::build(queue.context(), source)?)?;
+/// # let queue = dyncl::Queue::auto()?;
+/// let mut blas = Blas::new(&Program::build(queue.context(), SOURCE)?)?;
+/// let (x, mut y) = (queue.upload(&[1.0, 2.0])?, queue.upload(&[10.0, 20.0])?);
 /// // SAFETY: work-item i touches element i of each buffer, and both are as long as the range.
-/// unsafe { blas.saxpy(queue, x.len(), 2.0, x, y)? };
-/// # Ok(()) }
+/// unsafe { blas.saxpy(&queue, x.len(), 2.0, &x, &mut y)? };
+/// assert_eq!(queue.download(&y)?, [12.0, 24.0]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 ///
 /// The struct may have type parameters, for source that is built once for each type. Each needs a
 /// bound, such as `KernelType`:
 ///
-/// ```no_run
+/// ```
 /// use dyncl::{Buffer, Context, KernelType, Program};
 ///
 /// dyncl::kernels! {
@@ -45,6 +51,13 @@
 ///     let source = "kernel void scale(T by, global T *x) { x[get_global_id(0)] *= by; }";
 ///     Scale::new(&Program::builder(context).define("T", T::C_TYPE).source(source).build()?)
 /// }
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let mut x = queue.upload(&[1_u32, 2])?;
+/// // SAFETY: there is one work-item for each element.
+/// unsafe { build::<u32>(queue.context())?.scale(&queue, x.len(), 3, &mut x)? };
+/// assert_eq!(queue.download(&x)?, [3, 6]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[macro_export]
 macro_rules! kernels {

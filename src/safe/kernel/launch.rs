@@ -16,12 +16,18 @@ impl Queue {
     /// the kernel, and the buffers may be dropped at once. Declare a pointer `const` in the kernel so
     /// that its `&` can run beside other reads: any other pointer is ordered as a write.
     ///
-    /// ```no_run
-    /// # fn run(queue: &dyncl::Queue, saxpy: &mut dyncl::Kernel, x: &dyncl::Buffer<f32>, y: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
-    /// assert_eq!(x.len(), y.len());
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let source = "kernel void saxpy(float a, global const float *x, global float *y) {
+    ///     y[get_global_id(0)] += a * x[get_global_id(0)];
+    /// }";
+    /// let mut saxpy = dyncl::Program::build(queue.context(), source)?.kernel("saxpy")?;
+    /// let x = queue.upload(&[1.0_f32, 2.0])?;
+    /// let mut y = queue.upload(&[10.0_f32, 20.0])?;
     /// // SAFETY: work-item i touches element i of each buffer, and both are as long as the range.
-    /// unsafe { queue.launch(saxpy, x.len(), (2.0_f32, x, y)) }
-    /// # }
+    /// unsafe { queue.launch(&mut saxpy, x.len(), (2.0_f32, &x, &mut y))? };
+    /// assert_eq!(queue.download(&y)?, [12.0, 24.0]);
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
     /// # Errors

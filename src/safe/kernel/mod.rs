@@ -61,14 +61,17 @@ const MAX_PARAMETERS: u32 = 1 << 16;
 /// launches from another thread, make a second instance with [`Kernel::try_clone`], or share one
 /// behind a mutex: it is free again as soon as the launch returns, while the work still runs.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, source: &str, x: &mut dyncl::Buffer<u32>) -> dyncl::Result<()> {
-/// let mut add = dyncl::Program::build(queue.context(), source)?.kernel("add")?;
-/// for n in [1_u32, 2, 3] {
-///     // SAFETY: work-item i touches element i, and there is one for each.
-///     unsafe { queue.launch(&mut add, x.len(), (n, &mut *x))? };
+/// ```
+/// # let queue = dyncl::Queue::auto()?;
+/// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+/// let mut twice = dyncl::Program::build(queue.context(), source)?.kernel("twice")?;
+/// let mut x = queue.upload(&[1, 2, 3])?;
+/// for _ in 0..3 {
+///     // SAFETY: there is one work-item for each element.
+///     unsafe { queue.launch(&mut twice, x.len(), (&mut x,))? };
 /// }
-/// # Ok(()) }
+/// assert_eq!(queue.download(&x)?, [8, 16, 24]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[doc(alias("cl_kernel", "clGetKernelInfo"))]
 pub struct Kernel {

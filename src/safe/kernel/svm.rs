@@ -21,14 +21,27 @@ use crate::safe::{AtomicElement, SvmAtomics, SvmBox, SvmVec};
 /// What is declared counts as an argument does, for ordering and for the safety of the launch, and
 /// only for that one launch.
 ///
-/// ```no_run
-/// # use dyncl::{Indirect, SvmPtr, SvmVec};
-/// # fn run(queue: &dyncl::Queue, copy: &mut dyncl::Kernel, from: &SvmVec<i32>, to: &mut SvmVec<i32>) -> dyncl::Result<()> {
-/// let links = SvmVec::<SvmPtr<i32>>::from_slice(queue, &[from.ptr(0)?, to.ptr(0)?])?;
-/// let args = Indirect::new((&links,)).reach(from).reach(to);
-/// // SAFETY: the kernel does `*links[1] = *links[0]`, and both targets are declared.
-/// unsafe { queue.launch(copy, 1, args) }
-/// # }
+/// ```
+/// use dyncl::{Feature, Indirect, Program, SvmPtr, SvmVec};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let same_pointer_size = queue.device().address_bits()? == usize::BITS;
+/// if !(queue.context().supports(Feature::SvmCoarse) && same_pointer_size) {
+///     return Ok(());
+/// }
+/// let source = "
+///     typedef struct { global int *target; } Link;
+///     kernel void copy(global const Link *links) { *links[1].target = *links[0].target; }";
+/// let mut copy = Program::build(queue.context(), source)?.kernel("copy")?;
+///
+/// let from = SvmVec::<i32>::from_slice(&queue, &[7])?;
+/// let mut to = SvmVec::<i32>::zeros(&queue, 1)?;
+/// let links = SvmVec::<SvmPtr<i32>>::from_slice(&queue, &[from.ptr(0)?, to.ptr(0)?])?;
+/// let args = Indirect::new((&links,)).reach(&from).reach(&mut to);
+/// // SAFETY: the kernel reads `from[0]` and writes `to[0]`, and both are declared.
+/// unsafe { queue.launch(&mut copy, 1, args)? };
+/// assert_eq!(to.to_vec(&queue)?, [7]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[doc(alias("clSetKernelExecInfo", "CL_KERNEL_EXEC_INFO_SVM_PTRS"))]
 #[must_use]

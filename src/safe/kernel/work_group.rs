@@ -8,11 +8,16 @@ use crate::safe::info::{info_funcs, info_source, info_walk};
 
 /// The limits and needs of a kernel on one device, from [`Kernel::work_group_info`].
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, kernel: &dyncl::Kernel, len: usize) -> dyncl::Result<()> {
-/// let most = kernel.work_group_info(queue.device())?.max_size()?;
-/// let range = dyncl::NdRange::new([len]).local([most.min(256)]).round_up();
-/// # Ok(()) }
+/// ```
+/// use dyncl::{NdRange, Program};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+/// let kernel = Program::build(queue.context(), source)?.kernel("twice")?;
+/// let local = kernel.work_group_info(queue.device())?.max_size()?.min(256);
+/// let range = NdRange::new([1000]).local([local]).round_up();
+/// assert_eq!(range.global()[0] % local, 0);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct WorkGroupInfo<'a> {

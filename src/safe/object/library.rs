@@ -19,13 +19,12 @@ const MAX_LISTED: cl_uint = 1 << 16;
 /// An opened OpenCL library. It stays open until the process ends.
 ///
 /// ```
-/// # fn list() -> dyncl::Result<()> {
-/// for platform in dyncl::Library::load()?.platforms()? {
-///     for device in platform.devices()? {
-///         println!("{platform}: {device}");
-///     }
+/// let library = dyncl::Library::load()?;
+/// for platform in library.platforms()? {
+///     println!("{platform}");
+///     assert_eq!(platform.library(), library);
 /// }
-/// # Ok(()) }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Library(&'static Shared);

@@ -19,6 +19,15 @@ use crate::safe::info::{
 /// A driver, with its devices.
 ///
 /// Answers that cannot change are asked once. `Display` shows the name.
+///
+/// ```
+/// let platform = dyncl::Queue::auto()?.device().platform();
+/// for device in platform.devices()? {
+///     println!("{platform}: {device}");
+///     assert!(device.version() <= platform.version());
+/// }
+/// # Ok::<(), dyncl::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[doc(alias("cl_platform_id", "clGetPlatformInfo"))]
 pub struct Platform(&'static Shared);

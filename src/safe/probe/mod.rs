@@ -3,7 +3,7 @@
 //! Each device runs a small kernel in a process of its own. The app's process loads no driver
 //! until it calls [`Report::open`].
 //!
-//! ```no_run
+//! ```standalone_crate
 //! use dyncl::Queue;
 //! use dyncl::probe::{self, Probe};
 //!
@@ -12,12 +12,17 @@
 //!     Queue::for_device(&report.open(report.working()?[0])?)
 //! }
 //!
-//! fn main() {
+//! fn main() -> dyncl::Result<()> {
 //!     probe::serve();
-//!     match healthy_queue() {
-//!         Ok(queue) => println!("running on {}", queue.device()),
-//!         Err(reason) => println!("running on the CPU: {reason}"),
-//!     }
+//!     let sevens = match healthy_queue() {
+//!         Ok(queue) => queue.download(&queue.filled(3, 7)?)?,
+//!         Err(reason) => {
+//!             println!("running on the CPU: {reason}");
+//!             vec![7; 3]
+//!         }
+//!     };
+//!     assert_eq!(sevens, [7, 7, 7]);
+//!     Ok(())
 //! }
 //! ```
 

@@ -15,17 +15,19 @@ use crate::safe::{Context, Device, Version};
 /// The code is source, or SPIR-V, or binaries. Whatever is wrong with an input is reported by
 /// [`build`](ProgramBuilder::build).
 ///
-/// ```no_run
+/// ```
 /// use dyncl::{BuildFlag, Program};
 ///
-/// # fn run(context: &dyncl::Context, source: &str) -> dyncl::Result<()> {
-/// let program = Program::builder(context)
-///     .source(source)
+/// # let queue = dyncl::Queue::auto()?;
+/// let program = Program::builder(queue.context())
+///     .header("tile.h", "#define AREA (TILE * TILE)")
+///     .source("#include \"tile.h\"\nkernel void area(global INDEX *x) { *x = AREA; }")
 ///     .define("TILE", 16)
 ///     .define("INDEX", "unsigned int")
 ///     .flag(BuildFlag::FastRelaxedMath)
 ///     .build()?;
-/// # Ok(()) }
+/// assert_eq!(program.kernel_names()?, ["area"]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

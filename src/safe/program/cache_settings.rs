@@ -4,14 +4,21 @@ use std::path::PathBuf;
 
 /// A folder of built programs, which spares later processes the compiler.
 ///
-/// ```no_run
+/// ```
 /// use dyncl::{Program, ProgramCache};
 ///
-/// # fn run(context: &dyncl::Context, source: &str) -> dyncl::Result<()> {
-/// let cache = ProgramCache::new("/home/me/.cache/my-app/kernels").max_bytes(64 << 20);
-/// let program = Program::builder(context).source(source).cache(&cache).build()?;
-/// println!("compiler skipped: {}", program.is_from_cache());
-/// # Ok(()) }
+/// # let queue = dyncl::Queue::auto()?;
+/// // An app would choose a folder that lasts, such as one in the user's cache directory.
+/// let folder = tempfile::tempdir()?;
+/// let cache = ProgramCache::new(folder.path().join("kernels")).max_bytes(64 << 20);
+/// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+/// let build = || Program::builder(queue.context()).source(source).cache(&cache).build();
+///
+/// assert!(!build()?.is_from_cache());
+/// let again = build()?;
+/// println!("compiler skipped: {}", again.is_from_cache());
+/// assert_eq!(again.kernel_names()?, ["twice"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// Nothing that goes wrong in the cache fails a build: the cause is logged, and the program is

@@ -53,12 +53,17 @@ use crate::safe::resource::Tracker;
 
 /// Kernels that are built for all the devices of a context. Clones share the program.
 ///
-/// ```no_run
-/// use dyncl::{Program, Queue};
+/// ```
+/// use dyncl::{ErrorKind, Program, Queue};
 ///
 /// let queue = Queue::auto()?;
 /// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
 /// let kernel = Program::build(queue.context(), source)?.kernel("twice")?;
+/// assert_eq!(kernel.num_args()?, 1);
+///
+/// // The message of a failed build includes the compiler's log.
+/// let error = Program::build(queue.context(), "kernel void broken(").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Build);
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]

@@ -56,11 +56,12 @@ impl Selector {
 
 /// The options of a new queue, from [`Queue::builder`].
 ///
-/// ```no_run
-/// use dyncl::Queue;
+/// ```
+/// use dyncl::{Queue, QueueProperties};
 ///
-/// // The best device that works, with a queue that keeps times.
+/// // A profiling queue on the best device that works.
 /// let queue = Queue::builder(Queue::auto()?.context()).profiling(true).build()?;
+/// assert!(queue.properties()?.contains(QueueProperties::PROFILING));
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Debug)]

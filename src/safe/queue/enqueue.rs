@@ -13,11 +13,15 @@ use crate::safe::error::{Result, error};
 /// marker or a barrier on its queue. A further staged transfer does not. To keep a task from blocking,
 /// await the transfer first.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, a: &dyncl::Buffer<u8>, b: &mut dyncl::Buffer<u8>, ready: &dyncl::Event) -> dyncl::Result<()> {
-/// let copied = queue.enqueue().after([ready]).copy(a, b)?;
-/// println!("the copy took {:?}", copied.profile()?.duration()?);
-/// # Ok(()) }
+/// ```
+/// # let queue = dyncl::Queue::auto()?;
+/// let (mut a, mut b) = (queue.zeros::<i32>(2)?, queue.zeros::<i32>(2)?);
+/// let first = queue.enqueue().fill(&mut a, 1)?;
+/// // The two fills share no memory, so only the wait list orders them on an out-of-order queue.
+/// let second = queue.enqueue().after([&first]).fill(&mut b, 2)?;
+/// second.wait()?;
+/// assert!(first.status()?.has_ended());
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Debug)]
 #[must_use = "nothing is enqueued until a command is chosen"]

@@ -23,7 +23,7 @@ use crate::safe::{Context, Device, Event, QueueProperties, Staging};
 /// Clones share the queue, and dropping the last one waits for its work, unless it is
 /// [borrowed](Queue::borrow_raw).
 ///
-/// ```no_run
+/// ```
 /// let queue = dyncl::Queue::auto()?;
 /// let mut buffer = queue.upload(&[1, 2, 3, 4])?;
 /// queue.fill(buffer.slice_mut(2..)?, 0)?;

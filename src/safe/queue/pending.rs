@@ -73,11 +73,14 @@ impl Enqueue<'_> {
 ///
 /// Dropping it does not block: the queue keeps the memory until the transfer has ended.
 ///
-/// ```no_run
-/// # async fn fetch(queue: &dyncl::Queue, buffer: &dyncl::Buffer<f32>) -> dyncl::Result<Vec<f32>> {
-/// let pending = queue.enqueue().read(buffer, vec![0.0; buffer.len()])?;
-/// Ok(pending.await?)
-/// # }
+/// ```
+/// # let queue = dyncl::Queue::auto()?;
+/// let buffer = queue.upload(&[1, 2, 3])?;
+/// let pending = queue.enqueue().read(&buffer, vec![0; buffer.len()])?;
+/// // The host is free to do other work here.
+/// let values = pollster::block_on(async { pending.await })?;
+/// assert_eq!(values, [1, 2, 3]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[must_use = "wait for the transfer, or await it, to get the memory back"]
 pub struct Pending<M: Send + 'static> {

@@ -17,7 +17,7 @@ use crate::safe::resource::{PinnedBlock, size_of_elements};
 /// copy on the host. Pinning is slow and takes memory that cannot be paged out: make few, and
 /// reuse them.
 ///
-/// ```no_run
+/// ```
 /// # let queue = dyncl::Queue::auto()?;
 /// let mut buffer = queue.zeros::<f32>(1 << 20)?;
 /// let mut frame = queue.pinned::<f32>(buffer.len())?;

@@ -17,15 +17,17 @@ impl Queue {
     /// Runs `work`, which can begin transfers of borrowed slices, and waits for all of those,
     /// even if it fails or panics.
     ///
-    /// ```no_run
-    /// # fn run(queue: &dyncl::Queue, a: &dyncl::Buffer<u8>, b: &dyncl::Buffer<u8>) -> dyncl::Result<()> {
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let (a, b) = (queue.upload(&[1, 2])?, queue.upload(&[3])?);
     /// let mut both = vec![0; a.len() + b.len()];
     /// let (first, second) = both.split_at_mut(a.len());
     /// queue.scope(|scope| {
-    ///     scope.read(a, first)?;
-    ///     scope.read(b, second)
+    ///     scope.read(&a, first)?;
+    ///     scope.read(&b, second)
     /// })?;
-    /// # Ok(()) }
+    /// assert_eq!(both, [1, 2, 3]);
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
     /// # Errors

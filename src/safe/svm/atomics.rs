@@ -24,18 +24,40 @@ use crate::safe::{Context, Feature};
 /// operations on it, with `memory_scope_all_svm_devices`. Such a launch waits for no other use of
 /// the atomics, and none waits for it; only dropping them does.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, count: &mut dyncl::Kernel) -> dyncl::Result<()> {
+/// ```
 /// use std::sync::atomic::Ordering::Relaxed;
 ///
-/// let counter = dyncl::SvmAtomics::from_slice(queue.context(), &[0_u32])?;
+/// use dyncl::{Feature, Program, SvmAtomics, Version};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let (context, device) = (queue.context(), queue.device());
+/// if !(context.supports(Feature::SvmAtomics) && context.supports(Feature::SvmFine)) {
+///     return Ok(());
+/// }
+/// // PoCL 3 lacks the widest scope, but its device is the host's own processor.
+/// let source = "
+///     #if __OPENCL_C_VERSION__ < 300 || defined(__opencl_c_atomic_scope_all_devices)
+///     #define SCOPE memory_scope_all_svm_devices
+///     #else
+///     #define SCOPE memory_scope_device
+///     #endif
+///     kernel void count(global atomic_uint *n) {
+///         atomic_fetch_add_explicit(n, 1u, memory_order_relaxed, SCOPE);
+///     }";
+/// let language = match device.version() >= Version::V3_0 {
+///     true => Version::V3_0,
+///     false => Version::V2_0,
+/// };
+/// let program = Program::builder(context).language(language).source(source).build()?;
+///
+/// let counter = SvmAtomics::from_slice(context, &[0_u32])?;
 /// // SAFETY: each work-item adds 1 to the first element, atomically.
-/// unsafe { queue.launch(count, 1000, (&counter,))? };
+/// unsafe { queue.launch(&mut program.kernel("count")?, 1000, (&counter,))? };
 /// queue.flush()?;
-/// counter[0].fetch_add(1, Relaxed);
+/// counter[0].fetch_add(1, Relaxed); // the kernel may be running
 /// counter.wait()?;
 /// assert_eq!(counter[0].load(Relaxed), 1001);
-/// # Ok(()) }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 ///
 /// Even a mutable borrow gives no plain access, since a kernel may be running:

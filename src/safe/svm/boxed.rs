@@ -13,13 +13,17 @@ use crate::safe::{Context, Queue};
 /// One value that has the same address on the host and on the context's devices, for as long as
 /// the box lives. Kernels, ordering and dropping treat it as an [`SvmVec`] of one element.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, double: &mut dyncl::Kernel) -> dyncl::Result<()> {
-/// let mut number = dyncl::SvmBox::<i32>::new(queue, 21)?;
-/// // SAFETY: the one work-item touches the one element.
-/// unsafe { queue.launch(double, 1, (&mut number,))? };
-/// assert_eq!(number.read(queue)?, 42);
-/// # Ok(()) }
+/// ```
+/// use dyncl::{Feature, SvmBox};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// if queue.context().supports(Feature::SvmCoarse) {
+///     let mut number = SvmBox::<i32>::new(&queue, 21)?;
+///     let address = number.as_raw();
+///     number.write(&queue, 42)?;
+///     assert_eq!((number.read(&queue)?, number.as_raw()), (42, address));
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct SvmBox<T, G = Coarse>(pub(crate) SvmVec<T, G>);
 

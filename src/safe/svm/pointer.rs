@@ -17,8 +17,8 @@ use crate::safe::resource::SvmAllocation;
 /// [`SvmVec::index_of`](crate::SvmVec::index_of). A kernel may follow it into an allocation that
 /// is an argument of the launch, or is declared with [`Indirect`](crate::Indirect).
 ///
-/// ```no_run
-/// use dyncl::{SvmPtr, SvmVec};
+/// ```
+/// use dyncl::{Feature, SvmPtr, SvmVec};
 ///
 /// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 /// #[repr(C)]
@@ -28,10 +28,13 @@ use crate::safe::resource::SvmAllocation;
 /// }
 ///
 /// # let queue = dyncl::Queue::auto()?;
-/// let mut nodes = SvmVec::<Node>::zeros(&queue, 2)?;
-/// let second = nodes.ptr(1)?;
-/// nodes.map_mut(&queue)?[0].next = second;
-/// assert_eq!(nodes.index_of(nodes.map(&queue)?[0].next), Some(1));
+/// let same_pointer_size = queue.device().address_bits()? == usize::BITS;
+/// if queue.context().supports(Feature::SvmCoarse) && same_pointer_size {
+///     let mut nodes = SvmVec::<Node>::zeros(&queue, 2)?;
+///     let second = nodes.ptr(1)?;
+///     nodes.map_mut(&queue)?[0].next = second;
+///     assert_eq!(nodes.index_of(nodes.map(&queue)?[0].next), Some(1));
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[repr(transparent)]

@@ -24,14 +24,20 @@ use crate::safe::{Context, Queue};
 /// Dropping it, or growing it past its capacity, blocks until the queues that used it have run
 /// what they hold. If a driver cannot show that they have, the memory is leaked.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, double: &mut dyncl::Kernel) -> dyncl::Result<()> {
-/// let mut numbers = dyncl::SvmVec::<i32>::from_slice(queue, &[1, 2])?;
-/// numbers.push(queue, 3)?;
-/// // SAFETY: work-item i touches element i.
-/// unsafe { queue.launch(double, numbers.len(), (&mut numbers,))? };
-/// assert_eq!(*numbers.map(queue)?, [2, 4, 6]);
-/// # Ok(()) }
+/// ```
+/// use dyncl::{Feature, Program, SvmVec};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// if queue.context().supports(Feature::SvmCoarse) {
+///     let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+///     let mut twice = Program::build(queue.context(), source)?.kernel("twice")?;
+///     let mut numbers = SvmVec::<i32>::from_slice(&queue, &[1, 2])?;
+///     numbers.push(&queue, 3)?;
+///     // SAFETY: there is one work-item for each element.
+///     unsafe { queue.launch(&mut twice, numbers.len(), (&mut numbers,))? };
+///     assert_eq!(*numbers.map(&queue)?, [2, 4, 6]);
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 ///
 /// # Errors

@@ -12,14 +12,17 @@ use crate::safe::{Device, Event, Queue};
 
 /// The commands that queues have run, for [Perfetto](https://ui.perfetto.dev) or `chrome://tracing`.
 ///
-/// ```no_run
-/// # fn run(context: &dyncl::Context) -> Result<(), Box<dyn std::error::Error>> {
+/// ```
 /// use dyncl::{Queue, Trace};
 ///
-/// let queue = Queue::builder(context).trace(100_000).build()?;
-/// queue.download(&queue.zeros::<f32>(1 << 20)?)?;
-/// Trace::take([&queue])?.write(std::fs::File::create("trace.json")?)?;
-/// # Ok(()) }
+/// let queue = Queue::builder(Queue::auto()?.context()).trace(100_000).build()?;
+/// queue.download(&queue.zeros::<f32>(1024)?)?;
+/// let trace = Trace::take([&queue])?;
+/// assert!(!trace.is_empty());
+///
+/// let folder = tempfile::tempdir()?;
+/// trace.write(std::fs::File::create(folder.path().join("trace.json"))?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
 /// Times are the devices' own. Each device's clock is set against the host's by the moments at

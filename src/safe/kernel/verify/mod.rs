@@ -23,17 +23,24 @@ impl Program {
     /// Checks a [`kernels!`](crate::kernels) block against the source, and gives all mismatches in
     /// one error. Call it in a test, or at start-up.
     ///
-    /// ```no_run
-    /// # use dyncl::{Buffer, Program};
+    /// ```
+    /// use dyncl::{Buffer, ErrorKind, Program};
+    ///
     /// dyncl::kernels! {
-    ///     struct Blas {
-    ///         fn saxpy(a: f32, x: &Buffer<f32>, y: &mut Buffer<f32>);
+    ///     struct Twice {
+    ///         fn twice(x: &Buffer<i32>); // should be `&mut`: the kernel writes `x`
     ///     }
     /// }
     ///
-    /// # fn run(context: &dyncl::Context, source: &str) -> dyncl::Result<()> {
-    /// Program::build(context, source)?.verify::<Blas>()?;
-    /// # Ok(()) }
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+    /// let program = Program::build(queue.context(), source)?;
+    /// let error = program.verify::<Twice>().unwrap_err();
+    /// // A driver of OpenCL 1.1 does not report a kernel's parameters.
+    /// if error.kind() != ErrorKind::Unsupported {
+    ///     assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    /// }
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
     /// A launch refuses only what is surely wrong. This also finds what is likely to be:

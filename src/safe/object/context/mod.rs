@@ -20,6 +20,19 @@ use crate::safe::info::{info_funcs, info_source, info_walk};
 ///
 /// What the driver reports about a context goes to [`log`], with the target `dyncl::driver`.
 /// Clones share the context.
+///
+/// ```
+/// use dyncl::{Context, Queue, Selector};
+///
+/// let device = Selector::from_env()?.devices()?.remove(0);
+/// let context = Context::new(&device)?;
+/// let (first, second) = (Queue::builder(&context).build()?, Queue::builder(&context).build()?);
+///
+/// // Any queue of the context can use the buffer. The read waits for the other queue's fill.
+/// let buffer = first.filled(3, 7)?;
+/// assert_eq!(second.download(&buffer)?, [7, 7, 7]);
+/// # Ok::<(), dyncl::Error>(())
+/// ```
 #[derive(Clone)]
 #[doc(alias("cl_context", "clGetContextInfo"))]
 pub struct Context(Arc<Shared>);

@@ -10,12 +10,17 @@ use crate::safe::error::{Result, error};
 
 /// Something that not every device can do.
 ///
-/// ```no_run
-/// # let device = dyncl::Selector::new().devices()?.remove(0);
-/// use dyncl::Feature;
+/// ```
+/// use dyncl::{ErrorKind, Feature};
 ///
+/// # let device = dyncl::Queue::auto()?.device().clone();
 /// let real = if device.supports(Feature::Fp64) { "double" } else { "float" };
-/// device.require(Feature::Images)?;
+/// println!("computing in {real}");
+///
+/// // `require` returns an error that says what is missing.
+/// if let Err(error) = device.require(Feature::Pipes) {
+///     assert_eq!(error.kind(), ErrorKind::Unsupported);
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -31,12 +31,13 @@ use crate::safe::{Extensions, Platform, Version};
 ///
 /// Answers that cannot change are asked once. `Display` shows the name.
 ///
-/// ```no_run
+/// ```
 /// use dyncl::{Feature, Selector};
 ///
-/// for device in Selector::new().devices()? {
+/// for device in Selector::from_env()?.devices()? {
 ///     let mib = device.global_mem_size()? >> 20;
 ///     println!("{device}: {mib} MiB, doubles: {}", device.supports(Feature::Fp64));
+///     assert!(device.max_compute_units()? >= 1);
 /// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```

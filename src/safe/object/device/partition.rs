@@ -81,10 +81,19 @@ impl Device {
     /// Splits the device. Each sub-device keeps this one alive, and is released with its last clone.
     /// PoCL cannot release one safely, so there an equal partition returns the same sub-devices again.
     ///
-    /// ```no_run
-    /// # let device = dyncl::Selector::new().devices()?.remove(0);
-    /// for part in device.partition(&dyncl::Partition::Equally(2))? {
-    ///     assert_eq!(part.max_compute_units()?, 2);
+    /// ```
+    /// use dyncl::{Feature, Partition};
+    ///
+    /// # let device = dyncl::Queue::auto()?.device().clone();
+    /// let partition = Partition::Equally(1);
+    /// if device.supports(Feature::SubDevices)
+    ///     && device.partition_properties()?.contains(&partition.scheme())
+    ///     && (2..=device.partition_max_sub_devices()?).contains(&device.max_compute_units()?)
+    /// {
+    ///     for part in device.partition(&partition)? {
+    ///         assert_eq!(part.max_compute_units()?, 1);
+    ///         assert_eq!(part.parent(), Some(&device));
+    ///     }
     /// }
     /// # Ok::<(), dyncl::Error>(())
     /// ```

@@ -42,10 +42,16 @@ pub(crate) const NEW_QUEUE: &str =
 /// [`on_complete`](Event::on_complete). Dropping it does not affect the command. Clones share the
 /// event.
 ///
-/// ```no_run
-/// # async fn clear(queue: &dyncl::Queue, buffer: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// queue.enqueue().fill(buffer, 0.0)?.await
-/// # }
+/// ```
+/// # let queue = dyncl::Queue::auto()?;
+/// let mut buffer = queue.zeros::<f32>(1024)?;
+/// let event = queue.enqueue().fill(&mut buffer, 1.0)?;
+/// event.wait()?;
+/// assert!(event.status()?.has_ended());
+///
+/// // Any executor will do.
+/// pollster::block_on(async { queue.enqueue().fill(&mut buffer, 2.0)?.await })?;
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
 #[doc(alias("cl_event", "clGetEventInfo"))]

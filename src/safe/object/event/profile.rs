@@ -15,11 +15,20 @@ use crate::safe::object::QueueProperties;
 /// They exist only for a queue that was built with
 /// [`profiling`](crate::QueueBuilder::profiling). A kernel's first launch may include compiling it.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, buffer: &mut dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// let event = queue.enqueue().fill(buffer, 1.0)?;
-/// println!("the fill took {:?}", event.profile()?.duration()?);
-/// # Ok(()) }
+/// ```
+/// use dyncl::{ErrorKind, Queue};
+///
+/// let queue = Queue::builder(Queue::auto()?.context()).profiling(true).build()?;
+/// let mut buffer = queue.zeros::<f32>(1 << 20)?;
+/// let event = queue.enqueue().fill(&mut buffer, 1.0)?;
+/// match event.profile() {
+///     Ok(profile) => {
+///         println!("the fill took {:?}", profile.duration()?);
+///         assert!(profile.started()? <= profile.ended()?);
+///     }
+///     Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported),
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone)]
 #[doc(alias = "clGetEventProfilingInfo")]

@@ -7,6 +7,19 @@ use crate::safe::error::{Result, log_failure};
 use crate::safe::object::Context;
 
 /// An event that holds commands back until the host ends it. Dropping it makes it fail.
+///
+/// ```
+/// # let queue = dyncl::Queue::auto()?;
+/// let mut buffer = queue.upload(&[0, 0])?;
+/// // SAFETY: nothing is dropped, and nothing blocks, between the fill and `complete`.
+/// let ready = unsafe { dyncl::UserEvent::new(queue.context())? };
+/// let filled = queue.enqueue().after([&ready]).fill(&mut buffer, 7)?;
+/// assert!(!filled.status()?.has_ended());
+///
+/// ready.complete()?;
+/// assert_eq!(queue.download(&buffer)?, [7, 7]);
+/// # Ok::<(), dyncl::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct UserEvent {
     event: Event,

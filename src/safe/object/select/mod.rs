@@ -25,15 +25,18 @@ use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
 /// more memory wins, and then more compute units. Each method adds a requirement, and a device must
 /// meet them all.
 ///
-/// ```no_run
-/// use dyncl::{DeviceKind, Feature, Selector};
+/// ```
+/// use dyncl::{DeviceKind, ErrorKind, Feature, Selector};
 ///
-/// let devices = Selector::from_env()?
-///     .kind(DeviceKind::GPU)
+/// let selector = Selector::from_env()?
+///     .kind(DeviceKind::GPU | DeviceKind::CPU)
 ///     .feature(Feature::Fp64)
-///     .min_memory(2 << 30)
-///     .devices()?;
-/// println!("the best is {}", devices[0]);
+///     .min_memory(256 << 20);
+/// match selector.devices() {
+///     Ok(devices) => assert!(devices[0].supports(Feature::Fp64)),
+///     // The message says why each device was rejected.
+///     Err(error) => assert_eq!(error.kind(), ErrorKind::NoDevice),
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -184,9 +187,11 @@ impl Selector {
     /// This replaces the rank that [`from_env`](Self::from_env) takes from a launcher.
     /// [Clusters](crate::manual::clusters) has the rules.
     ///
-    /// ```no_run
+    /// ```
     /// // The second of two workers gets the second and the fourth of four cards.
     /// let devices = dyncl::Selector::from_env()?.share(1, 2).devices()?;
+    /// // If there is only one card, both workers get it.
+    /// assert!(!devices.is_empty());
     /// # Ok::<(), dyncl::Error>(())
     /// ```
     #[inline]
