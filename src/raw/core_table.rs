@@ -10,17 +10,17 @@ use super::{Core, cl_version};
 type Addresses = [*mut c_void; COMMANDS.len()];
 
 impl Core {
-    /// A table with no command.
+    /// A table in which every function is `None`.
     // SAFETY: null is `None` in every entry.
     pub(super) const EMPTY: Self =
         unsafe { Self::from_addresses([ptr::null_mut(); COMMANDS.len()]) };
 
-    /// Fills a table by asking `resolve` for each command's address.
+    /// Fills a table by calling `resolve` for each function's address.
     ///
     /// # Safety
     ///
-    /// `resolve` must return null or the OpenCL command of that name, which must stay callable for as
-    /// long as the table or a copy of it is used.
+    /// `resolve` must return null or the OpenCL function of that name, which must stay callable for
+    /// as long as the table or a copy of it is used.
     pub unsafe fn load(mut resolve: impl FnMut(&CStr) -> *mut c_void) -> Self {
         let mut addresses = Self::EMPTY.addresses();
         for (entry, (name, _)) in addresses.iter_mut().zip(&COMMANDS) {
@@ -30,7 +30,7 @@ impl Core {
         unsafe { Self::from_addresses(addresses) }
     }
 
-    /// A copy without the commands that are newer than `version`.
+    /// A copy without the functions that are newer than `version`.
     ///
     /// ```
     /// use dyncl::raw::{CL_MAKE_VERSION, Loader};
@@ -51,7 +51,7 @@ impl Core {
         unsafe { Self::from_addresses(addresses) }
     }
 
-    /// The OpenCL version that added a command, or `None` if no core command has that name.
+    /// The OpenCL version that added a function, or `None` if no core function has that name.
     ///
     /// ```
     /// use dyncl::raw::{CL_MAKE_VERSION, Core};

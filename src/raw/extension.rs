@@ -20,7 +20,8 @@ pub enum ExtensionError {
         /// The extension's name.
         extension: &'static str,
     },
-    /// The extension is experimental, and the driver's revision is not the table's.
+    /// The extension is experimental, and the driver implements another revision than the table
+    /// does.
     #[non_exhaustive]
     OtherRevision {
         /// The extension's name.
@@ -30,7 +31,7 @@ pub enum ExtensionError {
         /// The driver's revision, if it states one.
         found: Option<cl_version>,
     },
-    /// The platform could not be asked.
+    /// A query of the platform failed.
     #[non_exhaustive]
     Query {
         /// The extension's name.
@@ -183,8 +184,8 @@ impl<'a> Lookup<'a> {
 /// Defines `Table` in a module that has `NAME` and `REVISION`.
 macro_rules! table {
     (experimental: $experimental:literal; $($command:ident: $signature:ty,)+) => {
-        /// One platform's commands for this extension. Any may be `None`: drivers advertise extensions
-        /// that they implement in part.
+        /// One platform's functions for this extension. Any may be `None`, because drivers
+        /// advertise extensions that they implement only in part.
         #[derive(Clone)]
         #[non_exhaustive]
         pub struct Table {
@@ -195,8 +196,8 @@ macro_rules! table {
         }
 
         impl Table {
-            /// Loads the commands if the platform or one of its devices advertises [`NAME`]. If the
-            /// extension is experimental, the driver must also have exactly [`REVISION`].
+            /// Loads the functions if the platform or one of its devices advertises [`NAME`]. If
+            /// the extension is experimental, the driver must also have exactly [`REVISION`].
             ///
             /// Use them only on this platform's objects, and with devices that advertise the extension.
             ///
@@ -218,11 +219,12 @@ macro_rules! table {
                 }
             }
 
-            /// Fills the table by asking `resolve` for each command's address, with no checks.
+            /// Fills the table by calling `resolve` for each function's address, with no checks.
             ///
             /// # Safety
             ///
-            /// `resolve` must return null or the command of that name, with this table's signature.
+            /// `resolve` must return null or the function of that name, with this table's
+            /// signature.
             #[allow(non_snake_case)]
             pub unsafe fn from_resolver(
                 mut resolve: impl FnMut(&std::ffi::CStr) -> *mut std::ffi::c_void,

@@ -69,7 +69,7 @@ impl fmt::Display for LoadError {
 
 impl Error for LoadError {}
 
-/// One place where OpenCL was looked for in vain.
+/// One failed attempt to load OpenCL.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     name: OsString,
@@ -95,7 +95,8 @@ impl Attempt {
         &self.name
     }
 
-    /// Why it failed, in the system's words if the system refused.
+    /// Why the attempt failed. If the operating system refused to load the library, this is its
+    /// message.
     pub fn reason(&self) -> &str {
         &self.reason
     }

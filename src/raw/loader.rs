@@ -12,8 +12,9 @@ use super::{Attempt, Core, LoadError, env, search};
 /// An OpenCL library: usually an ICD loader, which passes calls on to the installed drivers.
 ///
 /// A library is never unloaded, because drivers leave threads and exit handlers behind. Each
-/// successful [`open`](Self::open) or [`from_resolver`](Self::from_resolver) likewise keeps its table,
-/// about 1 kB, for good. Setting `DYNCL_DISABLE` to anything but `0` makes all three constructors fail.
+/// successful [`open`](Self::open) or [`from_resolver`](Self::from_resolver) likewise keeps its
+/// function table, about 1 kB, until the process ends. Setting `DYNCL_DISABLE` to anything but `0`
+/// makes all three constructors fail.
 ///
 /// ```
 /// match dyncl::raw::Loader::get() {
@@ -29,13 +30,14 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// The system's OpenCL library. The first call searches, and later calls give the same answer.
+    /// The system's OpenCL library. The first call searches, and later calls return the same
+    /// result.
     ///
     /// 1. If `OPENCL_LIBRARY` is set, that library is the only candidate.
     /// 2. OpenCL that is linked or preloaded into the process comes next.
     /// 3. Then the system's usual names are tried; on Windows, never in the working directory.
     ///
-    /// A candidate without `clGetPlatformIDs` is passed over. No OpenCL command is called. A set-uid
+    /// A candidate without `clGetPlatformIDs` is skipped. No OpenCL function is called. A set-uid
     /// process ignores `OPENCL_LIBRARY` and `DYNCL_DISABLE`.
     #[inline]
     pub fn get() -> Result<&'static Self, &'static LoadError> {
@@ -47,8 +49,8 @@ impl Loader {
     ///
     /// # Safety
     ///
-    /// Opening a library runs its initialisers, which must be sound. Its exports with OpenCL's names must
-    /// be those commands.
+    /// Opening a library runs its initialisers, which must be sound. Its exports with OpenCL's
+    /// names must be those functions.
     pub unsafe fn open(name: impl AsRef<OsStr>) -> Result<&'static Self, LoadError> {
         check_switch()?;
         // SAFETY: the caller's promise.
@@ -56,13 +58,13 @@ impl Loader {
             .map_err(|miss| LoadError::new(Route::Caller, vec![miss]))
     }
 
-    /// Takes the commands from `resolve`, for a library that does not export them in the usual way.
-    /// Fails if there is no `clGetPlatformIDs`.
+    /// Takes the functions from `resolve`, for a library that does not export them in the usual
+    /// way. Fails if there is no `clGetPlatformIDs`.
     ///
     /// # Safety
     ///
-    /// `resolve` must return null or the OpenCL command of that name, which must stay callable until the
-    /// process ends.
+    /// `resolve` must return null or the OpenCL function of that name, which must stay callable
+    /// until the process ends.
     pub unsafe fn from_resolver(
         resolve: impl FnMut(&CStr) -> *mut c_void,
     ) -> Result<&'static Self, LoadError> {
@@ -73,7 +75,7 @@ impl Loader {
             .map_err(|miss| LoadError::new(Route::Caller, vec![miss]))
     }
 
-    /// Every core command that the library has, whatever its platforms' versions.
+    /// Every core function that the library exports, whatever the versions of its platforms.
     #[inline]
     pub fn core(&self) -> &Core {
         &self.core

@@ -2,10 +2,11 @@
 //!
 //! Types, constants and functions have their C names. There are three ways to make a call:
 //!
-//! - The **free functions**, such as [`clGetPlatformIDs`], search for the library on first use. Code
-//!   written for `opencl-sys` needs this module as its import, and `extern "system"` on its callbacks.
-//! - A [`Loader`] is one library, and its [`Core`] table shows which commands it has.
-//! - The tables in [`ext`] hold one platform's extension commands.
+//! - The **free functions**, such as [`clGetPlatformIDs`], search for the library on first use.
+//!   Code written for `opencl-sys` needs this module as its import, and `extern "system"` on its
+//!   callbacks.
+//! - A [`Loader`] is one library, and its [`Core`] table shows which functions it has.
+//! - The tables in [`ext`] hold one platform's extension functions.
 //!
 //! ```
 //! use dyncl::raw::*;
@@ -24,19 +25,20 @@
 //!
 //! # When something is missing
 //!
-//! A free function never panics. It reports [`CL_PLATFORM_NOT_FOUND_KHR`] if there is no library, and
-//! [`Loader::get`] then says why. It reports [`CL_INVALID_OPERATION`] if the library lacks the command.
-//! The code goes where the command puts its errors, and any pointer returned is null.
+//! A free function never panics. It reports [`CL_PLATFORM_NOT_FOUND_KHR`] if there is no library,
+//! and [`Loader::get`] then says why. It reports [`CL_INVALID_OPERATION`] if the library lacks the
+//! function. The error code is returned, or written to `errcode_ret`, as the C function would do
+//! it. Any pointer returned is null.
 //!
 //! # Safety
 //!
-//! Each call must follow the OpenCL specification, with handles that came from the same library. The
-//! platform must also have the command: a new ICD loader exports every command, and jumps to null when
-//! an older driver lacks one. Compare the platform's version with [`Core::version_of`], and ask the
-//! device about optional features.
+//! Each call must follow the OpenCL specification, with handles that came from the same library.
+//! The platform must also implement the function: a new ICD loader exports every function, and
+//! jumps to null when an older driver lacks one. Compare the platform's version with
+//! [`Core::version_of`], and ask the device about optional features.
 //!
-//! Some drivers crash if threads race to make the first enumeration of devices. The free functions and
-//! the extension tables' `load` take turns; calls through [`Core`] do not.
+//! Some drivers crash if threads race to make the first enumeration of devices. The free functions
+//! and the extension tables' `load` prevent that race with a lock; calls through [`Core`] do not.
 
 mod core_table;
 pub(crate) mod enumeration;

@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, to what, and where possible what to do about it.
 ///
-/// The message is for people and may be reworded. Programs decide by [`Error::kind`].
+/// The message is for people and may be reworded. Code should match on [`Error::kind`].
 ///
 /// ```
 /// use dyncl::{ErrorKind, Queue};
@@ -82,7 +82,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A queued command failed, or one that it waited for did.
     CommandFailed,
-    /// A kernel of `dyncl-compute` did what panics in Rust. The device still works. See [`Error::location`].
+    /// A kernel of `dyncl-compute` did something that panics in Rust, such as indexing out of
+    /// bounds. The device still works. See [`Error::location`].
     FailedCheck,
     /// A kernel of `dyncl-compute` appended more values than its list has room for.
     ListFull {
@@ -115,12 +116,12 @@ impl Error {
         self.0.details.kind
     }
 
-    /// The OpenCL error code, if a driver gave one.
+    /// The OpenCL error code, if a driver returned one.
     pub fn code(&self) -> Option<cl_int> {
         self.0.details.code
     }
 
-    /// The name of [`Error::code`], such as `CL_INVALID_VALUE`, if the registry has one.
+    /// The name of [`Error::code`], such as `CL_INVALID_VALUE`, if Khronos defines one.
     pub fn code_name(&self) -> Option<&'static str> {
         self.0.details.code.and_then(raw::error_name)
     }
@@ -240,7 +241,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// Shows the message, as `unwrap` and a `main` that returns the error print this form.
+/// Shows the message, because `unwrap` and a `main` that returns the error print the `Debug` form.
 impl fmt::Debug for Error {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -250,7 +251,8 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// The [`Error`] of a call that took a value, with that value. `?` turns it into the error alone.
+/// The [`Error`] of a call that took ownership of a value, together with that value. `?` converts
+/// it into a plain [`Error`].
 pub struct ErrorWith<T> {
     error: Error,
     value: Option<T>,
@@ -266,7 +268,7 @@ impl<T> ErrorWith<T> {
         &self.error
     }
 
-    /// The value. It is missing only if the driver could not show that it is done with it.
+    /// Returns the value. It is `None` only if the driver may still be using the value's memory.
     pub fn into_value(self) -> Option<T> {
         self.value
     }

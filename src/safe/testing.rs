@@ -9,8 +9,8 @@ use crate::safe::{ErrorKind, Library};
 
 /// An OpenCL library whose devices work for a while, and then refuse every command.
 ///
-/// Only what is opened through [`library`](Self::library) is affected, so other tests can run beside it.
-/// Each one keeps a few kilobytes for good.
+/// Only what is opened through [`library`](Self::library) is affected, so other tests can run at
+/// the same time. Each `FailingLibrary` leaks a few kilobytes.
 ///
 /// ```
 /// use dyncl::testing::FailingLibrary;
@@ -30,11 +30,12 @@ pub struct FailingLibrary {
 }
 
 impl FailingLibrary {
-    /// Lets so many `commands` reach the drivers of `library`, and fails all later ones with `code`,
-    /// such as [`CL_OUT_OF_RESOURCES`](crate::raw::CL_OUT_OF_RESOURCES).
+    /// Lets the first `commands` commands reach the drivers of `library`, and fails all later ones
+    /// with `code`, such as [`CL_OUT_OF_RESOURCES`](crate::raw::CL_OUT_OF_RESOURCES).
     ///
-    /// Transfers, fills, copies, maps and launches count, on all queues, and a fallback may take several.
-    /// Unmaps, markers and barriers never fail, so that the app can clean up.
+    /// Transfers, fills, copies, maps and launches count, on all queues, and a call that dyncl
+    /// emulates may count as several. Unmaps, markers and barriers never fail, so that the app can
+    /// clean up.
     pub fn new(library: &Library, commands: u64, code: cl_int) -> Result<Self> {
         if code >= 0 {
             return Err(error!(

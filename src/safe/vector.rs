@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// `N` numbers, laid out as in a kernel. It derefs to an array.
 ///
-/// A vector is aligned to its size, and one of three has the size of four. A struct that holds
-/// vectors thus needs its padding spelled out to derive [`Pod`].
+/// A vector is aligned to its size, and a vector of three numbers has the size of one of four. A
+/// struct that holds vectors thus needs its padding spelled out to derive [`Pod`].
 ///
 /// `+`, `-`, `*` and `/` work lane by lane, with another vector or with a number on the right. A float
 /// may also multiply from the left.
@@ -104,7 +104,8 @@ impl<T: Lane<N>, const N: usize> From<Vector<T, N>> for [T; N] {
     }
 }
 
-/// The padding of a vector of three, where kernels leave anything, is not compared.
+/// The padding of a three-component vector is not compared, since kernels may leave any value
+/// there.
 impl<T: Lane<N> + PartialEq, const N: usize> PartialEq for Vector<T, N> {
     fn eq(&self, other: &Self) -> bool {
         self.lanes == other.lanes

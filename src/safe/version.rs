@@ -54,17 +54,17 @@ impl Version {
         Self { patch, ..self }
     }
 
-    /// The first number.
+    /// The major version.
     pub const fn major(self) -> u32 {
         self.major
     }
 
-    /// The second number.
+    /// The minor version.
     pub const fn minor(self) -> u32 {
         self.minor
     }
 
-    /// The third number, which only extensions and languages use.
+    /// The patch number, which only extensions and languages use.
     pub const fn patch(self) -> u32 {
         self.patch
     }
@@ -114,7 +114,7 @@ impl fmt::Debug for Version {
     }
 }
 
-/// Reads `major.minor` or `major.minor.patch`. Outer blanks do not matter.
+/// Reads `major.minor` or `major.minor.patch`. Surrounding whitespace is ignored.
 impl FromStr for Version {
     type Err = Error;
 

@@ -17,7 +17,7 @@ pub struct ReadOnly;
 #[derive(Clone, Copy, Debug)]
 pub struct WriteOnly;
 
-/// Neither is allowed. Only the host can be shut out.
+/// Neither reading nor writing is allowed. This applies only to the host, not to kernels.
 #[derive(Clone, Copy, Debug)]
 pub struct NoAccess;
 

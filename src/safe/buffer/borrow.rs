@@ -11,11 +11,14 @@ use crate::safe::resource::size_of_elements;
 use crate::safe::{Memory, MemoryKind, Queue};
 
 impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
-    /// Borrows a host's buffer or sub-buffer, as all the whole elements that it holds.
+    /// Borrows a buffer or sub-buffer that belongs to a host application, for use in a
+    /// [plug-in](crate::manual::plug_ins). Its length is the number of whole elements that fit in
+    /// it.
     ///
-    /// Its commands, on any queue, follow all that `queue` has been given so far. Once it is dropped,
-    /// with its views, all that `queue` is given follows them. Neither step waits on the host. It takes
-    /// and gives back its own reference.
+    /// Commands on the borrowed buffer, on any queue, run after everything enqueued on `queue` so
+    /// far. Once the buffer and its views (sub-buffers, and images made from it) are dropped, later
+    /// commands on `queue` run after those commands. Neither step blocks the thread. The buffer
+    /// retains `raw`, and releases it again.
     ///
     /// # Errors
     ///
@@ -24,10 +27,11 @@ impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a live memory object that is not mapped. The host's work on
-    /// it has ended or is on `queue`, and no element is read before it has been written. Until the result
-    /// and its views are dropped, nothing else touches its bytes, not even another borrow, unless both
-    /// only read. Storage of the host's own lasts until its commands have ended.
+    /// `raw` is NULL, which is an error, or a live memory object that is not mapped. The host
+    /// application's work on it has ended or is on `queue`, and no element is read before it has
+    /// been written. Until the result and its views are dropped, nothing else touches its bytes,
+    /// not even another borrow, unless both only read. If the host application supplied the
+    /// storage, that storage stays valid until the buffer's commands have ended.
     pub unsafe fn borrow_raw(queue: &Queue, raw: cl_mem) -> Result<Self> {
         let (context, handle, each) = (
             queue.context(),

@@ -31,7 +31,8 @@ impl Queue {
         self.buffer().filled(len, value)
     }
 
-    /// Begins a buffer with restricted access, in host-visible memory, or an uninitialised one.
+    /// Returns a builder, for a buffer that has restricted access, is in host-visible memory, or is
+    /// uninitialised.
     pub fn buffer(&self) -> BufferBuilder<'_> {
         BufferBuilder {
             queue: self,
@@ -65,7 +66,7 @@ pub struct BufferBuilder<'q, D = ReadWrite, H = ReadWrite> {
 }
 
 impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
-    /// Says what kernels may do with the buffer.
+    /// Sets what kernels may do with the buffer.
     pub fn device_access<A: DeviceAccess>(self, _access: A) -> BufferBuilder<'q, A, H> {
         BufferBuilder {
             queue: self.queue,
@@ -74,7 +75,7 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
         }
     }
 
-    /// Says what the host may do with the buffer once it is made.
+    /// Sets what the host may do with the buffer after it is created.
     pub fn host_access<A: HostAccess>(self, _access: A) -> BufferBuilder<'q, D, A> {
         BufferBuilder {
             queue: self.queue,
@@ -83,9 +84,9 @@ impl<'q, D: DeviceAccess, H: HostAccess> BufferBuilder<'q, D, H> {
         }
     }
 
-    /// Puts the buffer in memory that the host can reach. On a device that
-    /// [shares memory](crate::Device::host_unified_memory) with the host, neither a map nor a launch then
-    /// copies it. On others, maps get faster and kernels may get slower.
+    /// Puts the buffer in memory that the host can access (`CL_MEM_ALLOC_HOST_PTR`). On a device
+    /// that [shares memory](crate::Device::host_unified_memory) with the host, neither a map nor a
+    /// launch then copies the buffer. On other devices, maps get faster and kernels may get slower.
     #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
     pub fn host_visible(mut self) -> Self {
         self.placement = CL_MEM_ALLOC_HOST_PTR;

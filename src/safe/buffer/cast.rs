@@ -15,7 +15,8 @@ use crate::safe::resource::Span;
 const BASE_ALIGNMENT: usize = 128;
 
 impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
-    /// Turns this into a buffer of another type, with the same bytes. They must divide evenly.
+    /// Reinterprets the buffer as elements of another type. Its size in bytes must be a multiple of
+    /// the size of `U`.
     pub fn cast<U: Pod>(self) -> Result<Buffer<U, D, H>, ErrorWith<Self>> {
         match count::<U>(self.span()) {
             Ok(len) => Ok(Buffer::new(self.memory, len)),
@@ -23,7 +24,8 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
         }
     }
 
-    /// Borrows this as a buffer of another type, such as bytes for a kernel's `uint*`.
+    /// Borrows the buffer as elements of another type, for example to pass a `Buffer<u8>` to a
+    /// kernel's `uint*`.
     ///
     /// It is still the same buffer, so commands on either type happen in the order of their calls.
     ///
@@ -37,8 +39,9 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the bytes do not divide into `U`s, or if
-    /// `U` is aligned to more than the 128 bytes that every device gives a buffer.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size in bytes is not a multiple of
+    /// the size of `U`, or if `U` needs more than the 128-byte alignment that every device
+    /// guarantees for a buffer.
     pub fn cast_ref<U: Pod>(&self) -> Result<&Buffer<U, D, H>> {
         check::<U>(self.span())?;
         // SAFETY: a buffer's layout does not depend on its element, and any bytes are `U`s.
@@ -61,7 +64,8 @@ macro_rules! slice_cast {
             ///
             /// # Errors
             ///
-            /// As for [`Buffer::cast_ref`], and if the slice does not start where a `U` can.
+            /// As for [`Buffer::cast_ref`], and if the slice's offset in bytes is not a multiple of
+            /// the largest power of two, up to 128, that divides the size of `U`.
             pub fn cast<U: Pod>(self) -> Result<$name<'a, U, H>> {
                 check::<U>(self.span)?;
                 let (span, types) = (self.span, PhantomData);

@@ -15,7 +15,7 @@ use crate::safe::{Enqueue, Event, Queue};
 const CROSSING_CHUNK: usize = 64 << 20;
 
 impl Queue {
-    /// Enqueues a copy between two buffers or slices of one length, which must not overlap.
+    /// Enqueues a copy between two buffers or slices of the same length, which must not overlap.
     #[doc(alias = "clEnqueueCopyBuffer")]
     pub fn copy<'a, T: Pod, F, H>(
         &self,
@@ -26,7 +26,8 @@ impl Queue {
         self.submit(&Op::Copy(from, to))
     }
 
-    /// Enqueues a copy of a range of `buffer` to the index `to`. The two must not overlap.
+    /// Enqueues a copy of the range `from` to the index `to`, within one buffer. The source and the
+    /// destination must not overlap.
     pub fn copy_within<T: Pod, D: DeviceAccess, H: HostAccess>(
         &self,
         buffer: &mut Buffer<T, D, H>,

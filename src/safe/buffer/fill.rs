@@ -8,7 +8,7 @@ use crate::safe::error::Result;
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
-    /// Enqueues setting each element of a buffer, or of a slice of one, to `value`.
+    /// Enqueues a fill, which sets each element of a buffer or buffer slice to `value`.
     #[doc(alias = "clEnqueueFillBuffer")]
     pub fn fill<'a, T: Pod, H>(
         &self,

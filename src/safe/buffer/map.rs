@@ -16,11 +16,12 @@ use crate::safe::queue::Mapping;
 use crate::safe::resource::Span;
 
 impl Queue {
-    /// Waits for the commands that write a buffer, and lends its elements for reading.
+    /// Waits for the commands that write a buffer, and maps it for reading. The returned guard
+    /// derefs to a slice.
     ///
-    /// Until the guard is dropped, a command that would write any part of the allocation fails
-    /// with [`Mapped`](crate::ErrorKind::Mapped). Only sub-buffers that do not overlap this one can
-    /// still be mapped for writing.
+    /// Until the guard is dropped, a command that would write any part of the allocation (the
+    /// parent buffer and all its sub-buffers) fails with [`Mapped`](crate::ErrorKind::Mapped). Only
+    /// sub-buffers that do not overlap this one can still be mapped for writing.
     #[doc(alias = "clEnqueueMapBuffer")]
     pub fn map<'a, T: Pod, H: Readable>(
         &self,
@@ -29,11 +30,12 @@ impl Queue {
         Map::new(self, from.into().span, MapKind::Read)
     }
 
-    /// Waits for the commands that use a buffer, and lends its elements for reading and writing.
+    /// Waits for the commands that use a buffer, and maps it for reading and writing. The returned
+    /// guard derefs to a mutable slice.
     ///
-    /// Until the guard is dropped, a command that would use any part of the allocation fails with
-    /// [`Mapped`](crate::ErrorKind::Mapped). Only sub-buffers that do not overlap this one can still
-    /// be mapped, from any thread.
+    /// Until the guard is dropped, a command that would use any part of the allocation (the parent
+    /// buffer and all its sub-buffers) fails with [`Mapped`](crate::ErrorKind::Mapped). Only
+    /// sub-buffers that do not overlap this one can still be mapped, from any thread.
     ///
     /// ```
     /// # let queue = dyncl::Queue::auto()?;
@@ -51,8 +53,8 @@ impl Queue {
         Map::new(self, to.into().span, MapKind::Write).map(MapMut)
     }
 
-    /// As [`Queue::map_mut`], without the old contents, so that a device with memory of its own copies
-    /// nothing to the host.
+    /// As [`Queue::map_mut`], but discards the old contents, so that a device with its own memory
+    /// copies nothing to the host.
     ///
     /// # Safety
     ///

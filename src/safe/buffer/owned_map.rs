@@ -14,8 +14,9 @@ use crate::safe::queue::Mapping;
 use crate::safe::{Enqueue, Event};
 
 impl Enqueue<'_> {
-    /// Begins to map a buffer for reading and writing. The result owns the buffer, so it can be stored,
-    /// or sent to another thread. An error gives the buffer back. On Intel's CPU runtime it blocks.
+    /// Enqueues a map of a buffer for reading and writing. The result owns the buffer, so it can be
+    /// stored, or sent to another thread. On failure, the error holds the buffer. On Intel's CPU
+    /// runtime, this call blocks until the map is complete.
     ///
     /// ```
     /// # let queue = dyncl::Queue::auto()?;
@@ -58,8 +59,8 @@ impl Enqueue<'_> {
     }
 }
 
-/// A map in flight, from [`Enqueue::map`]. Dropping it enqueues the unmap, which on rusticl first waits
-/// for the map.
+/// A map that may not be complete yet, from [`Enqueue::map`]. Dropping it enqueues the unmap. On
+/// rusticl, the drop first waits for the map.
 #[must_use = "wait for the map to get the elements"]
 pub struct PendingMap<T, D = ReadWrite> {
     /// Dropped before the buffer.
@@ -93,7 +94,7 @@ impl<T: Pod, D: DeviceAccess> PendingMap<T, D> {
         &self.started.event
     }
 
-    /// Blocks until the elements are there. An error gives the buffer back.
+    /// Blocks until the map is complete. On failure, the error holds the buffer.
     pub fn wait(mut self) -> Result<OwnedMap<T, D>, ErrorWith<Buffer<T, D>>> {
         let (mapping, size) = (
             self.started.mapping.take().map(|it| *it),
@@ -122,7 +123,7 @@ pub struct OwnedMap<T: 'static, D = ReadWrite> {
 }
 
 impl<T: Pod, D: DeviceAccess> OwnedMap<T, D> {
-    /// Enqueues the unmap, and gives the buffer back, as an error does too.
+    /// Enqueues the unmap, and returns the buffer. On failure, the error holds the buffer.
     pub fn unmap(self) -> Result<Buffer<T, D>, ErrorWith<Buffer<T, D>>> {
         match self.map.unmap() {
             Ok(()) => Ok(self.buffer),

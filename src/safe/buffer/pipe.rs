@@ -16,7 +16,8 @@ use crate::safe::queue::{HasMemory, Migration};
 use crate::safe::resource::size_of_elements;
 use crate::safe::{Context, Feature, Memory, MemoryObject};
 
-/// Packets that kernels write and read, first in, first out. The host cannot touch them.
+/// A first-in, first-out queue of packets that kernels write and read. The host cannot access the
+/// packets.
 ///
 /// Reading takes packets out, so a kernel takes either end as `&mut Pipe<T>`. A consumer therefore
 /// runs after the producers that were launched before it, on whichever queue.
@@ -87,8 +88,8 @@ impl<T: Pod> Pipe<T> {
     /// # Safety
     ///
     /// `raw` is NULL, which is an error, or a live pipe of `context` whose packets have the size of
-    /// `T`, and the caller owns the reference. It is not in use, and while the result is, nothing
-    /// else touches it.
+    /// `T`, and the caller owns the reference. The pipe is not in use, and nothing else accesses it
+    /// while the result is in use.
     pub unsafe fn from_raw(context: &Context, raw: cl_mem) -> Result<Self> {
         Ok(Self {
             memory: Memory::adopt(context, Handle::given(raw)?),
@@ -162,7 +163,7 @@ impl<T> fmt::Debug for Pipe<T> {
     }
 }
 
-/// What the driver tells of a pipe, from [`Pipe::info`].
+/// The queries of a pipe, from [`Pipe::info`].
 #[derive(Clone, Copy)]
 #[doc(alias = "clGetPipeInfo")]
 pub struct PipeInfo<'a>(&'a Memory);

@@ -6,8 +6,8 @@ use crate::safe::resource::Span;
 
 /// Where a rectangle (`N` = 2) or a box (`N` = 3) lies in linear memory. All counts are elements.
 ///
-/// NVIDIA's driver takes no box that lies 2³¹ or more rows into a buffer: such a transfer is
-/// [`Unsupported`](crate::ErrorKind::Unsupported) there.
+/// NVIDIA's driver cannot address a box that lies 2³¹ or more rows into a buffer: such a transfer
+/// is [`Unsupported`](crate::ErrorKind::Unsupported) there.
 ///
 /// ```
 /// use dyncl::Placement;
@@ -38,7 +38,7 @@ impl Placement<2> {
 
 impl Placement<3> {
     /// A box that starts at `[x, y, z]`, in rows that are `row_pitch` apart and slices that are
-    /// `slice_pitch` apart, which is a whole number of rows.
+    /// `slice_pitch` apart. `slice_pitch` must be a multiple of `row_pitch`.
     pub const fn volume(origin: [usize; 3], row_pitch: usize, slice_pitch: usize) -> Self {
         Self(Position {
             origin,

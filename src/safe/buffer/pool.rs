@@ -12,15 +12,16 @@ use crate::safe::error::Result;
 use crate::safe::resource::{Allocation, Shelf, Span, size_of_elements};
 use crate::safe::{ErrorKind, Memory, Queue};
 
-/// Makes buffers from the memory of dropped ones, which saves the driver's slow allocation.
+/// Makes buffers by reusing the memory of dropped ones, which avoids the driver's slow allocation.
 ///
-/// Its buffers are plain [`Buffer`]s, for any queue of the context, and may outlive it. When one
-/// has been dropped, with all its views, the pool keeps the memory. The next owner's commands run
-/// after those still queued, and never see the old contents. Sizes are rounded up by at most an
-/// eighth, so that similar ones share memory.
+/// The pool returns plain [`Buffer`]s, which work on any queue of the context and may outlive the
+/// pool. Once such a buffer and its views (sub-buffers, and images made from it) are dropped, the
+/// pool keeps the memory. The next owner's commands run after those still queued, and never see the
+/// old contents. Sizes are rounded up by at most 12.5%, so that buffers of similar size can reuse
+/// the same memory.
 ///
-/// If the device has no room for one of its buffers, the pool frees what it holds and tries again.
-/// To make room for any other allocation, call [`trim`](BufferPool::trim).
+/// If the device has no room for a new buffer of the pool, the pool frees its idle memory and tries
+/// again. To make room for any other allocation, call [`trim`](BufferPool::trim).
 ///
 /// Clones share the pool, which keeps its queue alive.
 ///

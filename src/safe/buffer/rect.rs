@@ -40,8 +40,11 @@ impl Queue {
         self.write_from(side, from)
     }
 
-    /// Enqueues a copy of a rectangle or a box of `extent` elements. Within one allocation, one
-    /// side must end before the other begins, and the copy goes through a temporary buffer.
+    /// Enqueues a copy of a rectangle or a box of `extent` elements.
+    ///
+    /// If the source and the destination are in the same allocation, as two sub-buffers of one
+    /// parent are, one must end before the other begins. The copy then goes through a temporary
+    /// buffer.
     #[doc(alias = "clEnqueueCopyBufferRect")]
     pub fn copy_rect<T: Pod, const N: usize>(
         &self,
@@ -59,7 +62,8 @@ impl Queue {
 }
 
 impl Enqueue<'_> {
-    /// Begins what [`Queue::read_rect`] does.
+    /// As [`Queue::read_rect`], without blocking. The [`Pending`] transfer owns `to` until it has
+    /// ended.
     pub fn read_rect<T: Pod, D: DeviceAccess, H: Readable, M: HostMemory<T>, const N: usize>(
         self,
         from: &Buffer<T, D, H>,
@@ -74,7 +78,8 @@ impl Enqueue<'_> {
         })
     }
 
-    /// Begins what [`Queue::write_rect`] does.
+    /// As [`Queue::write_rect`], without blocking. The [`Pending`] transfer owns `from` until it
+    /// has ended.
     pub fn write_rect<T: Pod, D: DeviceAccess, H: Writable, M: HostMemory<T>, const N: usize>(
         self,
         to: &mut Buffer<T, D, H>,

@@ -9,7 +9,8 @@ use crate::safe::error::{ErrorWith, Result};
 use crate::safe::{Enqueue, Event, HostMemory, Pending, Queue, Scope};
 
 impl Queue {
-    /// Reads a buffer, or a slice of one, into as many elements. It blocks until they are there.
+    /// Reads a buffer or buffer slice into `to`, which must have the same length. It blocks until
+    /// the transfer has ended.
     ///
     /// A large read may use several threads: see [`Staging`](crate::Staging).
     #[doc(alias = "clEnqueueReadBuffer")]
@@ -32,8 +33,8 @@ impl Queue {
         Ok(data)
     }
 
-    /// Writes elements to a buffer, or a slice of one, of that length. It blocks until they are
-    /// there.
+    /// Writes `from` to a buffer or buffer slice of the same length. It blocks until the transfer
+    /// has ended.
     ///
     /// A large write may use several threads: see [`Staging`](crate::Staging).
     #[doc(alias = "clEnqueueWriteBuffer")]
@@ -47,7 +48,8 @@ impl Queue {
 }
 
 impl Enqueue<'_> {
-    /// Begins to read a buffer, or a slice of one, into host memory of that length.
+    /// Starts reading a buffer or buffer slice into `to`, which must have the same length. The
+    /// [`Pending`] transfer owns `to` until it has ended.
     pub fn read<'a, T: Pod, H: Readable, M: HostMemory<T>>(
         self,
         from: impl Into<BufferSlice<'a, T, H>>,
@@ -58,7 +60,8 @@ impl Enqueue<'_> {
         })
     }
 
-    /// Begins to write host memory to a buffer, or a slice of one, of that length.
+    /// Starts writing `from` to a buffer or buffer slice of the same length. The [`Pending`]
+    /// transfer owns `from` until it has ended.
     pub fn write<'a, T: Pod, H: Writable, M: HostMemory<T>>(
         self,
         to: impl Into<BufferSliceMut<'a, T, H>>,
@@ -71,7 +74,7 @@ impl Enqueue<'_> {
 }
 
 impl<'env> Scope<'env> {
-    /// Begins to read a buffer, or a slice of one, into as many elements.
+    /// Starts reading a buffer or buffer slice into `to`, which must have the same length.
     pub fn read<'a, T: Pod, H: Readable>(
         &self,
         from: impl Into<BufferSlice<'a, T, H>>,
@@ -80,7 +83,7 @@ impl<'env> Scope<'env> {
         self.start_read(TransferSide::Bytes(from.into().span), to)
     }
 
-    /// Begins to write elements to a buffer, or a slice of one, of that length.
+    /// Starts writing `from` to a buffer or buffer slice of the same length.
     pub fn write<'a, T: Pod, H: Writable>(
         &self,
         to: impl Into<BufferSliceMut<'a, T, H>>,

@@ -47,8 +47,8 @@ impl<T: Pod> Buffer<T> {
     /// `raw` is NULL, which is an error, or a live buffer of `context` that kernels and the host
     /// may read and write, and the caller owns the reference. Its contents are initialised, and it
     /// is neither mapped nor in use. Until the result is dropped and its commands have ended, its
-    /// storage lasts and nothing else touches that or a sub-buffer's parent, not even another
-    /// `Buffer`.
+    /// storage stays valid, and nothing else accesses that storage or, for a sub-buffer, its
+    /// parent: not even another `Buffer`.
     pub unsafe fn from_raw(context: &Context, raw: cl_mem, len: usize) -> Result<Self> {
         let (handle, size) = (Handle::given(raw)?, size_of_elements::<T>(len)?);
         // SAFETY: the caller's promise.
@@ -89,21 +89,23 @@ impl<T: Pod, D: DeviceAccess, H: HostAccess> Buffer<T, D, H> {
 
     /// The handle, which is valid while this buffer lives. No reference is handed over.
     ///
-    /// Use it on the in-order queue that last wrote the buffer: see [`Queue::as_raw`].
+    /// Use the handle on the in-order queue that last wrote the buffer: see [`Queue::as_raw`].
     pub fn as_raw(&self) -> cl_mem {
         self.memory.handle.0
     }
 
-    /// Makes a buffer whose elements are a range of this one's. Unlike a slice, it can be given to
-    /// a kernel, and it may outlive this buffer.
+    /// Makes a sub-buffer: a buffer whose elements are a range of this one's. Unlike a slice, a
+    /// sub-buffer can be passed to a kernel, and may outlive this buffer.
     ///
-    /// It must start at a multiple of the devices'
-    /// [`mem_base_addr_align`](crate::Device::mem_base_addr_align). For ordering, a buffer and all
-    /// its sub-buffers count as one: writes to two of them do not overlap in time. Those that do not
-    /// overlap can be mapped at once, but while one is, the device can use none.
+    /// The range must start at a multiple of the devices'
+    /// [`mem_base_addr_align`](crate::Device::mem_base_addr_align), which is in bits. Commands are
+    /// ordered as if a buffer and all its sub-buffers were one object, so writes to two sub-buffers
+    /// never run at the same time. Sub-buffers whose ranges do not overlap can be mapped at the
+    /// same time, but while any is mapped, the device can use none of them.
     ///
-    /// On NVIDIA, it waits for the commands on this buffer, unless a dropped sub-buffer had the range.
-    /// If they wait for a user event, it is [`Unsupported`](crate::ErrorKind::Unsupported).
+    /// On NVIDIA, this call waits for the commands on this buffer, unless a dropped sub-buffer had
+    /// the same range. If those commands wait for a user event, the call fails with
+    /// [`Unsupported`](crate::ErrorKind::Unsupported).
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<Self> {
         let Span { offset, size, .. } = self.slice(range)?.span;

@@ -2,7 +2,7 @@
 
 use crate::safe::version::Version;
 
-/// The extensions of a platform or a device, with their versions where the driver gives them.
+/// The extensions of a platform or a device, with their versions where the driver reports them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extensions {
     /// Sorted by name, each name once.
@@ -22,12 +22,12 @@ impl Extensions {
         self.search(name).is_ok()
     }
 
-    /// The version of an extension, if it is there and the driver says.
+    /// The version of an extension, if it is present and the driver reports a version.
     pub fn version(&self, name: &str) -> Option<Version> {
         self.entries[self.search(name).ok()?].1
     }
 
-    /// Each name and version, in the order of the names.
+    /// Each name and version, sorted by name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Option<Version>)> {
         self.entries
             .iter()

@@ -13,7 +13,7 @@ use crate::safe::error::{Result, error};
 /// The most that survives where a driver keeps a `size_t` in an `int`.
 pub(crate) const INT_MAX: usize = i32::MAX as usize;
 
-/// A way round a driver's fault, from [`Device::workarounds`](crate::Device::workarounds).
+/// A workaround for a driver bug, from [`Device::workarounds`](crate::Device::workarounds).
 ///
 /// `DYNCL_WORKAROUNDS=NAME,-NAME` forces one on and another off, for every device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

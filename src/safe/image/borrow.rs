@@ -12,8 +12,8 @@ use crate::safe::error::Result;
 use crate::safe::resource::ImageStorage;
 
 impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
-    /// As [`Buffer::borrow_raw`](crate::Buffer::borrow_raw), for an image. Its size is asked, and its
-    /// format is checked.
+    /// As [`Buffer::borrow_raw`](crate::Buffer::borrow_raw), for an image. The image's size is
+    /// queried from the driver, and its format is checked against `F`.
     ///
     /// # Safety
     ///

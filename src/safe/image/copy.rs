@@ -10,10 +10,11 @@ use crate::safe::resource::{Area, Span, check_lengths};
 use crate::safe::{BufferSlice, BufferSliceMut, Enqueue, Event, Queue};
 
 impl Queue {
-    /// Enqueues a copy between two images or regions of one extent, which share no storage.
+    /// Enqueues a copy between two images or regions of the same extent. They must not share
+    /// storage.
     ///
-    /// Their geometries may differ: a 2D image is like one slice of a 3D one. Their formats may
-    /// not:
+    /// Their geometries may differ: a 2D image is like one slice of a 3D one. Their formats must be
+    /// the same, so this does not compile:
     ///
     /// ```compile_fail,E0277
     /// # use dyncl::{Image2d, Queue, pixel::{R, Unorm8}};
@@ -30,8 +31,8 @@ impl Queue {
         self.submit(&between_images(from.into().area, to.into().area)?)
     }
 
-    /// Enqueues a copy of `extent` pixels from one place in `image` to another. The two must not
-    /// overlap.
+    /// Enqueues a copy of `extent` pixels from one place in `image` to another. The source and the
+    /// destination must not overlap.
     pub fn copy_image_within<F: Format, G: Geometry, D: DeviceAccess>(
         &self,
         image: &mut Image<F, G, D>,
@@ -43,11 +44,12 @@ impl Queue {
         self.submit(&between_images(from.area, to.area)?)
     }
 
-    /// Enqueues a copy from a buffer to as many pixels of an image, which shares no storage with
-    /// it.
+    /// Enqueues a copy from a buffer to an image or region that has one pixel for each element. The
+    /// buffer and the image must not share storage.
     ///
-    /// The buffer's elements are the format's pixels; [`Buffer::cast`](crate::Buffer::cast) makes
-    /// them so.
+    /// The buffer's element type must be the format's pixel type;
+    /// [`Buffer::cast`](crate::Buffer::cast) converts it. A buffer of another type does not
+    /// compile:
     ///
     /// ```compile_fail,E0277
     /// # use dyncl::{Buffer, Image2d, Queue, pixel::Rgba};
@@ -64,8 +66,8 @@ impl Queue {
         self.submit(&to_image(from.into().span, to.into().area)?)
     }
 
-    /// Enqueues a copy from an image to as many elements of a buffer, which shares no storage with
-    /// it.
+    /// Enqueues a copy from an image or region to a buffer that has one element for each pixel. The
+    /// image and the buffer must not share storage.
     #[doc(alias = "clEnqueueCopyImageToBuffer")]
     pub fn copy_image_to_buffer<'a, F: Format, H>(
         &self,

@@ -16,10 +16,11 @@ use crate::safe::queue::{HasMemory, Migration};
 use crate::safe::resource::{Area, ImageStorage};
 use crate::safe::{Memory, MemoryObject, Queue};
 
-/// An [`Image`] whose format is chosen at run time, by a file or by a host.
+/// An [`Image`] whose format is chosen at run time, such as by a file or by a plug-in's host
+/// application.
 ///
-/// Kernels take it as they take any image, and the host moves all of its pixels as bytes. For regions,
-/// maps and copies, [`into_typed`](Self::into_typed) makes it an `Image`.
+/// Kernels take it like any other image. The host can only read or write the whole image, as bytes.
+/// For regions, maps and copies, convert it to an `Image` with [`into_typed`](Self::into_typed).
 ///
 /// ```
 /// use dyncl::{ChannelOrder, ChannelType, DynImage, Feature, ImageFormat};
@@ -69,7 +70,8 @@ impl<G: Geometry, D: DeviceAccess> DynImage<G, D> {
         size
     }
 
-    /// The bytes of its pixels on the host, where they lie row after row without gaps.
+    /// The size of all its pixels in bytes, as the host stores them: row after row, without
+    /// padding.
     pub fn byte_len(&self) -> usize {
         self.whole().size()
     }
@@ -84,7 +86,8 @@ impl<G: Geometry, D: DeviceAccess> DynImage<G, D> {
         queue.write_from(TransferSide::Pixels(self.whole()), from)
     }
 
-    /// The same image with its format as a type. The error for another format gives it back.
+    /// Converts this into an [`Image`] of the format `F`. If the image has another format, the
+    /// error holds the image.
     pub fn into_typed<F: Format>(self) -> Result<Image<F, G, D>, ErrorWith<Box<Self>>> {
         let (format, wanted) = (self.format(), F::FORMAT);
         if format != wanted {

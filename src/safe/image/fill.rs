@@ -7,9 +7,10 @@ use crate::safe::error::Result;
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
-    /// Enqueues setting each pixel of an image, or of a region of one, to `pixel`.
+    /// Enqueues a fill, which sets each pixel of an image or region to `pixel`.
     ///
-    /// The colour is given as the image stores it, so a read returns the same bits:
+    /// `pixel` has the type that the image stores, so a read returns the same bits. Another type
+    /// does not compile:
     ///
     /// ```compile_fail,E0308
     /// # use dyncl::{Image2d, Queue, pixel::Rgba};

@@ -12,7 +12,8 @@ use crate::safe::{Context, Feature, InfoValue, MemoryKind, Version};
 /// The longest list of formats accepted. Real ones have a few hundred at most.
 const MAX_FORMATS: cl_uint = 1 << 16;
 
-/// How an image stores a pixel. [`Format::FORMAT`](crate::pixel::Format::FORMAT) gives a type's.
+/// How an image stores a pixel. For a format type, this is
+/// [`Format::FORMAT`](crate::pixel::Format::FORMAT).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[doc(alias = "cl_image_format")]
@@ -33,7 +34,8 @@ impl ImageFormat {
         }
     }
 
-    /// The bytes of one pixel, for each format that [`pixel`](crate::pixel) has a type for.
+    /// The size of one pixel in bytes, or `None` if [`pixel`](crate::pixel) has no type for this
+    /// format.
     #[inline]
     pub fn pixel_size(self) -> Option<usize> {
         use {ChannelOrder as O, ChannelType as T};
@@ -92,7 +94,8 @@ impl Fixed for ImageFormat {
 }
 
 impl Context {
-    /// The formats in which every device can hold an image of this kind and device access.
+    /// The formats that every device of the context supports for images of this kind and this
+    /// kernel access.
     ///
     /// ```
     /// use dyncl::pixel::{Format, Rgba, Unorm8};
@@ -215,9 +218,9 @@ open_enum! {
         DEPTH = CL_DEPTH;
         /// Red, green and blue in the sRGB space.
         SRGB = CL_sRGB;
-        /// The same, with an ignored channel.
+        /// Red, green and blue in the sRGB space, with an ignored channel.
         SRGBX = CL_sRGBx;
-        /// The same, with alpha.
+        /// Red, green and blue in the sRGB space, and alpha.
         SRGBA = CL_sRGBA;
         /// Blue, green and red in the sRGB space, and alpha.
         SBGRA = CL_sBGRA;

@@ -17,7 +17,7 @@ use crate::safe::queue::Mapping;
 use crate::safe::resource::Area;
 
 impl Queue {
-    /// Waits for the commands that write an image, and lends its rows for reading.
+    /// Waits for the commands that write an image, and maps it for reading.
     ///
     /// Until the guard is dropped, a command that would write any part of the image fails with
     /// [`Mapped`](crate::ErrorKind::Mapped).
@@ -29,7 +29,7 @@ impl Queue {
         ImageMap::new(self, from.into().area, false)
     }
 
-    /// Waits for the commands that use an image, and lends its rows for reading and writing.
+    /// Waits for the commands that use an image, and maps it for reading and writing.
     ///
     /// Until the guard is dropped, a command that would use any part of the image fails with
     /// [`Mapped`](crate::ErrorKind::Mapped).
@@ -43,8 +43,9 @@ impl Queue {
 
 /// The rows of a region, from [`Queue::map_image`]. Dropping it unmaps them.
 ///
-/// The driver may leave gaps between rows, so each is a slice of its own. They are numbered
-/// through all slices or layers. An empty region has none, and none outlives the guard:
+/// The driver may pad rows, so each row is a separate slice. Row numbers continue across the slices
+/// of a 3D image and the layers of an array. An empty region has no rows. A row cannot outlive the
+/// guard:
 ///
 /// ```compile_fail,E0505
 /// # fn run(queue: &dyncl::Queue, image: &dyncl::Image2d<dyncl::pixel::R<f32>>) -> dyncl::Result<()> {
@@ -62,9 +63,10 @@ pub struct ImageMap<'a, P> {
     lent: PhantomData<&'a [P]>,
 }
 
-/// Rows that can be changed too, from [`Queue::map_image_mut`]. Dropping it unmaps them.
+/// The rows of a region, for reading and writing, from [`Queue::map_image_mut`]. Dropping it unmaps
+/// them.
 ///
-/// It borrows the image:
+/// The guard borrows the image mutably, so this does not compile:
 ///
 /// ```compile_fail,E0502
 /// # fn run(queue: &dyncl::Queue, mut image: dyncl::Image2d<dyncl::pixel::R<f32>>) -> dyncl::Result<()> {
@@ -118,7 +120,7 @@ impl<'a, P: Pod> ImageMap<'a, P> {
         })
     }
 
-    /// The row of this number, if there is one.
+    /// The row at `index`, or `None` if that is out of range.
     pub fn row(&self, index: usize) -> Option<&[P]> {
         // SAFETY: as in `rows`.
         (index < self.rows.count).then(|| unsafe { self.locate(index).as_ref() })
@@ -147,7 +149,7 @@ impl<'a, P: Pod> ImageMap<'a, P> {
 }
 
 impl<P: Pod> ImageMapMut<'_, P> {
-    /// The row of this number, if there is one.
+    /// The row at `index`, or `None` if that is out of range.
     pub fn row_mut(&mut self, index: usize) -> Option<&mut [P]> {
         // SAFETY: as in `ImageMap::rows`; it is mapped for writing, so every other use is refused.
         (index < self.rows.count).then(|| unsafe { self.locate(index).as_mut() })

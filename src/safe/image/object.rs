@@ -43,7 +43,7 @@ use crate::safe::{Buffer, Context, Memory, MemoryObject, Queue};
 /// # As a kernel's argument
 ///
 /// `&image` is for a `read_only` parameter, and `&mut image` for one that is written. `D` must
-/// allow that:
+/// allow that access, so neither of these compiles:
 ///
 /// ```compile_fail,E0277
 /// # use dyncl::{Image2d, Kernel, Queue, access::ReadOnly, pixel::R};
@@ -111,8 +111,8 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
         Ok(clone)
     }
 
-    /// Takes over one reference to an image, whose size is asked and whose format is checked.
-    /// After an error, the caller still owns it.
+    /// Takes over one reference to an image, whose size is queried from the driver and whose format
+    /// is checked against `F`. After an error, the caller still owns it.
     ///
     /// # Safety
     ///
@@ -164,7 +164,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
 
     /// The handle, which is valid while this image lives. No reference is handed over.
     ///
-    /// Use it on the in-order queue that last wrote the image: see [`Queue::as_raw`].
+    /// Use the handle on the in-order queue that last wrote the image: see [`Queue::as_raw`].
     pub fn as_raw(&self) -> cl_mem {
         self.storage.memory.handle.0
     }
@@ -217,9 +217,9 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
 }
 
 impl<F: Format, D: DeviceAccess> Image1dBuffer<F, D> {
-    /// Makes an image whose pixels are the elements of `buffer`, and which may outlive it.
+    /// Makes an image whose pixels are the elements of `buffer`. The image may outlive the buffer.
     ///
-    /// For ordering and mapping, the two count as one.
+    /// For the order of commands and for mapping, the image and the buffer count as one object.
     pub fn from_buffer(buffer: &mut Buffer<F::Pixel, D>) -> Result<Self> {
         let width = buffer.len();
         Self::over(buffer, &[width], width)
@@ -227,11 +227,12 @@ impl<F: Format, D: DeviceAccess> Image1dBuffer<F, D> {
 }
 
 impl<F: Format, D: DeviceAccess> Image2d<F, D> {
-    /// Makes an image whose pixels are elements of `buffer`, and which may outlive it.
+    /// Makes an image whose pixels are elements of `buffer`. The image may outlive the buffer.
     ///
-    /// The rows are `row_pitch` pixels apart, which is a multiple of the devices'
-    /// [`image_pitch_alignment`](crate::Device::image_pitch_alignment). For ordering and mapping,
-    /// the image and the buffer count as one. It needs OpenCL 2.x or `cl_khr_image2d_from_buffer`.
+    /// The rows are `row_pitch` pixels apart, which must be a multiple of the devices'
+    /// [`image_pitch_alignment`](crate::Device::image_pitch_alignment). For the order of commands
+    /// and for mapping, the image and the buffer count as one object. This needs OpenCL 2.x or
+    /// `cl_khr_image2d_from_buffer`.
     pub fn from_buffer(
         buffer: &mut Buffer<F::Pixel, D>,
         size: [usize; 2],

@@ -1,7 +1,8 @@
 //! Image formats as types: the first parameter of [`Image`](crate::Image).
 //!
-//! A format is an order of channels, such as [`Rgba`], around a [`Channel`]. It fixes the type of
-//! the host's pixels, so their size always matches the image's.
+//! A format is a channel order, such as [`Rgba`], with a [`Channel`] type as its parameter:
+//! `Rgba<Unorm8>`. The format determines the type of the host's pixels, so their size always
+//! matches the image's.
 //!
 //! | Channel | On the host | Kernels use |
 //! |---|---|---|
@@ -11,7 +12,7 @@
 //! | `u8`, `u16`, `u32` | the same | `read_imageui` |
 //! | `i8`, `i16`, `i32` | the same | `read_imagei` |
 //!
-//! OpenCL's rules on which order takes which channel are checked by the compiler:
+//! The Rust compiler checks OpenCL's rules on which channel types an order allows:
 //!
 //! ```compile_fail,E0277
 //! fn takes<F: dyncl::pixel::Format>() {}
@@ -210,6 +211,6 @@ whole_formats! {
     Rgba1010102: RGBA, UNORM_INT_101010_2, u32;
     /// A depth from 0.0 to 1.0, for an `image2d_depth_t` or an array of them.
     Depth16: DEPTH, UNORM_INT16, u16;
-    /// A depth of any value, for the same.
+    /// A depth of any value, for an `image2d_depth_t` or an array of them.
     Depth32: DEPTH, FLOAT, f32;
 }

@@ -18,7 +18,7 @@ pub struct ImageRegion<'a, F> {
 
 /// A box of an image's pixels, to write, fill or copy to. An `&mut Image` converts into one.
 ///
-/// A shared image does not:
+/// An `&Image` does not, so this does not compile:
 ///
 /// ```compile_fail,E0277
 /// # fn run(queue: &dyncl::Queue, image: &dyncl::Image2d<dyncl::pixel::R<f32>>) {
@@ -31,9 +31,11 @@ pub struct ImageRegionMut<'a, F> {
 }
 
 impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
-    /// Borrows `extent` pixels from `origin` on, to read or copy from. A region may be empty.
+    /// Borrows the region of `extent` pixels that starts at `origin`, to read or copy from. A
+    /// region may be empty.
     ///
-    /// Both have one number for each of the image's axes:
+    /// `origin` and `extent` have one number for each of the image's axes, so this does not
+    /// compile:
     ///
     /// ```compile_fail,E0308
     /// # fn run(image: dyncl::Image2d<dyncl::pixel::R<f32>>) {
@@ -44,7 +46,7 @@ impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
         self.part(origin, extent).map(ImageRegion::new)
     }
 
-    /// Borrows `extent` pixels from `origin` on, to write, fill or copy to.
+    /// Borrows the region of `extent` pixels that starts at `origin`, to write, fill or copy to.
     pub fn region_mut(
         &mut self,
         origin: G::Coords,

@@ -8,11 +8,12 @@ use crate::safe::kernel::{Arg, ArgType, AsArg, ByReference, Class, Value};
 use crate::safe::object::KeptSampler;
 use crate::safe::{Context, Feature};
 
-/// How a kernel reads an image between its pixels and beyond its edges. `&sampler` is the argument
+/// How a kernel reads an image: its coordinates, addressing mode and filter mode. Pass `&sampler`
 /// for a `sampler_t`.
 ///
-/// A context makes one sampler for each set of modes, and keeps it to its own end. So a sampler is
-/// cheap to ask for again, and may be dropped while a launch uses it.
+/// A context creates one sampler for each combination of modes, and keeps it until the context is
+/// released. So building the same sampler again is cheap, and a `Sampler` may be dropped while a
+/// launch uses it.
 ///
 /// ```
 /// use dyncl::{AddressingMode, Feature, FilterMode, Sampler};
@@ -36,7 +37,8 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// Begins a sampler that counts in pixels, takes the nearest one, and clamps to the edge.
+    /// Returns a builder. The defaults are unnormalized coordinates, [`FilterMode::NEAREST`] and
+    /// [`AddressingMode::CLAMP_TO_EDGE`].
     pub fn builder(context: &Context) -> SamplerBuilder<'_> {
         SamplerBuilder {
             context,
@@ -89,17 +91,18 @@ pub struct SamplerBuilder<'c> {
 }
 
 impl SamplerBuilder<'_> {
-    /// Says whether coordinates run from 0.0 to 1.0, instead of counting pixels.
+    /// Sets whether coordinates run from 0.0 to 1.0, instead of counting pixels.
     pub fn normalized_coords(self, normalized: bool) -> Self {
         Self { normalized, ..self }
     }
 
-    /// Says what lies beyond the edges. The repeating modes need normalized coordinates.
+    /// Sets what a kernel reads beyond the image's edges. The repeating modes need normalized
+    /// coordinates.
     pub fn addressing_mode(self, addressing: AddressingMode) -> Self {
         Self { addressing, ..self }
     }
 
-    /// Says what lies between the pixels.
+    /// Sets what a kernel reads at coordinates between pixels.
     pub fn filter_mode(self, filter: FilterMode) -> Self {
         Self { filter, ..self }
     }
@@ -222,9 +225,9 @@ open_enum! {
         CLAMP_TO_EDGE = CL_ADDRESS_CLAMP_TO_EDGE;
         /// Black, which is transparent if the format has alpha.
         CLAMP = CL_ADDRESS_CLAMP;
-        /// The image again.
+        /// The image repeats.
         REPEAT = CL_ADDRESS_REPEAT;
-        /// The image again, mirrored at each edge.
+        /// The image repeats, mirrored at each edge.
         MIRRORED_REPEAT = CL_ADDRESS_MIRRORED_REPEAT;
     }
 }
@@ -235,7 +238,7 @@ open_enum! {
     pub struct FilterMode(u32) {
         /// The nearest pixel.
         NEAREST = CL_FILTER_NEAREST;
-        /// A weighted mean of the pixels around. Only `read_imagef` can use it.
+        /// Linear interpolation of the neighbouring pixels. Only `read_imagef` can use it.
         LINEAR = CL_FILTER_LINEAR;
     }
 }
@@ -252,9 +255,9 @@ info_funcs! {
 
     /// Whether coordinates run from 0.0 to 1.0.
     pub fn normalized_coords -> bool = CL_SAMPLER_NORMALIZED_COORDS;
-    /// What lies beyond the edges.
+    /// What a kernel reads beyond the image's edges.
     pub fn addressing_mode -> AddressingMode = CL_SAMPLER_ADDRESSING_MODE;
-    /// What lies between the pixels.
+    /// What a kernel reads at coordinates between pixels.
     pub fn filter_mode -> FilterMode = CL_SAMPLER_FILTER_MODE;
     /// The driver's count of references, which is good only for finding leaks.
     pub fn reference_count -> u32 = CL_SAMPLER_REFERENCE_COUNT;

@@ -7,9 +7,10 @@ use crate::safe::error::{ErrorWith, Result};
 use crate::safe::{Enqueue, Event, HostMemory, Pending, Queue, Scope};
 
 impl Queue {
-    /// Reads an image, or a region of one, into as many pixels. It blocks until they are there.
+    /// Reads an image or region into `to`, which must have the same number of pixels. It blocks
+    /// until the transfer has ended.
     ///
-    /// The format fixes their type:
+    /// The format determines the pixels' type, so this does not compile:
     ///
     /// ```compile_fail,E0308
     /// # use dyncl::{Image2d, Queue, pixel::Rgba};
@@ -37,8 +38,8 @@ impl Queue {
         Ok(pixels)
     }
 
-    /// Writes pixels to an image, or a region of one, that has as many. It blocks until they are
-    /// there.
+    /// Writes `from` to an image or region with the same number of pixels. It blocks until the
+    /// transfer has ended.
     #[doc(alias = "clEnqueueWriteImage")]
     pub fn write_image<'a, F: Format>(
         &self,
@@ -50,7 +51,8 @@ impl Queue {
 }
 
 impl Enqueue<'_> {
-    /// Begins to read an image, or a region of one, into host memory of as many pixels.
+    /// Starts reading an image or region into `to`, which must have the same number of pixels. The
+    /// [`Pending`] transfer owns `to` until it has ended.
     ///
     /// ```
     /// use dyncl::{Feature, Image2d, pixel::Rgba};
@@ -73,7 +75,8 @@ impl Enqueue<'_> {
         })
     }
 
-    /// Begins to write host memory to an image, or a region of one, of as many pixels.
+    /// Starts writing `from` to an image or region with the same number of pixels. The [`Pending`]
+    /// transfer owns `from` until it has ended.
     pub fn write_image<'a, F: Format, M: HostMemory<F::Pixel>>(
         self,
         to: impl Into<ImageRegionMut<'a, F>>,
@@ -86,7 +89,7 @@ impl Enqueue<'_> {
 }
 
 impl<'env> Scope<'env> {
-    /// Begins to read an image, or a region of one, into as many pixels.
+    /// Starts reading an image or region into `to`, which must have the same number of pixels.
     pub fn read_image<'a, F: Format>(
         &self,
         from: impl Into<ImageRegion<'a, F>>,
@@ -95,7 +98,7 @@ impl<'env> Scope<'env> {
         self.start_read(TransferSide::Pixels(from.into().area), to)
     }
 
-    /// Begins to write pixels to an image, or a region of one, that has as many.
+    /// Starts writing `from` to an image or region with the same number of pixels.
     pub fn write_image<'a, F: Format>(
         &self,
         to: impl Into<ImageRegionMut<'a, F>>,

@@ -110,18 +110,19 @@ macro_rules! info_funcs {
 macro_rules! info_walk {
     ($object:ident $(<$lifetime:lifetime>)?: $($table:path),+) => {
         impl $object $(<$lifetime>)? {
-            /// Asks every query that this type has a getter for.
+            /// Runs every query that this type has a getter for, and returns the results.
             #[inline]
             pub fn queries(&self) -> Vec<$crate::Info> {
                 $crate::safe::info::walk(self, &[$($table),+])
             }
 
-            /// Asks any query, such as a vendor's, and returns its bytes (64 MiB at most).
+            /// Runs any query, such as a vendor's, and returns its bytes (64 MiB at most).
             ///
             /// # Safety
             ///
             /// The driver must be able to answer or refuse `param` for this object, and must not
-            /// read the answer's storage, as it does for `CL_PROGRAM_BINARIES`.
+            /// read from the result buffer (`param_value`), which it does for
+            /// `CL_PROGRAM_BINARIES`.
             #[inline]
             pub unsafe fn raw_query(&self, param: u32) -> $crate::Result<Vec<u8>> {
                 // SAFETY: the caller vouches for `param`.

@@ -24,7 +24,7 @@ pub enum InfoValue {
     Unsigned(u64),
     /// A number that may be negative.
     Signed(i64),
-    /// Text as the driver gave it, which may hold control characters.
+    /// Text as the driver returned it, which may hold control characters.
     Text(String),
     /// A version.
     Version(Version),

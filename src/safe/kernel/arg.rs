@@ -27,12 +27,12 @@ use crate::safe::{Buffer, CType, Context, Memory, Pipe};
 /// | `&SvmAtomics<T>` | a `global` pointer to atomics, which it may update |
 /// | `&mut Pipe<T>` | either end of a `pipe T` |
 ///
-/// Images, samplers and tensors are passed like buffers, and a part of a buffer as a
-/// [`sub_buffer`](Buffer::sub_buffer). A number must have its parameter's own type, so write `1_u32`
-/// for a `uint` and `1.0_f32` for a `float`. A buffer of another element is passed through
-/// [`cast_ref`](Buffer::cast_ref) or [`cast_mut`](Buffer::cast_mut).
+/// Images, samplers and tensors are passed like buffers, and a part of a buffer is passed as a
+/// [`sub_buffer`](Buffer::sub_buffer). A number must have its parameter's own type, so write
+/// `1_u32` for a `uint` and `1.0_f32` for a `float`. A buffer of another element type is passed
+/// through [`cast_ref`](Buffer::cast_ref) or [`cast_mut`](Buffer::cast_mut).
 ///
-/// `Kind` only keeps values and references apart, and is always inferred.
+/// The type parameter `Kind` only distinguishes values from references, and is always inferred.
 pub trait KernelArg<Kind>: AsArg<Kind> {}
 
 impl<Kind, A: AsArg<Kind>> KernelArg<Kind> for A {}
@@ -295,8 +295,8 @@ pub struct Local<T> {
 }
 
 impl<T: Pod> Local<T> {
-    /// Room for `len` elements in each work-group. A launch is refused if all its local memory
-    /// together is more than the device's [`local_mem_size`](crate::Device::local_mem_size).
+    /// Reserves `len` elements for each work-group. A launch is refused if its total local memory
+    /// exceeds the device's [`local_mem_size`](crate::Device::local_mem_size).
     pub const fn new(len: usize) -> Self {
         Self {
             len,

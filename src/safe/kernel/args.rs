@@ -8,10 +8,11 @@ use super::KernelArg;
 use super::arg::{Arg, AsArg};
 use crate::safe::error::Result;
 
-/// The arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a `&mut` [`ArgList`],
-/// or either within an [`Indirect`](crate::Indirect).
+/// The arguments of a launch: a tuple of up to 24 [`KernelArg`]s, or a `&mut` [`ArgList`], or
+/// either of those wrapped in an [`Indirect`](crate::Indirect).
 ///
-/// A method from [`kernels!`](crate::kernels) takes up to 120. `Kinds` is always inferred.
+/// A method from [`kernels!`](crate::kernels) takes up to 120 arguments. `Kinds` is always
+/// inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's arguments",
     note = "pass a tuple, such as `(2.0_f32, &x, &mut y)`, or `(&mut y,)` for a single one"

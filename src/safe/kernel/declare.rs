@@ -7,9 +7,10 @@
 /// its arguments. The struct is a [`KernelSet`](crate::KernelSet), which gives it `try_clone`.
 ///
 /// Each method takes a queue and a range before the kernel's own arguments, and is `unsafe` for the
-/// reasons of [`Queue::launch`](crate::Queue::launch). A parameter that is written `&Buffer<T>` or
-/// `&mut Buffer<T>` takes a buffer of any [access](crate::access) that allows it. Each [`Kernel`](crate::Kernel) is
-/// also a field of the same name, for queries and for launches with events.
+/// same reasons as [`Queue::launch`](crate::Queue::launch). A parameter that is written
+/// `&Buffer<T>` or `&mut Buffer<T>` accepts a buffer with any [access](crate::access) that allows
+/// that use. Each [`Kernel`](crate::Kernel) is also a field of the same name, for queries and for
+/// launches with events.
 ///
 /// ```
 /// use dyncl::{Buffer, Program};

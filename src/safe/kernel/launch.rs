@@ -9,12 +9,16 @@ use crate::safe::resource::{Mode, Use};
 use crate::safe::{Enqueue, Event, Queue};
 
 impl Queue {
-    /// Enqueues `kernel` once for each work-item of `range`, and returns without waiting.
+    /// Enqueues `kernel` over the work-items of `range`, and returns without waiting.
     ///
     /// `args` is a tuple of [`KernelArg`](crate::KernelArg)s, in which `&` marks memory that the
-    /// kernel only reads and `&mut` memory that it may write. Later commands that conflict wait for
-    /// the kernel, and the buffers may be dropped at once. Declare a pointer `const` in the kernel so
-    /// that its `&` can run beside other reads: any other pointer is ordered as a write.
+    /// kernel only reads and `&mut` memory that it may write. Later commands that conflict with
+    /// those accesses wait for the kernel, and the buffers may be dropped as soon as this call
+    /// returns.
+    ///
+    /// Declare a read-only pointer `const` in the kernel, so that the launch can run concurrently
+    /// with other reads of that memory. Any other pointer is ordered as a write, even if it is
+    /// passed as `&`.
     ///
     /// ```
     /// # let queue = dyncl::Queue::auto()?;
@@ -39,7 +43,7 @@ impl Queue {
     /// # Safety
     ///
     /// A kernel is C code, and on a CPU device it runs in this process. For this range and these
-    /// arguments:
+    /// arguments, the following must hold of the kernel:
     ///
     /// - it has no undefined behaviour of its own, such as an access out of bounds, a data race or
     ///   a barrier that not all work-items reach;
@@ -49,10 +53,11 @@ impl Queue {
     /// - it follows stored pointers only to elements of its arguments, or of what
     ///   [`Indirect`](crate::Indirect) declares. It may update [`SvmAtomics`](crate::SvmAtomics),
     ///   but touches them only atomically;
-    /// - each argument has its parameter's type. What is surely wrong is refused, but only where the
+    /// - each argument has its parameter's type. A definite mismatch is refused, but only where the
     ///   driver reports the types. On OpenCL 1.1 it reports none, so a `float` needs an `f32` and a
-    ///   `global int *` a buffer of `i32` with no check at all. Typedefs and structs are not checked
-    ///   for SPIR-V, for binaries, or after [`check_types(false)`](crate::ProgramBuilder::check_types).
+    ///   `global int *` a buffer of `i32` with no check at all. Typedefs and structs are not
+    ///   checked for SPIR-V, for binaries, or after
+    ///   [`check_types(false)`](crate::ProgramBuilder::check_types).
     #[inline]
     #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg", "clSetKernelArgSVMPointer"))]
     pub unsafe fn launch<const N: usize, Kinds>(

@@ -41,7 +41,7 @@ use crate::safe::info::{info_funcs, info_source, info_walk};
 use crate::safe::resource::{TrackedQueue, Tracker};
 use crate::safe::{Context, Parameter, Program};
 
-/// A struct from [`kernels!`](crate::kernels), which alone implements this.
+/// A struct that [`kernels!`](crate::kernels) declared. Only that macro implements this trait.
 // A trait, since an inherent method would clash with a kernel or an app's method of its name.
 pub trait KernelSet: Sized {
     /// Makes a second instance of each kernel, such as for another thread.
@@ -59,7 +59,8 @@ const MAX_PARAMETERS: u32 = 1 << 16;
 ///
 /// Each launch passes all the arguments, and borrows the kernel mutably while it enqueues. For
 /// launches from another thread, make a second instance with [`Kernel::try_clone`], or share one
-/// behind a mutex: it is free again as soon as the launch returns, while the work still runs.
+/// behind a mutex: the kernel can be launched again as soon as `launch` returns, even while the
+/// device is still running it.
 ///
 /// ```
 /// # let queue = dyncl::Queue::auto()?;
@@ -102,8 +103,9 @@ pub struct Kernel {
 impl Program {
     /// Makes an instance of the kernel of this name.
     ///
-    /// The first kernel that has a typedef or a struct among its parameters takes
-    /// [one more build](crate::ProgramBuilder::check_types), and a small launch on a queue of its own.
+    /// The first kernel that has a typedef or a struct among its parameters costs [one more
+    /// build](crate::ProgramBuilder::check_types), and a small launch on a separate queue, to
+    /// measure those types.
     #[doc(alias = "clCreateKernel")]
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
@@ -211,8 +213,9 @@ impl Kernel {
 
     /// Makes a second instance, such as for another thread.
     ///
-    /// It is made from the program on every version: `clCloneKernel` would add only the last
-    /// arguments, which may be gone, and which the next launch replaces.
+    /// The instance is created from the program on every OpenCL version. `clCloneKernel` would add
+    /// only the previous arguments, which may have been dropped, and which the next launch
+    /// replaces.
     #[doc(alias = "clCloneKernel")]
     #[inline]
     pub fn try_clone(&self) -> Result<Self> {
@@ -221,8 +224,8 @@ impl Kernel {
 
     /// The handle, which is valid while this kernel lives. No reference is handed over.
     ///
-    /// Do not set arguments through it if the kernel is also launched by this crate, which skips
-    /// those that it takes to be unchanged.
+    /// Do not set arguments through the handle if you also launch the kernel through this crate: a
+    /// launch does not set an argument again that is unchanged since the previous launch.
     #[inline]
     pub fn as_raw(&self) -> cl_kernel {
         self.handle.0
@@ -247,8 +250,8 @@ impl Kernel {
         self.program.context()
     }
 
-    /// The parameters, where the driver tells them: from OpenCL 1.2 on, and mostly for source.
-    /// Without them, a launch can check only the number of arguments.
+    /// The parameters, if the driver reports them. That needs OpenCL 1.2, and usually a program
+    /// built from source. Without them, a launch can check only the number of arguments.
     pub fn parameters(&self) -> Option<&[Parameter]> {
         self.parameters.as_deref()
     }

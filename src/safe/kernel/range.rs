@@ -17,7 +17,7 @@ use crate::safe::command::WorkItems;
 /// assert_eq!(NdRange::from((width,)).global(), [640]);
 /// ```
 ///
-/// A number without a type is a `usize`, however large:
+/// An integer literal without a suffix is inferred as a `usize`, however large:
 ///
 /// ```
 /// assert_eq!(dyncl::NdRange::from(3 << 30).global(), [3 << 30]);
@@ -32,7 +32,7 @@ pub struct NdRange<const N: usize> {
 }
 
 impl<const N: usize> NdRange<N> {
-    /// So many work-items along each axis, in work-groups that the driver chooses.
+    /// A range with this global size. The driver chooses the work-group size.
     pub const fn new(global: [usize; N]) -> Self {
         const { assert!(N >= 1 && N <= 3, "a range has 1, 2 or 3 dimensions") };
         Self {
@@ -42,7 +42,7 @@ impl<const N: usize> NdRange<N> {
         }
     }
 
-    /// Sets the size of a work-group. On most devices it must divide the range.
+    /// Sets the work-group size. On most devices, the global size must be a multiple of it.
     pub const fn local(self, size: [usize; N]) -> Self {
         Self {
             local: Some(size),
@@ -50,8 +50,9 @@ impl<const N: usize> NdRange<N> {
         }
     }
 
-    /// Sets the first work-item's global ID. Some drivers cut large offsets and sizes to 31 or 32 bits,
-    /// so there such a launch is [refused](crate::manual::old_drivers#refused).
+    /// Sets the global offset: the first work-item's global ID. Some drivers truncate large offsets
+    /// and sizes to 31 or 32 bits, so on those drivers such a launch is
+    /// [refused](crate::manual::old_drivers#refused).
     pub const fn offset(self, first: [usize; N]) -> Self {
         Self {
             offset: Some(first),
@@ -59,8 +60,8 @@ impl<const N: usize> NdRange<N> {
         }
     }
 
-    /// Grows the range to whole work-groups of the [`local`](NdRange::local) size. The kernel must
-    /// then skip the extra work-items.
+    /// Rounds the global size up to a multiple of the [`local`](NdRange::local) size. The kernel
+    /// must then skip the extra work-items.
     pub fn round_up(mut self) -> Self {
         for (global, local) in self.global.iter_mut().zip(self.local.unwrap_or([1; N])) {
             // What cannot be rounded is left for the launch to refuse.

@@ -21,7 +21,7 @@ pub struct SubGroupInfo<'a> {
 }
 
 impl Kernel {
-    /// Gives access to the sub-groups of work-groups of `local_size`, which has one to three
+    /// Returns the sub-group queries for work-groups of `local_size`, which has one to three
     /// dimensions. It needs [`Feature::SubGroups`].
     #[doc(alias = "clGetKernelSubGroupInfo")]
     #[inline]

@@ -18,8 +18,8 @@ use crate::safe::{AtomicElement, SvmAtomics, SvmBox, SvmVec};
 /// The arguments of a launch, with the shared virtual memory that the kernel reaches only through
 /// stored [pointers](crate::SvmPtr).
 ///
-/// What is declared counts as an argument does, for ordering and for the safety of the launch, and
-/// only for that one launch.
+/// Memory declared with [`reach`](Self::reach) counts as an argument, both for the order of
+/// commands and for the safety contract of the launch. The declaration holds for that one launch.
 ///
 /// ```
 /// use dyncl::{Feature, Indirect, Program, SvmPtr, SvmVec};
@@ -58,7 +58,8 @@ impl<'a, A> Indirect<'a, A> {
     }
 
     /// Declares one more allocation: `&` if the kernel only reads it, `&mut` if it may write it.
-    /// Either is ordered as a write, as no driver reports whether the kernel's pointer is `const`.
+    /// Both are ordered as writes, because no driver reports whether the kernel's pointer is
+    /// `const`.
     pub fn reach(mut self, memory: impl Reachable<'a>) -> Self {
         self.reached.push(memory.into_arg());
         self

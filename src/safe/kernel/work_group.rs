@@ -6,7 +6,8 @@ use crate::safe::command::WorkItems;
 use crate::safe::error::Result;
 use crate::safe::info::{info_funcs, info_source, info_walk};
 
-/// The limits and needs of a kernel on one device, from [`Kernel::work_group_info`].
+/// The work-group limits and memory use of a kernel on one device, from
+/// [`Kernel::work_group_info`].
 ///
 /// ```
 /// use dyncl::{NdRange, Program};
@@ -26,7 +27,8 @@ pub struct WorkGroupInfo<'a> {
 }
 
 impl Kernel {
-    /// Gives access to the kernel's limits and needs on one of the context's devices.
+    /// Returns the queries of the kernel's work-group limits and memory use on one of the context's
+    /// devices.
     #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn work_group_info<'a>(&'a self, device: &'a Device) -> Result<WorkGroupInfo<'a>> {
         self.context().check_has(device)?;
@@ -83,6 +85,6 @@ info_funcs! {
     pub fn local_mem_size -> u64 = CL_KERNEL_LOCAL_MEM_SIZE;
     /// The bytes of private memory that a work-item takes at least.
     pub fn private_mem_size -> u64 = CL_KERNEL_PRIVATE_MEM_SIZE;
-    /// The largest range. Only built-in kernels and custom devices have one.
+    /// The largest global size. Only built-in kernels and custom devices have one.
     pub fn global_work_size -> [usize; 3] = CL_KERNEL_GLOBAL_WORK_SIZE, since 1.2;
 }

@@ -29,7 +29,7 @@ const MAX_LISTED: cl_uint = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Library(&'static Shared);
 
-/// Two are equal if they come from one opening.
+/// Two libraries are equal if they come from the same call that opened them.
 impl PartialEq for Library {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)
@@ -55,7 +55,7 @@ struct Shared {
 }
 
 impl Library {
-    /// Finds and opens the system's library. The first call's result is every later call's.
+    /// Finds and opens the system's library. Later calls return the same result as the first.
     ///
     /// `DYNCL_DISABLE` switches the search off, and `OPENCL_LIBRARY` replaces it.
     ///
@@ -81,11 +81,12 @@ impl Library {
         Self::new(unsafe { Loader::open(path) }.map_err(|error| load_error(&error))?)
     }
 
-    /// Takes the functions from `resolve`, which gives NULL for one that it lacks.
+    /// Takes the functions from `resolve`, which returns NULL for a function that it lacks.
     ///
     /// # Safety
     ///
-    /// Each pointer must be the OpenCL function of that name, and stay valid for good.
+    /// Each pointer must be the OpenCL function of that name, and stay valid until the process
+    /// ends.
     pub unsafe fn from_resolver(resolve: impl FnMut(&CStr) -> *mut c_void) -> Result<Self> {
         // SAFETY: the caller vouches for the pointers.
         Self::new(unsafe { Loader::from_resolver(resolve) }.map_err(|error| load_error(&error))?)
@@ -124,7 +125,7 @@ impl Library {
         })
     }
 
-    /// The file that was really loaded, where the system can tell.
+    /// The file that was really loaded, if the operating system reports it.
     pub fn path(&self) -> Option<&'static Path> {
         self.0.loader.path()
     }

@@ -18,7 +18,7 @@ use crate::safe::info::{
 
 /// A driver, with its devices.
 ///
-/// Answers that cannot change are asked once. `Display` shows the name.
+/// Query results that cannot change are cached. `Display` shows the name.
 ///
 /// ```
 /// let platform = dyncl::Queue::auto()?.device().platform();
@@ -97,16 +97,16 @@ impl Platform {
         platform
     }
 
-    /// Wraps a platform of `library`. Platforms are not counted, so nothing is owned.
+    /// Wraps a platform of `library`. Platforms are not reference-counted, so nothing is owned.
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a platform that `library` gave out.
+    /// `raw` is NULL, which is an error, or a platform that `library` returned.
     pub unsafe fn from_raw(library: &Library, raw: cl_platform_id) -> Result<Self> {
         library.platform(Handle::given(raw)?)
     }
 
-    /// The handle, which is valid for good.
+    /// The handle, which is valid until the process ends.
     #[inline]
     pub fn as_raw(&self) -> cl_platform_id {
         self.0.handle.0
@@ -117,8 +117,9 @@ impl Platform {
         self.0.library
     }
 
-    /// The version that decides which calls are made: that of [`Platform::version_string`], or
-    /// 1.0 if that cannot be read, and at most `DYNCL_MAX_VERSION`.
+    /// The OpenCL version that decides which functions this crate calls. It is parsed from
+    /// [`Platform::version_string`], is 1.0 if that cannot be parsed, and is at most
+    /// `DYNCL_MAX_VERSION`.
     pub fn version(&self) -> Version {
         self.gate().version
     }
@@ -194,7 +195,8 @@ info_funcs! {
     pub fn vendor -> String = CL_PLATFORM_VENDOR;
     /// The version as the driver words it.
     pub fn version_string -> String = CL_PLATFORM_VERSION;
-    /// The version as the driver numbers it. [`Platform::version`] decides what is called.
+    /// The OpenCL version as the driver reports it in numeric form. [`Platform::version`] decides
+    /// which functions this crate calls.
     pub fn numeric_version -> Version = CL_PLATFORM_NUMERIC_VERSION, since 3.0, with "cl_khr_extended_versioning";
     /// `FULL_PROFILE` or `EMBEDDED_PROFILE`.
     pub fn profile -> String = CL_PLATFORM_PROFILE;
@@ -208,7 +210,8 @@ info_funcs! {
     pub fn unloadable_khr -> bool = CL_PLATFORM_UNLOADABLE_KHR, with "cl_khr_icd_unloadable";
     /// What command buffers can do across devices. The bits depend on the extension's revision.
     pub fn command_buffer_capabilities_khr -> u64 = CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR, with "cl_khr_command_buffer_multi_device";
-    /// The bits of each type of unified SVM. The extension is experimental: see its revision.
+    /// The capability bits of each type of unified SVM. The extension is experimental: the bits
+    /// depend on its revision.
     pub fn svm_type_capabilities_khr -> Vec<u64> = CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR, with "cl_khr_unified_svm";
     /// The handles from which every device can import memory.
     pub fn external_memory_import_handle_types_khr -> Vec<MemoryHandleKind> = CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR, with "cl_khr_external_memory";

@@ -94,7 +94,7 @@ impl Probe {
 
     /// Runs `command` as the child instead: a program whose `main` calls [`serve`], such as `dyncl`.
     ///
-    /// The probe adds an argument and a variable, and replaces the standard streams.
+    /// The probe adds an argument and an environment variable, and replaces the standard streams.
     pub fn helper(self, command: Command) -> Self {
         Self {
             helper: Some(command),
@@ -102,13 +102,15 @@ impl Probe {
         }
     }
 
-    /// Limits the whole probe; 12 seconds by default. What is still running then has
-    /// [hung](Verdict::Hung). Killing a child that is stuck in the kernel can add a second.
+    /// Sets the time limit of the whole probe; 12 seconds by default. Whatever is still running at
+    /// the limit is reported as [hung](Verdict::Hung). Killing a child that is stuck in the
+    /// operating system's kernel can add a second.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// Lists the devices and tries them side by side, or only those that `DYNCL_DEVICE` names.
+    /// Lists the devices and tries them in parallel: all of them, or only those that `DYNCL_DEVICE`
+    /// names.
     ///
     /// Whatever a driver does ends up in the report, and what it prints is discarded. The children
     /// and the processes that they start are killed before this returns, or when this process dies.
@@ -126,8 +128,9 @@ impl Probe {
 
     /// Tries the devices, and opens the best that works and that `selector` accepts.
     ///
-    /// The children use the selector's library, and obey `DYNCL_DEVICE` if it does. Its filters run in
-    /// this process, on devices that have passed. It fails as [`Probe::run`] and [`Report::select`] do.
+    /// The children use the selector's library, and obey `DYNCL_DEVICE` if the selector does. The
+    /// selector's filters run in this process, on devices that have passed. It fails as
+    /// [`Probe::run`] and [`Report::select`] do.
     pub fn select(self, selector: &Selector) -> Result<Device> {
         self.run_for(Some(selector))?.select(selector)
     }

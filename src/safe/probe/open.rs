@@ -7,10 +7,11 @@ use crate::safe::error::{Error, Result, error};
 use crate::{Device, Library, Platform, Selector};
 
 impl Report {
-    /// Loads OpenCL into this process, and finds a device of this report that passed.
+    /// Loads OpenCL into this process, and returns the [`Device`] for `device`, which must have
+    /// passed the probe.
     ///
-    /// It makes only calls that the device's child survived, so no other platform is asked for its
-    /// devices. A [hazard](Report::hazard) is logged as a warning.
+    /// It makes only the calls that already succeeded in that device's child process, so no other
+    /// platform is asked for its devices. A [hazard](Report::hazard) is logged as a warning.
     ///
     /// # Errors
     ///

@@ -12,7 +12,7 @@ use crate::{Device, DeviceKind, Uuid};
 
 /// What a [`Probe`](super::Probe) found.
 ///
-/// Each text is one line of at most 4,096 bytes, with blanks in place of control characters.
+/// Each text is one line of at most 4,096 bytes, with spaces in place of control characters.
 ///
 /// With the `serde` feature a report can be stored. The stored form has a version, and one that
 /// this release does not know is refused.
@@ -22,7 +22,7 @@ use crate::{Device, DeviceKind, Uuid};
 pub struct Report {
     #[cfg(feature = "serde")]
     pub(super) format: stored::Format,
-    /// The OpenCL library, unless loading it never ended.
+    /// The path of the OpenCL library, unless loading it never finished.
     pub library: Option<PathBuf>,
     /// How loading the library and listing the platforms went.
     pub verdict: Verdict,
@@ -45,7 +45,7 @@ pub struct PlatformReport {
     pub devices: Vec<DeviceReport>,
 }
 
-/// What a probe found of one device. What the driver did not tell is empty, false or 0.
+/// What a probe found of one device. A field that the driver did not report is empty, false or 0.
 ///
 /// `Display` shows the position and the name: `0:1 "Name"`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +93,7 @@ pub struct DeviceReport {
 pub enum Verdict {
     /// All went well.
     Works,
-    /// The driver reported an error, or gave a wrong result.
+    /// The driver reported an error, or returned a wrong result.
     Failed(String),
     /// The driver ended the process: by a fault, `abort` or `exit`.
     Crashed(String),
@@ -139,11 +139,12 @@ impl Report {
         Ok(working.into_iter().map(|(_, device)| device).collect())
     }
 
-    /// Says which driver crashed or hung, if one did.
+    /// Describes the drivers that crashed or hung, if any did.
     ///
-    /// A loader loads all of its drivers, so [`Report::open`] brings that one into this process
-    /// too. The device that passed did so beside it, but [`Selector`](crate::Selector) and
-    /// [`Queue::auto`](crate::Queue::auto) may well run into the fault.
+    /// An ICD loader loads all of its drivers, so [`Report::open`] loads the faulty driver into
+    /// this process too. The devices that passed did so with that driver loaded. But
+    /// [`Selector`](crate::Selector) and [`Queue::auto`](crate::Queue::auto) query every driver,
+    /// and may well trigger the fault.
     pub fn hazard(&self) -> Option<String> {
         let is_harmful =
             |verdict: &Verdict| matches!(verdict, Verdict::Crashed(_) | Verdict::Hung(_));

@@ -7,7 +7,7 @@ use crate::safe::info::{info_funcs, info_source, info_walk, open_enum};
 use crate::safe::{BuildLog, Device};
 
 impl Program {
-    /// The compiler's warnings for each device. A log that cannot be had is left out.
+    /// The compiler's warnings for each device. A log that cannot be retrieved is left out.
     pub fn build_logs(&self) -> Vec<BuildLog> {
         #[cfg(feature = "cache")]
         if let Some(report) = self.0.cached.get() {
@@ -35,7 +35,7 @@ impl Program {
         logs
     }
 
-    /// Gives access to the facts of the build for one of the context's devices.
+    /// Returns the queries of the build for one of the context's devices.
     #[doc(alias = "clGetProgramBuildInfo")]
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<BuildInfo<'a>> {
         self.context().check_has(device)?;
@@ -46,7 +46,7 @@ impl Program {
     }
 }
 
-/// The facts of a program's build for one device, from [`Program::build_info`].
+/// The queries of a program's build for one device, from [`Program::build_info`].
 #[derive(Clone, Copy)]
 pub struct BuildInfo<'a> {
     program: &'a Program,

@@ -85,17 +85,19 @@ impl ProgramBuilder {
         self.with(|this| this.source.push(None, text))
     }
 
-    /// As [`source`](ProgramBuilder::source). Diagnostics give `name` and lines within `text`.
+    /// As [`source`](ProgramBuilder::source). The compiler's messages then refer to `name`, with
+    /// line numbers within `text`.
     #[inline]
     pub fn named_source(self, name: &str, text: &str) -> Self {
         self.with(|this| this.source.push(Some(name), text))
     }
 
-    /// Provides what `#include "name"` finds, as a file of that name in an include folder would.
+    /// Provides `text` as the header for `#include "name"`, as if it were a file in an include
+    /// folder.
     ///
-    /// The text takes the directive's place, so the program builds in one step. Where only the
-    /// compiler can tell what is included, as with `#include MACRO` or `__has_include`, the program
-    /// is compiled and then linked, which needs
+    /// The text replaces the directive, so the program builds in one step. Where only the compiler
+    /// can tell what is included, as with `#include MACRO` or `__has_include`, the program is
+    /// compiled and then linked, which needs
     /// [`Feature::CompileAndLink`](crate::Feature::CompileAndLink).
     #[inline]
     pub fn header(self, name: &str, text: &str) -> Self {
@@ -109,8 +111,8 @@ impl ProgramBuilder {
         })
     }
 
-    /// Defines a macro for the source. The value may hold blanks and quotes, but no line break or
-    /// comment.
+    /// Defines a macro for the source. The value may contain spaces and quotes, but no line break
+    /// or comment.
     ///
     /// An `f32` becomes the same `float` and an `f64` the same `double`: `2.0_f32` is `2.0f`, and
     /// infinity is `INFINITY`. A `half::f16` becomes a `float`. Integers and text are written as they are.
@@ -119,7 +121,7 @@ impl ProgramBuilder {
     }
 
     /// Adds a folder that `#include` searches. A path with double quotes or backslashes in its
-    /// names is refused, and some drivers fail on one with a blank or an apostrophe.
+    /// names is refused, and some drivers fail on one with a space or an apostrophe.
     /// [`header`](ProgramBuilder::header) needs no path.
     pub fn include_dir(self, path: impl AsRef<Path>) -> Self {
         self.with(|this| this.options.push_include_dir(path.as_ref()))
@@ -147,8 +149,9 @@ impl ProgramBuilder {
 
     /// Chooses whether arguments are checked against typedefs and structs too, which is the default.
     ///
-    /// That takes one more build, when the first kernel with such a parameter is made. A
-    /// program's cache keeps the result. Turn it off for a program that builds slowly and cannot be cached.
+    /// The check costs one more build, when the first kernel with such a parameter is created. A
+    /// program cache stores the result. Turn the check off for a program that builds slowly and
+    /// cannot be cached.
     pub fn check_types(mut self, on: bool) -> Self {
         self.checks_types = on;
         self
@@ -176,11 +179,12 @@ impl ProgramBuilder {
         self
     }
 
-    /// Takes the code from binaries, one for each device of the context, in its order.
+    /// Takes the code from binaries, one for each device of the context, in the order of
+    /// [`Context::devices`].
     ///
     /// # Safety
     ///
-    /// Each must be, unchanged, what [`Program::binaries`] gave for the same device and driver.
+    /// Each must be, unchanged, what [`Program::binaries`] returned for the same device and driver.
     /// Drivers crash on a damaged one, or run it.
     #[doc(alias = "clCreateProgramWithBinary")]
     #[inline]

@@ -13,7 +13,8 @@ use super::{DefineValue, ProgramBuilder};
 use crate::safe::vector::{Lane, Vector};
 
 /// A type that OpenCL C has too: a number, a [vector](crate::vector), an array, or a struct from
-/// [`kernel_struct!`](crate::kernel_struct). `usize` is none, as its width is the host's.
+/// [`kernel_struct!`](crate::kernel_struct). `usize` does not implement it, because the device's
+/// width may differ from the host's.
 ///
 /// ```
 /// use dyncl::{KernelType, vector::UInt4};
@@ -97,7 +98,8 @@ impl StructField {
         }
     }
 
-    /// Whether its name begins with `_`, which marks bytes that kernels know by no name.
+    /// Whether its name begins with `_`, which marks padding that a kernel's struct need not
+    /// declare.
     #[inline]
     pub fn is_padding(&self) -> bool {
         self.name.starts_with('_')
@@ -136,7 +138,8 @@ impl CType {
         }
     }
 
-    /// The source that defines a struct, after those that it holds. A number or vector needs none.
+    /// The OpenCL C source that defines this struct, preceded by the structs that it contains. A
+    /// number or a vector needs no definition.
     #[inline]
     pub fn definition(&self) -> String {
         let mut text = String::new();
@@ -248,8 +251,9 @@ impl Literal for CType {
 }
 
 impl ProgramBuilder {
-    /// Defines a struct from [`kernel_struct!`](crate::kernel_struct) for the source, along with
-    /// those that it holds. Each is defined once, and a number or a vector needs no definition.
+    /// Adds the definition of a struct from [`kernel_struct!`](crate::kernel_struct) to the source,
+    /// along with the structs that it contains. Each is defined once, and a number or a vector
+    /// needs no definition.
     pub fn typedef<T: KernelType>(mut self) -> Self {
         T::C_TYPE.define_in(self.source.definitions());
         self

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-/// A folder of built programs, which spares later processes the compiler.
+/// A folder of built programs, so that later processes need not compile them again.
 ///
 /// ```
 /// use dyncl::{Program, ProgramCache};
@@ -22,13 +22,13 @@ use std::path::PathBuf;
 /// ```
 ///
 /// Nothing that goes wrong in the cache fails a build: the cause is logged, and the program is
-/// built as without it. Any number of threads and processes may share the folder.
+/// built as if there were no cache. Any number of threads and processes may share the folder.
 ///
 /// # When an entry is used
 ///
-/// An entry is for one source or SPIR-V module, with its headers, definitions, constants and
-/// options, on one platform, list of devices and driver version, and for the values of the
-/// environment variables that are known to steer drivers' compilers.
+/// An entry is used only if all of these match: the source or SPIR-V module; its headers,
+/// definitions, constants and options; the platform, the list of devices and the driver version;
+/// and the environment variables that are known to affect drivers' compilers.
 ///
 /// A program that may depend on anything else is built each time:
 ///
@@ -61,8 +61,8 @@ impl ProgramCache {
         }
     }
 
-    /// Sets the limit on the size of all entries together. To keep to it, those that have gone
-    /// unused the longest are removed. Other files in the folder are neither counted nor touched.
+    /// Sets the limit on the size of all entries together. The least recently used entries are
+    /// removed to stay within it. Other files in the folder are neither counted nor touched.
     #[must_use]
     pub fn max_bytes(mut self, limit: u64) -> Self {
         self.max_bytes = limit;

@@ -12,7 +12,8 @@ use crate::safe::info::{Names, Queryable, Verbatim, info_funcs, info_source, inf
 const MAX_BINARIES: usize = 1 << 30;
 
 impl Program {
-    /// The built code for each device of the context, in its order; 1 GiB at most.
+    /// The binary for each device, in the order of [`Context::devices`](crate::Context::devices); 1
+    /// GiB at most.
     #[doc(alias("CL_PROGRAM_BINARIES", "CL_PROGRAM_BINARY_SIZES"))]
     #[inline]
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
@@ -63,7 +64,8 @@ info_walk!(Program: QUERIES);
 info_funcs! {
     impl Program as QUERIES;
 
-    /// The source that the compiler got, definitions included. It may be empty for other programs.
+    /// The source that the compiler got, definitions included. It may be empty for a program that
+    /// was not built from source.
     pub fn source -> String as Verbatim = CL_PROGRAM_SOURCE;
     /// The SPIR-V that the program was made from, which is empty for other programs.
     pub fn il -> Vec<u8> = CL_PROGRAM_IL, since 2.1, with "cl_khr_il_program";

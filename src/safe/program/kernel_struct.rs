@@ -2,12 +2,13 @@
 
 use super::CType;
 
-/// Declares structs that kernels share. Each is `Clone`, `Copy`, [`Pod`](crate::Pod) and a
+/// Declares structs that Rust and kernels share. Each is `Clone`, `Copy`, [`Pod`](crate::Pod) and a
 /// [`KernelType`](crate::KernelType), and so is each of its fields.
 ///
-/// A program takes the definition with [`typedef`](crate::ProgramBuilder::typedef). Or it keeps its
-/// own, whose layout a launch compares with this one. A field whose name begins
-/// with `_` is padding, and needs no twin in the kernel.
+/// [`typedef`](crate::ProgramBuilder::typedef) adds the struct's OpenCL C definition to a program.
+/// The source may instead have its own definition, whose layout a launch compares with the Rust
+/// struct's. A field whose name begins with `_` is padding, and needs no matching field in the
+/// kernel's struct.
 ///
 /// ```
 /// use dyncl::{KernelType, Zeroable, vector::Float3};

@@ -133,7 +133,7 @@ impl Program {
     /// Links compiled programs and libraries of `context`, each given once.
     ///
     /// The link keeps the flags for floating-point arithmetic that all the parts were compiled
-    /// with, unless the driver refuses them there, as PoCL does.
+    /// with, unless the driver refuses them as link options, as PoCL does.
     #[doc(alias = "clLinkProgram")]
     #[inline]
     pub fn link(context: &Context, parts: &[&CompiledProgram]) -> Result<Self> {

@@ -11,8 +11,8 @@ pub(super) use self::sealed::Literal;
 /// What [`define`](crate::ProgramBuilder::define) takes: a number, a `bool`, a `char`, text or a
 /// [`CType`](crate::CType), or a reference to one of those.
 ///
-/// Rust displays `2.0_f32` as `2`, which in OpenCL C is an integer. So a value is never taken by its
-/// `Display` alone.
+/// Rust displays `2.0_f32` as `2`, which in OpenCL C is an integer. That is why `define` takes this
+/// trait, and not any `Display` type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the value of a macro",
     note = "pass the number that it holds, or `value.to_string()` if its text is OpenCL C"

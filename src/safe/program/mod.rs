@@ -108,7 +108,7 @@ impl Program {
         Self::builder(context).source(source).build()
     }
 
-    /// Begins a program with options, or from several sources, SPIR-V or binaries.
+    /// Returns a builder, for a program with options, or from several sources, SPIR-V or binaries.
     pub fn builder(context: &Context) -> ProgramBuilder {
         ProgramBuilder::new(context)
     }

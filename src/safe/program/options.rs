@@ -44,7 +44,7 @@ pub enum BuildFlag {
     NoOptimization,
     /// `-g`: keep debug information. Since OpenCL 2.0.
     DebugInfo,
-    /// `-w`: give no warnings.
+    /// `-w`: suppress warnings.
     NoWarnings,
     /// `-Werror`: fail on any warning.
     WarningsAsErrors,

@@ -27,27 +27,28 @@ struct Loan {
 static LOANS: Mutex<Vec<Loan>> = Mutex::new(Vec::new());
 
 impl Queue {
-    /// Borrows a host's queue, and finds its context and device. See [plug-ins](crate::manual::plug_ins).
+    /// Borrows a host application's queue, and finds its context and device. See
+    /// [plug-ins](crate::manual::plug_ins).
     ///
-    /// It takes and gives back its own references. Unlike other queues, it does not wait when it is
-    /// dropped, and it does not [stage](Staging) transfers. The library is that of [`Library::load`],
-    /// which prefers one that the host has linked.
+    /// The result retains the handles, and releases them again. Unlike other queues, it does not
+    /// wait when it is dropped, and it does not [stage](Staging) transfers. It uses the library
+    /// from [`Library::load`], which prefers one that the host application has linked.
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a live host queue that this library can reach, as any
-    /// loader can those of installed drivers.
+    /// `raw` is NULL, which is an error, or a live host-side (not on-device) queue that this
+    /// library can reach. Any ICD loader can reach the queues of installed drivers.
     #[inline]
     pub unsafe fn borrow_raw(raw: cl_command_queue) -> Result<Self> {
         // SAFETY: the caller's promise.
         unsafe { Self::borrow_raw_in(&Library::load()?, raw) }
     }
 
-    /// As [`Queue::borrow_raw`], for a host that names its library.
+    /// As [`Queue::borrow_raw`], for a host application that specifies its OpenCL library.
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a live host queue of `library`.
+    /// `raw` is NULL, which is an error, or a live host-side queue of `library`.
     #[inline]
     pub unsafe fn borrow_raw_in(library: &Library, raw: cl_command_queue) -> Result<Self> {
         let (key, mut loans) = ((*library, Handle::given(raw)?), lock(&LOANS)?);

@@ -13,18 +13,19 @@ use crate::safe::{Context, Device, Feature, QueueProperties, Selector, Staging};
 impl Queue {
     /// Opens the best device that works, or the one that `DYNCL_DEVICE` names, in a new context.
     ///
-    /// Under MPICH, Open MPI or Slurm, a host's ranks take its equally best devices in turn: see
-    /// [clusters](crate::manual::clusters).
+    /// Under MPICH, Open MPI or Slurm, the ranks on one machine are spread over its best devices:
+    /// see [clusters](crate::manual::clusters).
     ///
     /// # Errors
     ///
-    /// The error says why there is none: no library, no driver, no device, or each device's fault.
+    /// The error says why no device could be opened: no library, no driver, no device, or each
+    /// device's fault.
     pub fn auto() -> Result<Self> {
         Selector::from_env()?.queue()
     }
 
     /// One queue for the whole process, made by [`Queue::auto`] on first use. A failure is not
-    /// kept, so a later call tries again.
+    /// cached, so a later call tries again.
     #[inline]
     pub fn shared() -> Result<&'static Self> {
         static SHARED: OnceLock<Queue> = OnceLock::new();
@@ -41,7 +42,7 @@ impl Queue {
         Self::builder(&Context::new(device)?).build()
     }
 
-    /// Begins a queue with options, or a further one, in `context`.
+    /// Returns a builder, for a queue with options or for another queue in `context`.
     pub fn builder(context: &Context) -> QueueBuilder {
         QueueBuilder::new(context)
     }
@@ -109,15 +110,15 @@ impl QueueBuilder {
         self
     }
 
-    /// Lets commands that share no memory run in any order. It needs
-    /// [`Feature::OutOfOrderQueues`], and costs an event for each command. Intel's CPU runtime can
-    /// deadlock on such a queue, so there the commands still run in order.
+    /// Lets commands that share no memory run in any order. It needs [`Feature::OutOfOrderQueues`],
+    /// and costs an event for each command. Intel's CPU runtime can deadlock on such a queue, so on
+    /// that driver the commands still run in order.
     pub fn out_of_order(mut self, on: bool) -> Self {
         self.properties.set(QueueProperties::OUT_OF_ORDER, on);
         self
     }
 
-    /// Makes events carry times, for [`Event::profile`](crate::Event::profile).
+    /// Makes events record profiling times, for [`Event::profile`](crate::Event::profile).
     pub fn profiling(mut self, on: bool) -> Self {
         self.properties.set(QueueProperties::PROFILING, on);
         self
@@ -131,10 +132,11 @@ impl QueueBuilder {
         self
     }
 
-    /// Makes waits for the queue's commands sleep, where a driver's own may keep a core busy, as
-    /// NVIDIA's does. That holds for [`Queue::finish`], events, and transfers and maps that block.
+    /// Makes the thread sleep while it waits for the queue's commands. Otherwise the driver does
+    /// the waiting, and some drivers, such as NVIDIA's, keep a core busy. This applies to
+    /// [`Queue::finish`], events, and blocking transfers and maps.
     ///
-    /// A wait then ends late by up to an eighth of its length, and by 2 ms at most.
+    /// A wait can then return late, by up to 12.5% of its duration and by 2 ms at most.
     pub fn sleep_while_waiting(mut self, on: bool) -> Self {
         self.sleeps = on;
         self
@@ -146,8 +148,9 @@ impl QueueBuilder {
         self
     }
 
-    /// Says how this queue's work ranks against that of others, such as the desktop's. It is ignored
-    /// where the driver lacks `cl_khr_priority_hints`, or refuses the level.
+    /// Sets the priority of this queue's work against other work on the device, such as the
+    /// desktop's. It is ignored where the driver lacks `cl_khr_priority_hints`, or refuses the
+    /// level.
     #[inline]
     #[doc(alias = "CL_QUEUE_PRIORITY_KHR")]
     pub fn priority(mut self, level: QueueLevel) -> Self {
@@ -155,8 +158,8 @@ impl QueueBuilder {
         self
     }
 
-    /// Says how much power this queue's work may draw: [`High`](QueueLevel::High) is full throttle. It
-    /// is ignored where the driver lacks `cl_khr_throttle_hints`, or refuses the level.
+    /// Sets how much power this queue's work may draw: [`High`](QueueLevel::High) is full throttle.
+    /// It is ignored where the driver lacks `cl_khr_throttle_hints`, or refuses the level.
     #[inline]
     #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
     pub fn throttle(mut self, level: QueueLevel) -> Self {

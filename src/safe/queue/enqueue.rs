@@ -5,13 +5,23 @@ use crate::safe::Event;
 use crate::safe::command::{Op, Reply, Request};
 use crate::safe::error::{Result, error};
 
-/// One command with a wait list and an [`Event`], from [`Queue::enqueue`].
+/// Enqueues one command with a wait list, and returns its [`Event`]. It comes from
+/// [`Queue::enqueue`].
 ///
-/// None of them waits for the device, with one exception. On NVIDIA a large transfer is
-/// [staged](crate::Staging) by a thread of dyncl's, which no driver can wait for. A command that needs
-/// such a transfer's memory or event therefore blocks until the transfer has ended, and so does a
-/// marker or a barrier on its queue. A further staged transfer does not. To keep a task from blocking,
-/// await the transfer first.
+/// It has buffer and image transfers, copies, fills, launches, migrations, markers and barriers,
+/// and one [`map`](Self::map), which takes ownership of a whole buffer. Other commands exist only
+/// on [`Queue`]: `upload`, `download`, `copy_across`, the maps that return a guard, and those for
+/// memory and semaphores shared with other APIs.
+///
+/// These methods do not wait for the device, with two exceptions:
+///
+/// - On Intel's CPU runtime, `map` blocks until the map is complete.
+/// - On NVIDIA, a large transfer is [staged](crate::Staging) by a dyncl thread, which the driver
+///   cannot wait for. A command that needs such a transfer's memory or event therefore blocks until
+///   the transfer has ended, and so does a marker or a barrier on the transfer's queue. Another
+///   staged transfer does not block. To keep a task from blocking, await the transfer first.
+///
+/// They can also block [after a command has failed](crate::manual::safety#after-a-failed-command).
 ///
 /// ```
 /// # let queue = dyncl::Queue::auto()?;
@@ -31,10 +41,11 @@ pub struct Enqueue<'q> {
 }
 
 impl Queue {
-    /// Begins a command that gives an [`Event`], and may wait for others.
+    /// Prepares a command that returns an [`Event`], and that can wait for other events.
     ///
-    /// The queue's own methods make no event, and are faster for it. In return, another queue that
-    /// needs what this command writes waits for it alone, not for this queue's later commands.
+    /// The queue's own methods create no event, which makes them faster. The event has one more
+    /// benefit: another queue that needs what this command writes waits for this command alone, and
+    /// not for this queue's later commands.
     pub fn enqueue(&self) -> Enqueue<'_> {
         Enqueue {
             queue: self,
@@ -44,7 +55,7 @@ impl Queue {
 }
 
 impl Enqueue<'_> {
-    /// Makes the command wait for `events` too, which must be of the queue's context.
+    /// Makes the command wait for `events` too, which must belong to the queue's context.
     pub fn after(mut self, events: impl IntoIterator<Item: AsRef<Event>>) -> Self {
         self.after
             .extend(events.into_iter().map(|event| event.as_ref().clone()));

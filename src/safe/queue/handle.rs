@@ -48,8 +48,8 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a live host queue of `context`, and the caller owns
-    /// the reference.
+    /// `raw` is NULL, which is an error, or a live host-side (not on-device) queue of `context`,
+    /// and the caller owns the reference.
     #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_command_queue) -> Result<Self> {
         // SAFETY: the caller's promise.
@@ -111,10 +111,11 @@ impl Queue {
 
     /// The handle, which is valid while this queue lives. No reference is handed over.
     ///
-    /// This crate cannot order commands that are enqueued through it. They are safe on an in-order
-    /// queue, with memory that no other queue uses.
+    /// This crate cannot order commands that are enqueued through the handle. They are safe on an
+    /// in-order queue, with memory that no other queue uses.
     ///
-    /// From the first call on, only transfers that block are [staged](Staging).
+    /// This method waits for transfers that are being [staged](Staging) in the background. Once it
+    /// has been called, the queue stages only blocking transfers.
     pub fn as_raw(&self) -> cl_command_queue {
         self.0.sink.queue.is_exposed.store(true, Ordering::SeqCst);
         log_failure(self.0.sink.wait_for_background());
@@ -156,8 +157,8 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// [`CommandFailed`](crate::ErrorKind::CommandFailed) if the driver says that one has failed. It
-    /// need not: the command's event and later reads do.
+    /// [`CommandFailed`](crate::ErrorKind::CommandFailed) if the driver reports that a command has
+    /// failed. Drivers need not report that here, but the command's event and later reads do.
     #[doc(alias = "clFinish")]
     pub fn finish(&self) -> Result<()> {
         self.0.sink.wait_for_background()?;

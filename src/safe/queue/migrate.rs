@@ -19,11 +19,12 @@ mod sealed {
 }
 
 impl Queue {
-    /// Enqueues moving `object` to this queue's device, ahead of its use there.
+    /// Enqueues a migration of `object` to this queue's device, ahead of its use there.
     ///
-    /// It is a hint. It does nothing before OpenCL 1.2, or 2.1 for shared virtual memory, nor on
-    /// NVIDIA's driver, which it can crash. The contents stay,
-    /// but it is ordered as a write is, since no other use may overlap it (§5.5.5).
+    /// Migration is a hint. It does nothing before OpenCL 1.2, or before 2.1 for shared virtual
+    /// memory. It is also skipped on NVIDIA's driver, which can crash on it. The contents do not
+    /// change, but a migration is ordered like a write, because no other use of the object may
+    /// overlap it (OpenCL specification, §5.5.5).
     #[doc(alias = "clEnqueueMigrateMemObjects")]
     pub fn migrate(&self, object: &mut impl MemoryObject) -> Result<()> {
         self.submit(&object.migration(false).0)

@@ -14,7 +14,8 @@ use crate::safe::error::{ErrorWith, Result, error};
 use crate::safe::object::has_ended;
 use crate::safe::{Event, EventFuture};
 
-/// Host memory that a transfer can own: its elements stay where they are when it moves.
+/// Host memory that a non-blocking transfer can own, such as a `Vec`: moving the value does not
+/// move its elements.
 #[diagnostic::on_unimplemented(
     message = "a transfer that does not block cannot own `{Self}` as its `{T}` elements",
     note = "pass a `Vec` by value and get it back from the `Pending`, or lend a slice within \
@@ -69,7 +70,8 @@ impl Enqueue<'_> {
     }
 }
 
-/// A transfer in flight, with its host memory. [`wait`](Pending::wait) or `.await` gives that back.
+/// A transfer in progress, which owns its host memory. [`wait`](Pending::wait) or `.await` returns
+/// the memory.
 ///
 /// Dropping it does not block: the queue keeps the memory until the transfer has ended.
 ///
@@ -96,7 +98,7 @@ impl<M: Send + 'static> Pending<M> {
         &self.event
     }
 
-    /// Blocks until the transfer has ended, and gives the memory back.
+    /// Blocks until the transfer has ended, and returns the host memory.
     pub fn wait(mut self) -> Result<M, ErrorWith<M>> {
         let waited = self.event.wait();
         self.conclude(waited)

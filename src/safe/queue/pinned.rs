@@ -11,11 +11,12 @@ use super::{HostMemory, Queue};
 use crate::safe::error::Result;
 use crate::safe::resource::{PinnedBlock, size_of_elements};
 
-/// Elements in host memory that the device reaches directly, from [`Queue::pinned`].
+/// Elements in pinned (page-locked) host memory, which the device accesses directly, from
+/// [`Queue::pinned`].
 ///
-/// It derefs to a slice, so it serves wherever one does, and transfers in its context need no
-/// copy on the host. Pinning is slow and takes memory that cannot be paged out: make few, and
-/// reuse them.
+/// It derefs to a slice, so it can be used wherever a slice can, and transfers in its context need
+/// no extra copy on the host. Pinning is slow and takes memory that cannot be paged out, so
+/// allocate few of these, and reuse them.
 ///
 /// ```
 /// # let queue = dyncl::Queue::auto()?;

@@ -14,8 +14,8 @@ use crate::safe::error::{Error, Result};
 use crate::safe::object::has_ended;
 
 impl Queue {
-    /// Runs `work`, which can begin transfers of borrowed slices, and waits for all of those,
-    /// even if it fails or panics.
+    /// Runs `work`, which can start non-blocking transfers of borrowed slices. It then waits for
+    /// all those transfers, even if `work` fails or panics.
     ///
     /// ```
     /// # let queue = dyncl::Queue::auto()?;
@@ -32,7 +32,7 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// That of `work`, or else that of the first transfer that failed.
+    /// The error of `work`, or else that of the first transfer that failed.
     pub fn scope<'env, R>(&self, work: impl FnOnce(&Scope<'env>) -> Result<R>) -> Result<R> {
         self.try_scope(work)
     }
@@ -53,7 +53,7 @@ impl Queue {
     }
 }
 
-/// Begins transfers of slices that outlive a call of [`Queue::scope`].
+/// Starts non-blocking transfers within [`Queue::scope`]. The slices must outlive that call.
 #[derive(Debug)]
 pub struct Scope<'env> {
     queue: Queue,

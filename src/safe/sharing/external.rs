@@ -27,8 +27,8 @@ use crate::safe::{Buffer, Context, DynImage, Image, ImageFormat, Memory, MemoryK
 
 /// Memory that another API has exported, for [`Buffer::import`] or [`Image::import`].
 ///
-/// A descriptor is closed in every case: by the driver after an import, and otherwise when this is
-/// dropped. A handle of Windows stays the app's to close.
+/// A file descriptor is always closed: by the driver after an import, and otherwise when this value
+/// is dropped. A Windows handle is not closed; the app must close it.
 #[derive(Debug)]
 #[must_use]
 #[doc(alias = "cl_khr_external_memory")]
@@ -41,15 +41,15 @@ pub struct ExternalMemory<'a> {
 
 #[cfg(unix)]
 impl ExternalMemory<'static> {
-    /// An allocation of `size` bytes from `vkGetMemoryFdKHR` or its like, for the device and driver
-    /// that made it.
+    /// An allocation of `size` bytes from `vkGetMemoryFdKHR` or an equivalent, for the device and
+    /// driver that made it.
     pub fn opaque_fd(fd: OwnedFd, size: u64) -> Self {
         let key = raw::CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR;
         let extension = "cl_khr_external_memory_opaque_fd";
         Self::new(OsHandle { key, extension, fd }, size)
     }
 
-    /// A `dma_buf` of Linux, which is asked for its size.
+    /// A Linux `dma_buf`. Its size is read from the descriptor.
     ///
     /// # Errors
     ///
@@ -73,7 +73,8 @@ impl ExternalMemory<'static> {
 
 #[cfg(windows)]
 impl<'a> ExternalMemory<'a> {
-    /// An allocation of `size` bytes from `vkGetMemoryWin32HandleKHR` or its like, as an NT handle.
+    /// An allocation of `size` bytes from `vkGetMemoryWin32HandleKHR` or an equivalent, as an NT
+    /// handle.
     pub fn opaque_win32(handle: BorrowedHandle<'a>, size: u64) -> Self {
         let key = raw::CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR;
         let (extension, value) = (
@@ -92,8 +93,9 @@ impl<'a> ExternalMemory<'a> {
 }
 
 impl ExternalMemory<'_> {
-    /// Says that a 2D image lies row after row, so many bytes apart, as in most dma-bufs. Without it,
-    /// an opaque image has the driver's own layout, which Vulkan calls optimal tiling.
+    /// Declares that a 2D image has a linear layout, with rows `bytes` apart, as in most dma-bufs.
+    /// Without this, an opaque image has the driver's own layout, which Vulkan calls optimal
+    /// tiling.
     pub fn row_pitch(self, bytes: usize) -> Self {
         Self {
             row_pitch: bytes,

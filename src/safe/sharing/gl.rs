@@ -23,7 +23,8 @@ impl Selector {
     /// The selected device that serves this thread's current OpenGL context, for
     /// [`Context::for_current_gl`].
     ///
-    /// Apple's driver is not asked which that is, so there it is the best one that can share.
+    /// On Apple's platforms the driver is not queried for that device, and the result is the best
+    /// device that can share with OpenGL.
     ///
     /// # Errors
     ///

@@ -17,29 +17,32 @@ use crate::safe::resource::Mode;
 use crate::safe::{MemoryObject, Queue};
 
 impl Queue {
-    /// Enqueues taking [shared](crate::sharing) objects from the API that they belong to. Until they
-    /// are [released](Queue::release), every queue of the context can use them.
+    /// Enqueues an acquire, which takes [shared](crate::sharing) objects over from the API that
+    /// they belong to. Until they are [released](Queue::release), every queue of the context can
+    /// use them.
     ///
-    /// The other API's work on them must have ended by then: see [`Queue::wait_semaphore`]. A view
-    /// stands for all of its buffer.
+    /// The other API's work on them must have ended by the time the acquire runs: see
+    /// [`Queue::wait_semaphore`]. Acquiring a sub-buffer, or an image made from a buffer, acquires
+    /// the whole buffer.
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if one is not shared or is acquired already, or
-    /// if they belong to different APIs. Then none is acquired.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if an object is not shared or is acquired
+    /// already, or if they belong to different APIs. Then none is acquired.
     #[doc(alias("clEnqueueAcquireExternalMemObjectsKHR", "clEnqueueAcquireGLObjects"))]
     pub fn acquire(&self, objects: &mut [&mut dyn MemoryObject]) -> Result<()> {
         self.hand_over("acquire", objects, Mode::Acquire)
     }
 
-    /// Enqueues giving acquired objects back, after every command that uses them, on any queue.
+    /// Enqueues a release, which returns acquired objects to their API. It runs after every command
+    /// that uses them, on any queue.
     ///
-    /// The other API may use them once this has ended: see [`Queue::signal_semaphore`] and
+    /// The other API may use them once the release has ended: see [`Queue::signal_semaphore`] and
     /// [`Queue::finish`].
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if one is not acquired, and
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if an object is not acquired, and
     /// [`Mapped`](crate::ErrorKind::Mapped) if one is still mapped. Then none is released.
     #[doc(alias("clEnqueueReleaseExternalMemObjectsKHR", "clEnqueueReleaseGLObjects"))]
     pub fn release(&self, objects: &mut [&mut dyn MemoryObject]) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::safe::{Buffer, Context, DynImage, Image, ImageFormat, Memory, MemoryK
 
 /// An object of another API, for [`Buffer::from_shared`] or [`Image::from_shared`].
 ///
-/// OpenGL's need a context from [`Context::for_current_gl`].
+/// OpenGL objects need a context from [`Context::for_current_gl`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum SharedObject {
@@ -36,7 +36,8 @@ pub enum SharedObject {
     /// An OpenGL renderbuffer, by its name. It becomes a 2D image.
     #[doc(alias = "clCreateFromGLRenderbuffer")]
     GlRenderbuffer(u32),
-    /// What any other extension has made, such as `clCreateFromVA_APIMediaSurfaceINTEL`.
+    /// A memory object from any other extension's function, such as
+    /// `clCreateFromVA_APIMediaSurfaceINTEL`.
     Other {
         /// One reference, which `from_shared` takes over even if it fails.
         object: cl_mem,
@@ -128,8 +129,9 @@ impl SharedObject {
 }
 
 impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
-    /// Makes a buffer of all the whole elements in another API's buffer. It can be used between
-    /// [`Queue::acquire`](crate::Queue::acquire) and [`Queue::release`](crate::Queue::release).
+    /// Wraps another API's buffer. The length is the number of whole elements that fit in it. It
+    /// can be used between [`Queue::acquire`](crate::Queue::acquire) and
+    /// [`Queue::release`](crate::Queue::release).
     ///
     /// # Errors
     ///
@@ -163,9 +165,11 @@ impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
 }
 
 impl<F: Format, G: Geometry, D: DeviceAccess> Image<F, G, D> {
-    /// As [`Buffer::from_shared`], for an image. Its size is asked, and its format is checked.
+    /// As [`Buffer::from_shared`], for an image. The image's size is queried from the driver, and
+    /// its format is checked against `F`.
     ///
-    /// A driver may take OpenGL's `GL_RGBA8` for either `Rgba` or `Bgra`. [`DynImage`] accepts both.
+    /// A driver may report OpenGL's `GL_RGBA8` as either `Rgba` or `Bgra`. [`DynImage`] accepts
+    /// both.
     ///
     /// # Safety
     ///

@@ -14,6 +14,9 @@ use crate::safe::{Context, Device, Queue};
 
 /// A binary semaphore that another API has exported, for [`Queue::wait_semaphore`] and
 /// [`Queue::signal_semaphore`].
+///
+/// It works on neither rusticl nor Intel's GPUs. Without a semaphore, wait on the host for the
+/// other API before [`Queue::acquire`], and call [`Queue::finish`] after [`Queue::release`].
 #[derive(Debug)]
 #[doc(alias = "cl_semaphore_khr")]
 pub struct Semaphore {
@@ -24,13 +27,13 @@ pub struct Semaphore {
 }
 
 impl Semaphore {
-    /// Imports a semaphore from `vkGetSemaphoreFdKHR` or its like, for all queues that have the context
-    /// and the device of `queue`. The descriptor is closed, also after an error.
+    /// Imports a semaphore from `vkGetSemaphoreFdKHR` or an equivalent, for all queues that have
+    /// the context and the device of `queue`. The descriptor is closed, also after an error.
     ///
     /// # Safety
     ///
-    /// It is a binary semaphore of that device. Counting both APIs, signals and waits take turns for as
-    /// long as it lives, and each wait is enqueued after its signal.
+    /// It is a binary semaphore of that device. Counting both APIs, signals and waits alternate for
+    /// as long as the semaphore lives, and each wait is enqueued after its signal.
     #[cfg(unix)]
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub unsafe fn import_opaque_fd(queue: &Queue, fd: OwnedFd) -> Result<Self> {
@@ -40,13 +43,14 @@ impl Semaphore {
         unsafe { Self::import(queue, OsHandle { key, extension, fd }) }
     }
 
-    /// Imports a semaphore from `vkGetSemaphoreWin32HandleKHR` or its like, for all queues that have
-    /// the context and the device of `queue`. The NT handle stays the app's to close.
+    /// Imports a semaphore from `vkGetSemaphoreWin32HandleKHR` or an equivalent, for all queues
+    /// that have the context and the device of `queue`. The NT handle is not closed; the app must
+    /// close it.
     ///
     /// # Safety
     ///
-    /// It is a binary semaphore of that device. Counting both APIs, signals and waits take turns for as
-    /// long as it lives, and each wait is enqueued after its signal.
+    /// It is a binary semaphore of that device. Counting both APIs, signals and waits alternate for
+    /// as long as the semaphore lives, and each wait is enqueued after its signal.
     #[cfg(windows)]
     pub unsafe fn import_opaque_win32(queue: &Queue, handle: BorrowedHandle<'_>) -> Result<Self> {
         let key = raw::CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR;

@@ -20,9 +20,9 @@ use crate::safe::{Context, Feature};
 /// Integers in shared virtual memory that the host may use **while a kernel runs**. It derefs to a
 /// slice of the matching [`std::sync::atomic`] type.
 ///
-/// A kernel takes it by `&`, as a `global atomic_int*` or the like. It must use only atomic
-/// operations on it, with `memory_scope_all_svm_devices`. Such a launch waits for no other use of
-/// the atomics, and none waits for it; only dropping them does.
+/// A kernel takes it by `&`, as a `global atomic_int*` or the like. The kernel must use only atomic
+/// operations on it, with `memory_scope_all_svm_devices`. Such a launch is not ordered against
+/// other uses of the atomics: only [`wait`](Self::wait) and dropping the atomics wait for it.
 ///
 /// ```
 /// use std::sync::atomic::Ordering::Relaxed;
@@ -60,7 +60,7 @@ use crate::safe::{Context, Feature};
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 ///
-/// Even a mutable borrow gives no plain access, since a kernel may be running:
+/// Even a mutable borrow allows no non-atomic access, since a kernel may be running:
 ///
 /// ```compile_fail,E0596
 /// fn reset(counter: &mut dyncl::SvmAtomics<u32>) {

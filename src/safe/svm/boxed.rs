@@ -10,8 +10,9 @@ use super::{SvmPtr, SvmVec};
 use crate::safe::error::Result;
 use crate::safe::{Context, Queue};
 
-/// One value that has the same address on the host and on the context's devices, for as long as
-/// the box lives. Kernels, ordering and dropping treat it as an [`SvmVec`] of one element.
+/// One value in shared virtual memory. It has the same address on the host and on the context's
+/// devices, for as long as the box lives. Kernels, ordering and dropping treat it as an [`SvmVec`]
+/// of one element.
 ///
 /// ```
 /// use dyncl::{Feature, SvmBox};
@@ -28,7 +29,7 @@ use crate::safe::{Context, Queue};
 pub struct SvmBox<T, G = Coarse>(pub(crate) SvmVec<T, G>);
 
 impl<T: Pod, G: Grain> SvmBox<T, G> {
-    /// Moves `value` into shared memory. Every device of the context must have the grain.
+    /// Moves `value` into shared memory. Every device of the context must support the grain `G`.
     pub fn new(queue: &Queue, value: T) -> Result<Self> {
         SvmVec::from_slice(queue, slice::from_ref(&value)).map(Self)
     }
@@ -73,12 +74,12 @@ impl<T: Pod, G: Grain> SvmBox<T, G> {
 }
 
 impl<T: Pod> SvmBox<T, Fine> {
-    /// Waits for the commands that write the value, and lends it for reading.
+    /// Waits for the commands that write the value, and borrows it for reading.
     pub fn get(&self) -> Result<&T> {
         Ok(&self.0.as_slice()?[0])
     }
 
-    /// Waits for the commands that use the value, and lends it for reading and writing.
+    /// Waits for the commands that use the value, and borrows it for reading and writing.
     pub fn get_mut(&mut self) -> Result<&mut T> {
         Ok(&mut self.0.as_mut_slice()?[0])
     }

@@ -13,13 +13,14 @@ use crate::safe::resource::{Mode, SvmSpan, resolve};
 use crate::safe::{Enqueue, Event, MemoryObject, Queue};
 
 impl<T: Pod, G: Grain> SvmVec<T, G> {
-    /// Enqueues setting a range of elements to `value`.
+    /// Enqueues a fill, which sets a range of elements to `value`.
     #[doc(alias = "clEnqueueSVMMemFill")]
     pub fn fill(&mut self, queue: &Queue, range: impl RangeBounds<usize>, value: T) -> Result<()> {
         queue.submit(&Op::FillSvm(self.span(range)?, bytemuck::bytes_of(&value)))
     }
 
-    /// Enqueues a copy of a range of `source`, which may be of either grain, to the index `to`.
+    /// Enqueues a copy of a range of `source`, which may be coarse-grained or fine-grained, to the
+    /// index `to`.
     #[doc(alias = "clEnqueueSVMMemcpy")]
     pub fn copy_from<S: Grain>(
         &mut self,
@@ -31,8 +32,8 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         queue.submit(&self.copy_op(source, from, to)?)
     }
 
-    /// Enqueues moving the elements to the queue's device, ahead of their use there. Their address
-    /// stays.
+    /// Enqueues a migration of the elements to the queue's device, ahead of their use there. Their
+    /// address does not change.
     ///
     /// It is a hint, and does nothing before OpenCL 2.1.
     #[doc(alias = "clEnqueueSVMMigrateMem")]

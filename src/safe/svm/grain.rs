@@ -3,12 +3,12 @@
 //! One grain never stands in for the other. To choose at run time, ask
 //! [`Context::supports`](crate::Context::supports).
 
-/// The host maps the memory before it touches it. It needs
+/// Coarse-grained memory, which the host must map before accessing it. It needs
 /// [`Feature::SvmCoarse`](crate::Feature::SvmCoarse).
 #[derive(Clone, Copy, Debug)]
 pub struct Coarse;
 
-/// The host touches the memory without mapping it. It needs
+/// Fine-grained memory, which the host accesses without mapping. It needs
 /// [`Feature::SvmFine`](crate::Feature::SvmFine).
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "CL_MEM_SVM_FINE_GRAIN_BUFFER")]

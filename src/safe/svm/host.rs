@@ -15,9 +15,10 @@ use crate::safe::resource::zeroed_vec;
 use crate::safe::{Map, MapMut, Queue};
 
 impl<T: Pod> SvmVec<T, Coarse> {
-    /// Waits for the commands that write the vector, and lends its elements for reading.
+    /// Waits for the commands that write the vector, and maps it for reading.
     ///
-    /// The guard is the only way to them:
+    /// The returned guard is the only way to borrow coarse-grained elements, so these do not
+    /// compile:
     ///
     /// ```compile_fail,E0608
     /// fn first(numbers: &dyncl::SvmVec<i32>) -> i32 {
@@ -31,7 +32,7 @@ impl<T: Pod> SvmVec<T, Coarse> {
     /// }
     /// ```
     ///
-    /// No slice outlives it:
+    /// No slice outlives the guard:
     ///
     /// ```compile_fail,E0505
     /// fn first(queue: &dyncl::Queue, numbers: &dyncl::SvmVec<i32>) -> dyncl::Result<i32> {
@@ -48,10 +49,10 @@ impl<T: Pod> SvmVec<T, Coarse> {
         Ok(unsafe { Map::of(mapping, self.elements(0..self.len)) })
     }
 
-    /// Waits for the commands that use the vector, and lends its elements for reading and writing.
+    /// Waits for the commands that use the vector, and maps it for reading and writing.
     ///
     /// If the guard is forgotten, later commands fail with [`Mapped`](crate::ErrorKind::Mapped).
-    /// While it lives, the vector cannot move:
+    /// While the guard lives, the vector cannot reallocate:
     ///
     /// ```compile_fail,E0499
     /// fn grow(queue: &dyncl::Queue, numbers: &mut dyncl::SvmVec<i32>) -> dyncl::Result<()> {
@@ -69,9 +70,9 @@ impl<T: Pod> SvmVec<T, Coarse> {
 }
 
 impl<T: Pod> SvmVec<T, Fine> {
-    /// Waits for the commands that write the vector, and lends its elements for reading.
+    /// Waits for the commands that write the vector, and borrows its elements for reading.
     ///
-    /// No kernel can be given the vector to write meanwhile:
+    /// While the slice is borrowed, the vector cannot be passed to a kernel as `&mut`:
     ///
     /// ```compile_fail,E0502
     /// # use dyncl::{Kernel, Queue, SvmVec, grain::Fine};
@@ -88,7 +89,8 @@ impl<T: Pod> SvmVec<T, Fine> {
         Ok(unsafe { self.elements(0..self.len).as_ref() })
     }
 
-    /// Waits for the commands that use the vector, and lends its elements for reading and writing.
+    /// Waits for the commands that use the vector, and borrows its elements for reading and
+    /// writing.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.allocation.tracker.wait_until_unused()?;
         // SAFETY: the elements are initialised, no command uses them, and none can be given them.

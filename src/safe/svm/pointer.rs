@@ -13,9 +13,9 @@ use crate::safe::resource::SvmAllocation;
 
 /// A `global T*` as a field of a [`Pod`], which links elements of shared virtual memory.
 ///
-/// It borrows and keeps nothing. The host follows it with
-/// [`SvmVec::index_of`](crate::SvmVec::index_of). A kernel may follow it into an allocation that
-/// is an argument of the launch, or is declared with [`Indirect`](crate::Indirect).
+/// It neither borrows its target nor keeps it alive. The host follows it with
+/// [`SvmVec::index_of`](crate::SvmVec::index_of). A kernel may follow it into an allocation that is
+/// an argument of the launch, or is declared with [`Indirect`](crate::Indirect).
 ///
 /// ```
 /// use dyncl::{Feature, SvmPtr, SvmVec};
@@ -84,7 +84,8 @@ impl<T> SvmPtr<T> {
         self.address == 0
     }
 
-    /// Points `count` elements further. This makes links while the allocation is borrowed.
+    /// The pointer `count` elements further on. Use it to make links while the allocation is mapped
+    /// or otherwise borrowed.
     #[must_use]
     pub const fn wrapping_add(self, count: usize) -> Self {
         let offset = count.wrapping_mul(size_of::<T>());

@@ -14,15 +14,16 @@ use crate::safe::error::Result;
 use crate::safe::resource::{Mode, SvmAllocation};
 use crate::safe::{Context, Queue};
 
-/// Elements that have the same address on the host and on the context's devices, so that they can
-/// hold [pointers](SvmPtr). For a single value, see [`SvmBox`](crate::SvmBox).
+/// A vector in shared virtual memory. Its elements have the same address on the host and on the
+/// context's devices, so that they can hold [pointers](SvmPtr). For a single value, see
+/// [`SvmBox`](crate::SvmBox).
 ///
 /// A kernel takes it like a [`Buffer`](crate::Buffer): `&` to read and `&mut` to write. The host
 /// reaches [`Coarse`] memory through [`map`](SvmVec::map), and [`Fine`](crate::grain::Fine) memory
 /// through [`as_slice`](SvmVec::as_slice). Both wait for the commands that conflict.
 ///
-/// Dropping it, or growing it past its capacity, blocks until the queues that used it have run
-/// what they hold. If a driver cannot show that they have, the memory is leaked.
+/// Dropping it, or growing it past its capacity, blocks until the queues that used it have finished
+/// their commands. If a driver cannot confirm that they have, the memory is leaked.
 ///
 /// ```
 /// use dyncl::{Feature, Program, SvmVec};
@@ -43,7 +44,7 @@ use crate::safe::{Context, Queue};
 /// # Errors
 ///
 /// Making one fails with [`Unsupported`](crate::ErrorKind::Unsupported) unless every device of the
-/// context has the grain. A call that fails to grow it leaves the elements as they were.
+/// context supports the grain `G`. A call that fails to grow it leaves the elements as they were.
 #[doc(alias("clSVMAlloc", "clSVMFree", "clEnqueueSVMFree"))]
 pub struct SvmVec<T, G = Coarse> {
     pub(crate) allocation: SvmAllocation,
@@ -82,15 +83,16 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         Self::filled(queue, len, T::zeroed())
     }
 
-    /// Takes over an allocation of `len` elements, which it frees when it moves or is dropped.
-    /// The address is checked for the alignment of `T`. After an error, the caller still owns it.
+    /// Takes over an allocation of `len` elements, which it frees when it reallocates or is
+    /// dropped. The address is checked for the alignment of `T`. After an error, the caller still
+    /// owns it.
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or what `clSVMAlloc` gave for `context`, with
+    /// `raw` is NULL, which is an error, or what `clSVMAlloc` returned for `context`, with
     /// `CL_MEM_READ_WRITE` and, for [`Fine`](crate::grain::Fine) alone,
-    /// `CL_MEM_SVM_FINE_GRAIN_BUFFER`. It has room for at least one element, and its first `len` are
-    /// initialised. It is neither mapped nor in use, and nothing else will touch or free it.
+    /// `CL_MEM_SVM_FINE_GRAIN_BUFFER`. It has room for at least one element, and its first `len`
+    /// are initialised. It is neither mapped nor in use, and nothing else will touch or free it.
     pub unsafe fn from_raw(context: &Context, raw: *mut c_void, len: usize) -> Result<Self> {
         context.require(G::FEATURE)?;
         Ok(Self {
@@ -111,7 +113,7 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         self.len == 0
     }
 
-    /// How many elements it can hold without moving.
+    /// How many elements it can hold without reallocating.
     pub fn capacity(&self) -> usize {
         self.allocation.capacity
     }
@@ -121,18 +123,18 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         self.allocation.context()
     }
 
-    /// The address of the first element, which is valid until the vector moves or is dropped.
+    /// The address of the first element, which is valid until the vector reallocates or is dropped.
     ///
-    /// Use it on the in-order queue that last wrote the vector: see [`Queue::as_raw`].
+    /// Use the address on the in-order queue that last wrote the vector: see [`Queue::as_raw`].
     pub fn as_raw(&self) -> *mut c_void {
         self.allocation.start.0
     }
 
-    /// A pointer to an element, which is valid until the vector moves or is dropped.
+    /// A pointer to an element, which is valid until the vector reallocates or is dropped.
     ///
     /// # Errors
     ///
-    /// Besides a wrong index, a device whose addresses are not as wide as the host's.
+    /// Fails if `index` is out of range, or if a device's addresses are not as wide as the host's.
     pub fn ptr(&self, index: usize) -> Result<SvmPtr<T>> {
         SvmPtr::to(&self.allocation, self.len, index)
     }
@@ -142,7 +144,7 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         pointer.index_in(&self.allocation, self.len)
     }
 
-    /// Makes room for `additional` more elements. Past the capacity, the vector moves, and
+    /// Makes room for `additional` more elements. Past the capacity, the vector reallocates, and
     /// pointers to its elements dangle.
     pub fn reserve(&mut self, queue: &Queue, additional: usize) -> Result<()> {
         queue.context().check_owns("memory", self.context())?;

@@ -4,7 +4,8 @@ use bytemuck::Pod;
 
 use crate::safe::vector::{Lane, Vector};
 
-/// An element of a [`Tensor`](crate::Tensor), whose form on a device may differ from the host's.
+/// An element of a [`Tensor`](crate::Tensor), whose representation on a device, its
+/// [`Form`](Self::Form), may differ from the host's.
 ///
 /// | Element | In a kernel |
 /// |---|---|
@@ -13,10 +14,12 @@ use crate::safe::vector::{Lane, Vector};
 /// | `usize`, `isize` | `size_t`, `ptrdiff_t`: as wide as the device's addresses |
 /// | `Complex<f32>` and the like, with the feature `num-complex` | `float2` and the like |
 ///
-/// A value that a conversion refuses makes the call fail, and changes nothing.
+/// If a conversion returns `None`, the tensor's method fails and changes nothing.
 ///
 /// ```
-/// #[derive(Clone, Copy)]
+/// use dyncl::{Place, Tensor};
+///
+/// #[derive(Clone, Copy, Debug, PartialEq)]
 /// enum Cell {
 ///     Dead,
 ///     Alive,
@@ -33,18 +36,24 @@ use crate::safe::vector::{Lane, Vector};
 ///         [Self::Dead, Self::Alive].get(form as usize).copied()
 ///     }
 /// }
+///
+/// let cells = Tensor::filled(&Place::auto(), &[2], Cell::Alive)?;
+/// assert_eq!(cells.to_vec()?, [Cell::Alive; 2]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 pub trait TensorElement: Copy + Send + Sync + 'static {
     /// The element on a device. A `usize` or an `isize` is given the device's width.
     type Form: Pod;
 
-    /// The form of this value, if it has one.
+    /// Converts this value to its device form, or returns `None` if it has none.
     fn to_form(self) -> Option<Self::Form>;
 
-    /// The value of a form, which a kernel may have set to any bits.
+    /// Converts a device form back, or returns `None` if it is invalid. A kernel may have set any
+    /// bits.
     fn from_form(form: Self::Form) -> Option<Self>;
 
-    /// The values as their forms, if that needs no conversion. It saves writes a copy.
+    /// Reinterprets the values as their forms, if that needs no conversion. This saves a copy when
+    /// the tensor is written.
     fn as_forms(_values: &[Self]) -> Option<&[Self::Form]> {
         None
     }

@@ -16,10 +16,11 @@ use crate::safe::error::{Result, error};
 /// app holds one type whether or not it has a GPU.
 ///
 /// The last axis is contiguous, as in C, and the shape `[]` has one element. Clones are cheap: they
-/// share their elements until one of them is written. It stores and moves; the maths is the app's.
+/// share their elements until one of them is written. A tensor only stores and transfers data; it
+/// has no arithmetic.
 ///
-/// On a device it is a kernel's argument, as a buffer of the elements'
-/// [forms](TensorElement) would be. On the host it lends a slice.
+/// On a device, pass it to a kernel like a buffer of the elements' [forms](TensorElement). On the
+/// host, borrow it as a slice.
 ///
 /// ```
 /// use dyncl::{Place, Program, Tensor};
@@ -83,7 +84,7 @@ impl<T: TensorElement> Tensor<T> {
         Ok(Self { shape, elements })
     }
 
-    /// Makes a tensor that holds a copy of `values`, which are as many as the shape has.
+    /// Makes a tensor that holds a copy of `values`, which must have as many elements as the shape.
     pub fn from_slice(place: &Place, shape: &[usize], values: &[T]) -> Result<Self> {
         let shape = Shape::of::<T>(shape)?;
         shape.check_holds(values.len())?;

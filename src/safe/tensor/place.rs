@@ -33,12 +33,13 @@ impl Place {
     /// The best GPU or accelerator that works, or the device that `DYNCL_DEVICE` names. Where there is
     /// none it is the host, and [`Place::reason`] says why.
     ///
-    /// A CPU's driver or a simulator is taken only if `DYNCL_DEVICE` asks for it, as either is slower
-    /// than the host's own code. Under MPICH, Open MPI or Slurm, a host's ranks take its equally best
-    /// devices in turn, as with [`Selector::from_env`].
+    /// A CPU driver or a simulator is chosen only if `DYNCL_DEVICE` asks for it, because both are
+    /// slower than the host's own code. Under MPICH, Open MPI or Slurm, the ranks on one machine
+    /// are spread over its best devices, as with [`Selector::from_env`].
     ///
-    /// Each call makes a queue. Their context is shared while any of it is in use, so memory of one such
-    /// place works at all. Once a command has failed there, the next call makes a new context.
+    /// Each call makes a new queue. These queues share one context for as long as anything uses
+    /// that context, so memory made at one such place works at the others. Once a command has
+    /// failed in the context, the next call makes a new one.
     pub fn auto() -> Self {
         let find = || {
             let mut last = lock(&LAST_FOUND)?;
@@ -59,9 +60,11 @@ impl Place {
         queue.map_or(Self::Host, Self::Device)
     }
 
-    /// Why this is the host: the error for which the last [`Place::auto`] took no device.
+    /// Why this place is the host: the error that kept the last [`Place::auto`] from choosing a
+    /// device.
     ///
-    /// It is `None` for a device, and for a host that the app chose by itself.
+    /// It is `None` for a device. For the host, it is `None` if `Place::auto` has not been called,
+    /// or if its last call found a device.
     pub fn reason(&self) -> Option<Error> {
         match self {
             Self::Host => lock(&LAST_FOUND).map_or_else(Some, |last| last.clone()?.err()),

@@ -26,7 +26,7 @@ impl<T: TensorElement> Tensor<T> {
         }
     }
 
-    /// Reads the elements into a slice of as many.
+    /// Reads the elements into a slice of the same length.
     pub fn load(&self, to: &mut [T]) -> Result<()> {
         self.shape.check_holds(to.len())?;
         match &self.elements {
@@ -36,7 +36,7 @@ impl<T: TensorElement> Tensor<T> {
         Ok(())
     }
 
-    /// Sets the elements from a slice of as many.
+    /// Sets the elements from a slice of the same length.
     pub fn store(&mut self, from: &[T]) -> Result<()> {
         self.shape.check_holds(from.len())?;
         match &mut self.elements {
@@ -69,7 +69,8 @@ impl<T: TensorElement> Tensor<T> {
         })
     }
 
-    /// Sets the elements from a tensor of the same shape, at any place. This one stays where it is.
+    /// Sets the elements from a tensor of the same shape, at any place. This tensor stays at its
+    /// own place.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
         self.shape.check_takes(&source.shape)?;
         *self = source.to(&self.place())?;
@@ -79,8 +80,8 @@ impl<T: TensorElement> Tensor<T> {
     /// A tensor of a range of the first axis, at the same place. Like a clone, it sees no later
     /// write to this one.
     ///
-    /// On the host it shares the elements. On a device they are copied there, as a kernel takes a
-    /// buffer from its start.
+    /// On the host it shares the elements. On a device they are copied within the device, because a
+    /// kernel's buffer argument cannot have an offset.
     pub fn range(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let (shape, range) = self.shape.range(range)?;
         let elements = match &self.elements {

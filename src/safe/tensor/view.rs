@@ -18,7 +18,7 @@ impl<T: TensorElement> Tensor<T> {
         }
     }
 
-    /// The elements, to change.
+    /// The elements, mutably.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         match &mut self.elements {
             Elements::Host(host) => host.values_mut(),
@@ -26,12 +26,12 @@ impl<T: TensorElement> Tensor<T> {
         }
     }
 
-    /// The element of an index, which has one number for each axis.
+    /// The element at `index`, which has one number for each axis.
     pub fn get(&self, index: &[usize]) -> Result<&T> {
         Ok(&self.as_slice()?[self.shape.position(index)?])
     }
 
-    /// The element of an index, to change.
+    /// The element at `index`, mutably.
     pub fn get_mut(&mut self, index: &[usize]) -> Result<&mut T> {
         let position = self.shape.position(index)?;
         Ok(&mut self.as_mut_slice()?[position])
@@ -42,7 +42,7 @@ impl<T: TensorElement> Tensor<T> {
         self.as_slice().map(<[T]>::iter)
     }
 
-    /// Each element, to change.
+    /// Each element, mutably.
     pub fn iter_mut(&mut self) -> Result<slice::IterMut<'_, T>> {
         self.as_mut_slice().map(<[T]>::iter_mut)
     }
@@ -58,7 +58,8 @@ impl<T: TensorElement> Tensor<T> {
         }
     }
 
-    /// That buffer, to write, fill or copy to. It is copied first if a clone shares it.
+    /// The buffer that holds the elements' forms, to write, fill or copy to. It is copied first if
+    /// a clone shares it.
     pub fn as_buffer_mut(&mut self) -> Result<BufferSliceMut<'_, T::Form>> {
         match &mut self.elements {
             Elements::Host(_) => Err(has_no_buffer()),

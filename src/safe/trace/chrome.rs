@@ -13,8 +13,9 @@ const VERSION: u32 = 1;
 impl Trace {
     /// Writes the trace as JSON, in Chrome's Trace Event Format.
     ///
-    /// Each queue is a group of rows, with more than one only where commands overlap. A launch
-    /// bears its kernel's name, and a command that failed is a mark with the error.
+    /// Each queue is a group of rows, which has more than one row only where commands overlap. A
+    /// launch is labelled with its kernel's name, and a command that failed is shown as a mark with
+    /// the error.
     pub fn write(&self, to: impl Write) -> io::Result<()> {
         let mut to = BufWriter::new(to);
         let about = json!({ "dyncl_trace_version": VERSION, "dropped": self.dropped() });

@@ -25,9 +25,9 @@ use crate::safe::{Device, Event, Queue};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// Times are the devices' own. Each device's clock is set against the host's by the moments at
-/// which commands were enqueued, so two devices line up only to within the time of a call.
-/// Where a driver has no times, a command is shown at the moment of its call.
+/// Times are the devices' own. Each device's clock is aligned with the host's using the times at
+/// which commands were enqueued, so two devices line up only to within the duration of an enqueue
+/// call. Where a driver reports no times, a command is shown at the moment of its call.
 pub struct Trace {
     tracks: Vec<Track>,
 }
@@ -54,8 +54,8 @@ struct Times {
 }
 
 impl Trace {
-    /// Waits for the commands that `queues` have recorded, and takes them, which makes room for more.
-    /// The queues may be of any contexts and platforms.
+    /// Waits for the commands that `queues` have recorded, and moves the records into a trace, so
+    /// that the queues can record more. The queues may be of any contexts and platforms.
     ///
     /// # Errors
     ///

@@ -20,8 +20,8 @@ use crate::safe::error::{Result, error};
 use crate::safe::{ErrorKind, Program};
 
 impl Program {
-    /// Checks a [`kernels!`](crate::kernels) block against the source, and gives all mismatches in
-    /// one error. Call it in a test, or at start-up.
+    /// Checks a [`kernels!`](crate::kernels) block against the source, and reports all mismatches
+    /// in one error. Call it in a test, or at start-up.
     ///
     /// ```
     /// use dyncl::{Buffer, ErrorKind, Program};
@@ -43,13 +43,13 @@ impl Program {
     /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
-    /// A launch refuses only what is surely wrong. This also finds what is likely to be:
+    /// A launch refuses only definite mismatches. This method also finds likely mistakes:
     ///
-    /// - behind a typedef, any type other than the kernel's, such as one of another sign;
-    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), each field of another name, offset
-    ///   or type;
+    /// - behind a typedef, any type other than the kernel's, such as one of the other signedness;
+    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), each field of another name,
+    ///   offset or type;
     /// - for any other `Pod`, any other size;
-    /// - parameters whose names have changed places;
+    /// - parameters whose names are swapped;
     /// - `&` for a `global` pointer that is not `const`, which the kernel might write.
     ///
     /// Where typedefs or structs are involved, it builds the source again, with a kernel that
@@ -58,7 +58,7 @@ impl Program {
     /// # Errors
     ///
     /// [`InvalidInput`](ErrorKind::InvalidInput), with a line for each mismatch.
-    /// [`Unsupported`](ErrorKind::Unsupported) if none is found but something cannot be
+    /// [`Unsupported`](ErrorKind::Unsupported) if no mismatch is found but something cannot be
     /// checked: on OpenCL 1.1, or for a program from SPIR-V, binaries or `from_raw`.
     pub fn verify<K: KernelSet>(&self) -> Result<()> {
         verify(self, &K::__declarations())

@@ -43,12 +43,13 @@ impl Program {
     /// The Rust source of a [`kernels!`](crate::kernels) block for all the kernels, as
     /// `dyncl check --rust` prints it. It compiles, and passes [`Program::verify`].
     ///
-    /// The compiler cannot list a struct's fields, so each struct comes as bytes of the right size.
-    /// Nor does a kernel fix the format of an image. Comments mark both for you to fill in.
+    /// The OpenCL compiler cannot list a struct's fields, so each struct is declared as bytes of
+    /// the right size. A kernel does not determine an image's format either. Comments mark both for
+    /// you to fill in.
     ///
     /// # Errors
     ///
-    /// [`Unsupported`](crate::ErrorKind::Unsupported) where `verify` gives it.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) in the same cases as [`Program::verify`].
     pub fn to_rust(&self) -> Result<String> {
         let mut kernels = BTreeMap::new();
         for name in self.kernel_names()? {

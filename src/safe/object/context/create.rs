@@ -13,7 +13,7 @@ use crate::safe::error::{Result, error};
 use crate::safe::object::{Device, event_thread};
 
 impl Context {
-    /// Makes a context for one device, which needs OpenCL 1.1.
+    /// Makes a context for one device. The device must support OpenCL 1.1 or later.
     #[doc(alias = "clCreateContext")]
     pub fn new(device: &Device) -> Result<Self> {
         Self::with_devices(std::slice::from_ref(device))
@@ -25,12 +25,13 @@ impl Context {
         unsafe { Self::with_properties(devices, &[]) }
     }
 
-    /// Makes a context with further keys and values, such as `CL_GL_CONTEXT_KHR` for sharing with
-    /// OpenGL. `CL_CONTEXT_PLATFORM` is always set, and is refused among them.
+    /// Makes a context with extra properties, such as `CL_GL_CONTEXT_KHR` for sharing with OpenGL.
+    /// `CL_CONTEXT_PLATFORM` is always set for you, and is refused in `properties`.
     ///
     /// # Safety
     ///
-    /// Each value must be what its key's specification asks for, for as long as it asks.
+    /// Each value must be what the specification requires for its key, and must stay valid for as
+    /// long as the specification requires.
     pub unsafe fn with_properties(
         devices: &[Device],
         properties: &[(cl_context_properties, cl_context_properties)],

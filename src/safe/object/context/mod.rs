@@ -18,8 +18,8 @@ use crate::safe::info::{info_funcs, info_source, info_walk};
 
 /// Devices of one platform that share buffers, programs and events.
 ///
-/// What the driver reports about a context goes to [`log`], with the target `dyncl::driver`.
-/// Clones share the context.
+/// Messages that the driver sends to the context's callback go to [`log`], with the target
+/// `dyncl::driver`. Clones share the context.
 ///
 /// ```
 /// use dyncl::{Context, Queue, Selector};

@@ -13,11 +13,11 @@ const MAX_DEPTH: usize = 64;
 impl Device {
     /// Takes over one reference to a device. After an error, the caller still owns it.
     ///
-    /// Only sub-devices are counted, so a root device needs no reference.
+    /// Only sub-devices are reference-counted, so a root device needs no reference.
     ///
     /// # Safety
     ///
-    /// `raw` is NULL, which is an error, or a live device that `library` gave out. If it is a
+    /// `raw` is NULL, which is an error, or a live device that `library` returned. If it is a
     /// sub-device, the caller owns the reference.
     #[inline]
     pub unsafe fn from_raw(library: &Library, raw: cl_device_id) -> Result<Self> {

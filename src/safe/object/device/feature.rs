@@ -8,7 +8,7 @@ use crate::raw::ext::{khr_il_program, khr_subgroups};
 use crate::safe::driver::{Need, Quirk, has};
 use crate::safe::error::{Result, error};
 
-/// Something that not every device can do.
+/// An optional capability of a device.
 ///
 /// ```
 /// use dyncl::{ErrorKind, Feature};
@@ -40,13 +40,13 @@ pub enum Feature {
     SpecializationConstants,
     /// Compiling and linking as separate steps.
     CompileAndLink,
-    /// Shared virtual memory that the host maps before it touches it.
+    /// Shared virtual memory that the host must map before accessing it (coarse-grained).
     SvmCoarse,
-    /// Shared virtual memory that the host touches without mapping.
+    /// Shared virtual memory that the host accesses without mapping (fine-grained).
     SvmFine,
-    /// Kernels that use any of the host's memory.
+    /// Kernels that access any of the host's memory (fine-grained system SVM).
     SvmFineSystem,
-    /// Atomics that the host and the device use at once.
+    /// Atomics that the host and the device use concurrently.
     SvmAtomics,
     /// Pipes.
     Pipes,
@@ -133,7 +133,8 @@ impl fmt::Display for Feature {
 }
 
 impl Device {
-    /// Whether the library, the version and the device all allow `feature`.
+    /// Whether `feature` can be used: the device offers it, its OpenCL version or an extension
+    /// includes it, and the library has the functions for it.
     pub fn supports(&self, feature: Feature) -> bool {
         self.require(feature).is_ok()
     }

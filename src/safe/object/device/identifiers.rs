@@ -7,7 +7,7 @@ use crate::safe::error::error;
 use crate::safe::info::Fixed;
 use crate::{Error, InfoValue, Result};
 
-/// Identifies a device or a driver. Vulkan and CUDA give the same value for the same device.
+/// Identifies a device or a driver. Vulkan and CUDA report the same value for the same device.
 ///
 /// ```
 /// let uuid: dyncl::Uuid = "00112233-4455-6677-8899-AABBCCDDEEFF".parse()?;
@@ -46,7 +46,7 @@ impl fmt::Debug for Uuid {
     }
 }
 
-/// Reads 32 hexadecimal digits. Hyphens, letter case and outer blanks do not matter.
+/// Reads 32 hexadecimal digits. Hyphens, letter case and surrounding whitespace do not matter.
 impl FromStr for Uuid {
     type Err = Error;
 

@@ -29,7 +29,7 @@ use crate::safe::{Extensions, Platform, Version};
 
 /// A GPU, a CPU or an accelerator, or a part of one.
 ///
-/// Answers that cannot change are asked once. `Display` shows the name.
+/// Query results that cannot change are cached. `Display` shows the name.
 ///
 /// ```
 /// use dyncl::{Feature, Selector};
@@ -103,8 +103,9 @@ impl Device {
         self.0.platform
     }
 
-    /// The version that decides which calls are made: that of [`Device::version_string`], or 1.0
-    /// if that cannot be read, and at most the platform's.
+    /// The OpenCL version that decides which functions this crate calls. It is parsed from
+    /// [`Device::version_string`], is 1.0 if that cannot be parsed, and is at most the platform's
+    /// version.
     pub fn version(&self) -> Version {
         self.gate().version
     }
@@ -124,8 +125,8 @@ impl Device {
         &self.gate().extensions
     }
 
-    /// Every workaround for drivers' faults, and whether this device uses it. That follows from its
-    /// platform, name, kind, vendor and driver version, and from `DYNCL_WORKAROUNDS`.
+    /// Every workaround for driver bugs, and whether this device uses it. That depends on the
+    /// device's platform, name, kind, vendor and driver version, and on `DYNCL_WORKAROUNDS`.
     pub fn workarounds(&self) -> impl ExactSizeIterator<Item = Workaround> + use<> {
         self.gate().quirks.workarounds()
     }

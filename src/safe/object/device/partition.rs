@@ -13,11 +13,11 @@ open_enum! {
     /// A way of splitting a device.
     #[doc(alias = "cl_device_partition_property")]
     pub struct PartitionScheme(isize) {
-        /// That of [`Partition::Equally`].
+        /// The scheme of [`Partition::Equally`].
         EQUALLY = CL_DEVICE_PARTITION_EQUALLY;
-        /// That of [`Partition::ByCounts`].
+        /// The scheme of [`Partition::ByCounts`].
         BY_COUNTS = CL_DEVICE_PARTITION_BY_COUNTS;
-        /// That of [`Partition::ByAffinityDomain`].
+        /// The scheme of [`Partition::ByAffinityDomain`].
         BY_AFFINITY_DOMAIN = CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN;
         /// Intel's list of compute units, which [`Device::partition`] does not offer.
         BY_NAMES_INTEL = CL_DEVICE_PARTITION_BY_NAMES_INTEL;
@@ -62,7 +62,8 @@ pub enum Partition {
 }
 
 impl Partition {
-    /// The scheme that a device must list in [`Device::partition_properties`] to be split so.
+    /// The scheme that a device must list in [`Device::partition_properties`] to accept this
+    /// partition.
     pub fn scheme(&self) -> PartitionScheme {
         match self {
             Self::Equally(_) => PartitionScheme::EQUALLY,
@@ -78,8 +79,9 @@ impl Partition {
 static KEPT_PARTS: Mutex<Vec<(Vec<isize>, Vec<Device>)>> = Mutex::new(Vec::new());
 
 impl Device {
-    /// Splits the device. Each sub-device keeps this one alive, and is released with its last clone.
-    /// PoCL cannot release one safely, so there an equal partition returns the same sub-devices again.
+    /// Splits the device. Each sub-device keeps this one alive, and is released with its last
+    /// clone. PoCL cannot release a sub-device safely, so on PoCL the sub-devices are kept, and
+    /// repeating the same partition returns them again.
     ///
     /// ```
     /// use dyncl::{Feature, Partition};

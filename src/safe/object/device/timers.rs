@@ -6,13 +6,13 @@ use super::{Device, Feature};
 use crate::Result;
 use crate::safe::driver::call;
 
-/// One moment on two clocks, each of which has a zero of its own.
+/// The same moment on the device's clock and on the host's. Each clock has its own starting point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Timestamps {
-    /// On the clock that events' times come from.
+    /// The time on the device's clock, which profiling also uses.
     pub device: Duration,
-    /// On the clock of [`Device::host_timer`].
+    /// The time on the clock of [`Device::host_timer`].
     pub host: Duration,
 }
 

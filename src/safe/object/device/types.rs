@@ -3,16 +3,16 @@
 use crate::safe::info::{flags, open_enum};
 
 flags! {
-    /// What a queue can do, or does.
+    /// The properties that a device's queues support, or that a queue has.
     #[doc(alias = "cl_command_queue_properties")]
     pub struct QueueProperties {
         /// Commands that do not depend on each other may run in any order.
         OUT_OF_ORDER = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        /// Events carry times.
+        /// Events record profiling times.
         PROFILING = CL_QUEUE_PROFILING_ENABLE;
         /// Kernels, not the host, enqueue the commands.
         ON_DEVICE = CL_QUEUE_ON_DEVICE;
-        /// The default one of the queues on the device.
+        /// The default on-device queue.
         ON_DEVICE_DEFAULT = CL_QUEUE_ON_DEVICE_DEFAULT;
     }
 }
@@ -91,13 +91,13 @@ flags! {
     /// The kinds of shared virtual memory.
     #[doc(alias = "cl_device_svm_capabilities")]
     pub struct SvmCapabilities {
-        /// Allocations that the host maps before it touches them.
+        /// Allocations that the host must map before accessing them.
         COARSE_GRAIN_BUFFER = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
-        /// Allocations that the host touches without mapping.
+        /// Allocations that the host accesses without mapping.
         FINE_GRAIN_BUFFER = CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
         /// All of the host's memory.
         FINE_GRAIN_SYSTEM = CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
-        /// Atomics that the host and the device use at once.
+        /// Atomics that the host and the device use concurrently.
         ATOMICS = CL_DEVICE_SVM_ATOMICS;
     }
 }
@@ -159,7 +159,7 @@ flags! {
 }
 
 flags! {
-    /// What can be ended while it runs.
+    /// What can be terminated while it runs.
     #[doc(alias = "cl_device_terminate_capability_khr")]
     pub struct TerminateCapabilities {
         /// A context, with all of its work.

@@ -14,8 +14,9 @@ use crate::safe::object::event_thread::{self, WatchId, pause};
 
 /// Awaits an [`Event`], on any executor. Dropping it does not affect the command.
 ///
-/// For its first 50 µs it asks to be polled again, which is quicker for a small command than a turn
-/// through another thread, and lets other tasks run. After that it costs the executor nothing.
+/// For its first 50 µs, the future asks the executor to poll it again at once. For a short command
+/// that is quicker than being woken by another thread, and other tasks can still run. After that,
+/// the future sleeps until it is woken, and costs the executor nothing.
 #[derive(Debug)]
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct EventFuture {

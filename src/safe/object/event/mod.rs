@@ -38,7 +38,7 @@ pub(crate) const NEW_QUEUE: &str =
 
 /// The progress of one command, from [`Queue::enqueue`](crate::Queue::enqueue).
 ///
-/// [`wait`](Event::wait) for it, `.await` it on any executor, or have a closure called
+/// [`wait`](Event::wait) for it, `.await` it on any executor, or register a callback with
 /// [`on_complete`](Event::on_complete). Dropping it does not affect the command. Clones share the
 /// event.
 ///
@@ -112,7 +112,8 @@ impl Event {
 
     /// The handle, which is valid while this event lives. No reference is handed over.
     ///
-    /// For a [staged](crate::Staging) transfer, it waits for the end and gives a marker's handle.
+    /// For a [staged](crate::Staging) transfer, this waits until the transfer has ended, and
+    /// returns the handle of a marker.
     #[inline]
     pub fn as_raw(&self) -> cl_event {
         if let Some(work) = &self.0.host_work {
@@ -122,7 +123,8 @@ impl Event {
         self.0.handle.0
     }
 
-    /// How far the command has come. It is a hint: only waiting proves that it did its work.
+    /// The command's execution status. It is only a hint: only [`wait`](Self::wait) proves that the
+    /// command succeeded.
     #[doc(alias = "CL_EVENT_COMMAND_EXECUTION_STATUS")]
     pub fn status(&self) -> Result<CommandStatus> {
         let Some(work) = &self.0.host_work else {

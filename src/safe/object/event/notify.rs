@@ -24,9 +24,10 @@ thread_local! {
 impl Event {
     /// Calls `callback` with what [`Event::wait`] would return, once the command has ended.
     ///
-    /// All callbacks run on one thread of this crate's, never on a driver's. One that panics
-    /// harms nothing else. One may wait for another event, or block on its future, but that delays
-    /// all other callbacks and futures. So it must not wait for what one of those is to do.
+    /// All callbacks run on one thread that belongs to this crate, never on a driver's thread. A
+    /// callback that panics affects nothing else. A callback may wait for another event, or block
+    /// on an event's future, but that delays all other callbacks and futures. So a callback must
+    /// not wait for anything that another callback or future has yet to do.
     #[doc(alias = "clSetEventCallback")]
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         self.flush()?;

@@ -35,11 +35,13 @@ use crate::safe::object::QueueProperties;
 pub struct Profile(Event);
 
 impl Event {
-    /// Waits for the command, and gives access to its times.
+    /// Waits for the command, and returns its profiling times.
     ///
     /// # Errors
     ///
-    /// [`Unsupported`](crate::ErrorKind::Unsupported) on rusticl 22, whose times are made up.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the queue was built without profiling.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) on rusticl 22, which reports times that it
+    /// did not measure.
     pub fn profile(&self) -> Result<Profile> {
         if self
             .queue()

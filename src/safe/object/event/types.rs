@@ -4,7 +4,7 @@ use crate::raw::cl_int;
 use crate::safe::info::open_enum;
 
 open_enum! {
-    /// How far a command has come, or the error that ended it.
+    /// The execution status of a command, or the error that ended it.
     pub struct CommandStatus(i32) {
         /// It is in the host's queue.
         QUEUED = CL_QUEUED;

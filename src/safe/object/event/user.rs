@@ -6,20 +6,8 @@ use crate::safe::driver::{call, create};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::Context;
 
-/// An event that holds commands back until the host ends it. Dropping it makes it fail.
-///
-/// ```
-/// # let queue = dyncl::Queue::auto()?;
-/// let mut buffer = queue.upload(&[0, 0])?;
-/// // SAFETY: nothing is dropped, and nothing blocks, between the fill and `complete`.
-/// let ready = unsafe { dyncl::UserEvent::new(queue.context())? };
-/// let filled = queue.enqueue().after([&ready]).fill(&mut buffer, 7)?;
-/// assert!(!filled.status()?.has_ended());
-///
-/// ready.complete()?;
-/// assert_eq!(queue.download(&buffer)?, [7, 7]);
-/// # Ok::<(), dyncl::Error>(())
-/// ```
+/// An event that holds commands back until the host calls [`complete`](Self::complete) or
+/// [`fail`](Self::fail). Dropping it has the effect of `fail`.
 #[derive(Debug)]
 pub struct UserEvent {
     event: Event,
@@ -32,12 +20,13 @@ impl UserEvent {
     /// # Safety
     ///
     /// From the first command that waits for the event until the event has ended, no other OpenCL
-    /// object may be released (§5.11.1). So drop no object of this crate in that time, the events
-    /// of commands included, and make no blocking call on what waits for it. It must be ended or
-    /// dropped, not forgotten.
+    /// object may be released (OpenCL specification, §5.11.1). So drop no object of this crate in
+    /// that time, the events of commands included, and make no blocking call on anything that waits
+    /// for the event. The event must be ended or dropped, not forgotten.
     ///
-    /// Behind a failed event, drivers no longer keep commands in order. So if it fails, finish
-    /// every queue that uses the waiting commands' memory before a kernel uses that memory again.
+    /// After a failed event, drivers no longer keep commands in order. So if this event fails,
+    /// finish every queue that uses the waiting commands' memory before a kernel uses that memory
+    /// again.
     #[doc(alias = "clCreateUserEvent")]
     #[inline]
     pub unsafe fn new(context: &Context) -> Result<Self> {
@@ -66,7 +55,8 @@ impl UserEvent {
         self.end(raw::CL_COMPLETE)
     }
 
-    /// Makes the commands that wait for the event fail. The driver may give up their queues too.
+    /// Makes the commands that wait for the event fail. The driver may also make their queues
+    /// unusable.
     #[inline]
     pub fn fail(mut self) -> Result<()> {
         self.end(raw::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)

@@ -19,11 +19,11 @@ use crate::safe::{Device, DeviceKind, Feature, Library, Uuid, Version};
 
 /// Finds the devices that meet some requirements, best first.
 ///
-/// Discrete GPUs come first, then integrated ones, accelerators and CPUs, and simulators last.
-/// A layer over Direct3D or Vulkan (OpenCLOn12, clvk, Zink) puts its GPUs behind all those with a
-/// native driver, and its other devices likewise. Mesa's Clover comes behind those. Among equals,
-/// more memory wins, and then more compute units. Each method adds a requirement, and a device must
-/// meet them all.
+/// Discrete GPUs come first, then integrated ones, accelerators and CPUs, and simulators last. A
+/// GPU that is reached through a layer over Direct3D or Vulkan (OpenCLOn12, clvk, Zink) ranks below
+/// every GPU with a native driver, and likewise for the other kinds of device. Devices of Mesa's
+/// Clover rank below the layered ones. Among equals, more memory wins, and then more compute units.
+/// Each method adds a requirement, and a device must meet them all.
 ///
 /// ```
 /// use dyncl::{DeviceKind, ErrorKind, Feature, Selector};
@@ -66,7 +66,8 @@ struct Survey {
 }
 
 impl Selector {
-    /// Accepts every available device of the system's library. It ignores `DYNCL_DEVICE`, and a launcher.
+    /// Accepts every available device of the system's library. It ignores `DYNCL_DEVICE`, and the
+    /// rank that MPI or Slurm assigns.
     pub fn new() -> Self {
         Self::default()
     }
@@ -75,8 +76,8 @@ impl Selector {
     ///
     /// The syntax is that of [`Selector::from_str`].
     ///
-    /// Under MPICH, Open MPI or Slurm, the process's rank within its host decides which of the
-    /// equally best devices comes first. See [clusters](crate::manual::clusters).
+    /// Under MPICH, Open MPI or Slurm, the process's rank on its machine decides which of the best,
+    /// equally ranked devices comes first. See [clusters](crate::manual::clusters).
     pub fn from_env() -> Result<Self> {
         let share = Share::from_launcher();
         let Some(value) = raw::env::var("DYNCL_DEVICE") else {
@@ -129,7 +130,7 @@ impl Selector {
         }
     }
 
-    /// Requires any one of these kinds. A simulator is of none, whatever it claims.
+    /// Requires any one of these kinds. A simulator matches no kind, whatever it reports.
     #[inline]
     pub fn kind(self, kinds: DeviceKind) -> Self {
         self.with(Requirement::Kind(kinds))
@@ -153,13 +154,14 @@ impl Selector {
         self.with(Requirement::Version(version))
     }
 
-    /// Requires at least so many bytes of global memory.
+    /// Requires at least this many bytes of global memory.
     #[inline]
     pub fn min_memory(self, bytes: u64) -> Self {
         self.with(Requirement::Memory(bytes))
     }
 
-    /// Requires `part` in the device's name, or in AMD's name for the board, in any letter case.
+    /// Requires that the device's name, or AMD's name for the board, contains `part`, ignoring
+    /// case.
     #[inline]
     pub fn name(self, part: &str) -> Self {
         self.with(Requirement::name(part))
@@ -171,20 +173,23 @@ impl Selector {
         self.with(Requirement::Uuid(uuid))
     }
 
-    /// Requires that `accepts` holds. It is asked only about devices that meet the other requirements.
+    /// Requires that `accepts` returns `true`. It is called only for devices that meet the other
+    /// requirements.
     pub fn filter(mut self, accepts: impl Fn(&Device) -> bool + Send + Sync + 'static) -> Self {
         self.filters.push(Filter::new(accepts));
         self
     }
 
-    /// Takes the share of process `rank`, of `ranks` on this host, of the equally best devices that fit.
+    /// Divides the best matching devices among the `ranks` processes of this machine, and selects
+    /// the share of process `rank`. Only devices that are about as good as the best one are
+    /// divided.
     ///
-    /// The devices are dealt out in an order that all processes agree on, and a card that two drivers
-    /// offer counts once. With more ranks than devices, several ranks get the same one.
-    /// [`devices`](Self::devices) lists only the share. [`queue`](Self::queue) tries the other devices
-    /// too, if none of the share works.
+    /// The devices are assigned round-robin, in an order that all processes agree on, and a card
+    /// that two drivers offer counts once. With more ranks than devices, several ranks get the same
+    /// device. [`devices`](Self::devices) lists only the share. [`queue`](Self::queue) tries the
+    /// other devices too, if no device of the share works.
     ///
-    /// This replaces the rank that [`from_env`](Self::from_env) takes from a launcher.
+    /// This replaces the rank that [`from_env`](Self::from_env) takes from MPI or Slurm.
     /// [Clusters](crate::manual::clusters) has the rules.
     ///
     /// ```
@@ -209,7 +214,7 @@ impl Selector {
 
     /// Lists the devices that fit, best first. The list is never empty.
     ///
-    /// A platform or a device that fails is passed over.
+    /// A platform or a device that fails is skipped.
     ///
     /// # Errors
     ///

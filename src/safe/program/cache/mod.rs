@@ -120,7 +120,8 @@ fn store(folder: &Folder, key: &Key, program: &Program) -> Result<(), CacheFailu
 }
 
 impl ProgramBuilder {
-    /// Has [`build`](ProgramBuilder::build) take the program from `cache`, or else put it there.
+    /// Makes [`build`](ProgramBuilder::build) load the program from `cache`, or build it and store
+    /// it there.
     pub fn cache(mut self, cache: &ProgramCache) -> Self {
         self.cache = Some(cache.clone());
         self

@@ -18,7 +18,7 @@ info_funcs! {
     pub fn max_work_group_size -> usize = CL_DEVICE_MAX_WORK_GROUP_SIZE;
     /// Work-groups run best when their size is a multiple of this.
     pub fn preferred_work_group_size_multiple -> usize = CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, since 3.0;
-    /// Whether a launch's size may be other than a multiple of its work-groups' size.
+    /// Whether the global size may be other than a multiple of the work-group size.
     pub fn non_uniform_work_group_support -> bool = CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, since 3.0;
     /// Whether kernels can reduce, scan and broadcast across a work-group.
     pub fn work_group_collective_functions_support -> bool = CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, since 3.0;
@@ -38,6 +38,6 @@ info_funcs! {
     pub fn profiling_timer_resolution -> usize = CL_DEVICE_PROFILING_TIMER_RESOLUTION;
     /// The clocks that kernels can read.
     pub fn kernel_clock_capabilities_khr -> KernelClockScopes = CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR, with "cl_khr_kernel_clock";
-    /// What can be ended while it runs.
+    /// What can be terminated while it runs.
     pub fn terminate_capability_khr -> TerminateCapabilities = CL_DEVICE_TERMINATE_CAPABILITY_KHR, with "cl_khr_terminate_context";
 }

@@ -13,11 +13,12 @@ info_funcs! {
     pub fn kind -> DeviceKind = CL_DEVICE_TYPE;
     /// The vendor's name.
     pub fn vendor -> String = CL_DEVICE_VENDOR;
-    /// The vendor's PCI identifier, or one that Khronos gave out.
+    /// The vendor's PCI identifier, or one that Khronos assigned.
     pub fn vendor_id -> u32 = CL_DEVICE_VENDOR_ID;
     /// The OpenCL version as the driver words it.
     pub fn version_string -> String = CL_DEVICE_VERSION;
-    /// The OpenCL version as the driver numbers it. [`Device::version`] decides what is called.
+    /// The OpenCL version as the driver reports it in numeric form. [`Device::version`] decides
+    /// which functions this crate calls.
     pub fn numeric_version -> Version = CL_DEVICE_NUMERIC_VERSION, since 3.0, with "cl_khr_extended_versioning";
     /// The driver's own version, in the vendor's format.
     pub fn driver_version -> String = CL_DRIVER_VERSION;

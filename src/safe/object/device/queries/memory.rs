@@ -24,11 +24,11 @@ info_funcs! {
     pub fn min_data_type_align_size -> u32 = CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE;
     /// The kind of cache in front of global memory.
     pub fn global_mem_cache_type -> CacheKind = CL_DEVICE_GLOBAL_MEM_CACHE_TYPE;
-    /// The size of that cache, in bytes.
+    /// The size of the global memory cache, in bytes.
     pub fn global_mem_cache_size -> u64 = CL_DEVICE_GLOBAL_MEM_CACHE_SIZE;
-    /// The size of a line of that cache, in bytes.
+    /// The size of a line of the global memory cache, in bytes.
     pub fn global_mem_cacheline_size -> u32 = CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE;
-    /// Whether local memory is storage of its own.
+    /// Whether local memory is dedicated storage, or part of global memory.
     pub fn local_mem_type -> LocalMemoryKind = CL_DEVICE_LOCAL_MEM_TYPE;
     /// The size of a work-group's local memory, in bytes.
     pub fn local_mem_size -> u64 = CL_DEVICE_LOCAL_MEM_SIZE;
@@ -44,7 +44,8 @@ info_funcs! {
     pub fn generic_address_space_support -> bool = CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, since 3.0;
     /// The kinds of shared virtual memory that the device offers.
     pub fn svm_capabilities -> SvmCapabilities = CL_DEVICE_SVM_CAPABILITIES, since 2.0;
-    /// The bits of each type of unified SVM. The extension is experimental: see its revision.
+    /// The capability bits of each type of unified SVM. The extension is experimental: the bits
+    /// depend on its revision.
     pub fn svm_type_capabilities_khr -> Vec<u64> = CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR, with "cl_khr_unified_svm";
     /// The orders and scopes of atomic operations.
     pub fn atomic_memory_capabilities -> AtomicCapabilities = CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, since 3.0;

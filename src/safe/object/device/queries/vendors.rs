@@ -7,9 +7,9 @@ use crate::{Device, IntelFeatures, PciAddress};
 info_funcs! {
     impl Device as QUERIES;
 
-    /// The first number of the CUDA compute capability.
+    /// The major CUDA compute capability.
     pub fn compute_capability_major_nv -> u32 = CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, with "cl_nv_device_attribute_query";
-    /// The second number of the CUDA compute capability.
+    /// The minor CUDA compute capability.
     pub fn compute_capability_minor_nv -> u32 = CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, with "cl_nv_device_attribute_query";
     /// The number of 32-bit registers that a work-group can use.
     pub fn registers_per_block_nv -> u32 = CL_DEVICE_REGISTERS_PER_BLOCK_NV, with "cl_nv_device_attribute_query";
@@ -21,17 +21,17 @@ info_funcs! {
     pub fn kernel_exec_timeout_nv -> bool = CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, with "cl_nv_device_attribute_query";
     /// Whether the device uses the host's memory.
     pub fn integrated_memory_nv -> bool = CL_DEVICE_INTEGRATED_MEMORY_NV, with "cl_nv_device_attribute_query";
-    /// The product's name, where [`Device::name`] gives the chip's.
+    /// The product's name. On AMD, [`Device::name`] returns the chip's name.
     pub fn board_name_amd -> String = CL_DEVICE_BOARD_NAME_AMD, with "cl_amd_device_attribute_query";
     /// The PCI device identifier.
     pub fn pcie_id_amd -> u32 = CL_DEVICE_PCIE_ID_AMD, with "cl_amd_device_attribute_query";
-    /// Where the device sits on the PCI bus, if it does. The domain is given as 0.
+    /// Where the device sits on the PCI bus, if it does. The domain is reported as 0.
     pub fn topology_amd -> Option<PciAddress> as AmdTopology = CL_DEVICE_TOPOLOGY_AMD, with "cl_amd_device_attribute_query";
-    /// The first number of the graphics architecture.
+    /// The major version of the graphics architecture.
     pub fn gfxip_major_amd -> u32 = CL_DEVICE_GFXIP_MAJOR_AMD, with "cl_amd_device_attribute_query";
-    /// The second number of the graphics architecture.
+    /// The minor version of the graphics architecture.
     pub fn gfxip_minor_amd -> u32 = CL_DEVICE_GFXIP_MINOR_AMD, with "cl_amd_device_attribute_query";
-    /// The free global memory now, in KiB: first in all, then the largest block.
+    /// The global memory that is free now, in KiB: first the total, then the largest block.
     pub fn global_free_memory_amd -> Vec<usize> = CL_DEVICE_GLOBAL_FREE_MEMORY_AMD, with "cl_amd_device_attribute_query";
     /// The number of SIMD units in a compute unit.
     pub fn simd_per_compute_unit_amd -> u32 = CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD, with "cl_amd_device_attribute_query";
