@@ -36,7 +36,7 @@ pub enum ExtensionError {
     Query {
         /// The extension's name.
         extension: &'static str,
-        /// The command that failed.
+        /// The function that failed.
         function: &'static str,
         /// Its error code.
         code: cl_int,

@@ -87,7 +87,7 @@ pub enum ErrorKind {
     FailedCheck,
     /// A kernel of `dyncl-compute` appended more values than its list has room for.
     ListFull {
-        /// How many it appended.
+        /// How many values the kernel appended.
         needed: usize,
     },
     /// The app ended a search of `dyncl-compute` early.

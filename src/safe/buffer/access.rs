@@ -1,7 +1,8 @@
 //! Who may read and write a memory object: the second and third parameters of
 //! [`Buffer`](crate::Buffer).
 //!
-//! They limit kernels and the host. Copies and fills on the device are always allowed.
+//! The second limits kernels, and the third the host.
+//! Copies and fills on the device are always allowed.
 
 use crate::raw::{self, cl_mem_flags};
 

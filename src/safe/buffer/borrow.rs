@@ -20,6 +20,22 @@ impl<T: Pod, D: DeviceAccess> Buffer<T, D> {
     /// commands on `queue` run after those commands. Neither step blocks the thread. The buffer
     /// retains `raw`, and releases it again.
     ///
+    /// ```
+    /// use dyncl::{Buffer, Queue};
+    ///
+    /// // These stand for the host application's objects.
+    /// let app_queue = Queue::auto()?;
+    /// let app_buffer = app_queue.upload(&[1, 2, 3])?;
+    /// {
+    ///     // SAFETY: both handles are alive, and the application leaves the buffer alone in this block.
+    ///     let queue = unsafe { Queue::borrow_raw(app_queue.as_raw())? };
+    ///     let mut buffer = unsafe { Buffer::<i32>::borrow_raw(&queue, app_buffer.as_raw())? };
+    ///     queue.fill(buffer.slice_mut(1..)?, 0)?;
+    /// }
+    /// assert_eq!(app_queue.download(&app_buffer)?, [1, 0, 0]);
+    /// # Ok::<(), dyncl::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for an object of another kind or context, or

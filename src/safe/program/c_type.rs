@@ -49,16 +49,16 @@ pub enum CType {
     },
     /// A vector of numbers.
     Vector {
-        /// The type of each.
+        /// The type of each component.
         lane: &'static CType,
-        /// How many there are.
+        /// The number of components.
         lanes: usize,
     },
     /// An array.
     Array {
         /// The type of each element.
         element: &'static CType,
-        /// How many there are.
+        /// The number of elements.
         len: usize,
     },
     /// A struct, all of whose bytes belong to fields.

@@ -1,6 +1,6 @@
-//! How the host reaches shared virtual memory: the second parameter of [`SvmVec`](crate::SvmVec).
+//! How the host accesses shared virtual memory: the second parameter of [`SvmVec`](crate::SvmVec).
 //!
-//! One grain never stands in for the other. To choose at run time, ask
+//! There is no fallback from one grain to the other. To choose at run time, call
 //! [`Context::supports`](crate::Context::supports).
 
 /// Coarse-grained memory, which the host must map before accessing it. It needs

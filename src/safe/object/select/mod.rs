@@ -368,7 +368,7 @@ impl Selector {
 impl FromStr for Selector {
     type Err = Error;
 
-    /// Reads a user's choice of at most 1,024 bytes. Letter case and outer blanks do not matter.
+    /// Reads a user's choice of at most 1,024 bytes. Case and surrounding whitespace are ignored.
     ///
     /// | Text | Devices |
     /// |---|---|
