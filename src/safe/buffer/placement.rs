@@ -6,18 +6,21 @@ use crate::safe::resource::Span;
 
 /// Where a rectangle (`N` = 2) or a box (`N` = 3) lies in linear memory. All counts are elements.
 ///
-/// NVIDIA's driver takes no box that lies 2³¹ or more rows into a buffer: such a transfer is
-/// [`Unsupported`](crate::ErrorKind::Unsupported) there.
+/// NVIDIA's driver cannot address a box that lies 2³¹ or more rows into a buffer: such a transfer
+/// is [`Unsupported`](crate::ErrorKind::Unsupported) there.
 ///
-/// ```no_run
+/// ```
 /// use dyncl::Placement;
 ///
-/// # fn run(queue: &dyncl::Queue, matrix: &dyncl::Buffer<f32>) -> dyncl::Result<()> {
-/// // Columns 8 to 11 of rows 2 to 4, from a matrix that is 100 wide.
-/// let mut tile = [0.0; 4 * 3];
-/// let (from, to) = (Placement::plane([8, 2], 100), Placement::plane([0, 0], 4));
-/// queue.read_rect(matrix, from, &mut tile, to, [4, 3])?;
-/// # Ok(()) }
+/// # let queue = dyncl::Queue::auto()?;
+/// let matrix = queue.upload(&Vec::from_iter(0..100 * 10))?;
+///
+/// // Columns 8 to 10 of rows 2 and 3, from a matrix that is 100 wide.
+/// let mut tile = [0; 3 * 2];
+/// let (from, to) = (Placement::plane([8, 2], 100), Placement::plane([0, 0], 3));
+/// queue.read_rect(&matrix, from, &mut tile, to, [3, 2])?;
+/// assert_eq!(tile, [208, 209, 210, 308, 309, 310]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement<const N: usize>(pub(super) Position);
@@ -35,7 +38,7 @@ impl Placement<2> {
 
 impl Placement<3> {
     /// A box that starts at `[x, y, z]`, in rows that are `row_pitch` apart and slices that are
-    /// `slice_pitch` apart, which is a whole number of rows.
+    /// `slice_pitch` apart. `slice_pitch` must be a multiple of `row_pitch`.
     pub const fn volume(origin: [usize; 3], row_pitch: usize, slice_pitch: usize) -> Self {
         Self(Position {
             origin,

@@ -16,20 +16,26 @@ use crate::safe::queue::{HasMemory, Migration};
 use crate::safe::resource::{Area, ImageStorage};
 use crate::safe::{Memory, MemoryObject, Queue};
 
-/// An [`Image`] whose format is chosen at run time, by a file or by a host.
+/// An [`Image`] whose format is chosen at run time, such as by a file or by a plug-in's host
+/// application.
 ///
-/// Kernels take it as they take any image, and the host moves all of its pixels as bytes. For regions,
-/// maps and copies, [`into_typed`](Self::into_typed) makes it an `Image`.
+/// Kernels take it like any other image. The host can only read or write the whole image, as bytes.
+/// For regions, maps and copies, convert it to an `Image` with [`into_typed`](Self::into_typed).
 ///
-/// ```no_run
-/// use dyncl::{ChannelOrder, ChannelType, DynImage, ImageFormat};
+/// ```
+/// use dyncl::{ChannelOrder, ChannelType, DynImage, Feature, ImageFormat};
 ///
-/// # let (queue, bits) = (dyncl::Queue::auto()?, 10);
-/// let depth = if bits > 8 { ChannelType::UNORM_INT16 } else { ChannelType::UNORM_INT8 };
-/// let format = ImageFormat::new(ChannelOrder::RGBA, depth);
-/// let frame: DynImage = DynImage::zeros(&queue, format, [1920, 1080])?;
-/// let mut bytes = vec![0; frame.byte_len()];
-/// frame.read(&queue, &mut bytes)?;
+/// # let queue = dyncl::Queue::auto()?;
+/// if queue.context().supports(Feature::Images) {
+///     let bits = 10; // from a file's header, say
+///     let depth = if bits > 8 { ChannelType::UNORM_INT16 } else { ChannelType::UNORM_INT8 };
+///     let format = ImageFormat::new(ChannelOrder::RGBA, depth);
+///     let frame: DynImage = DynImage::zeros(&queue, format, [64, 48])?;
+///
+///     let mut bytes = vec![1; frame.byte_len()];
+///     frame.read(&queue, &mut bytes)?;
+///     assert_eq!(bytes, [0; 64 * 48 * 8]);
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct DynImage<G = Plane, D = ReadWrite> {
@@ -64,7 +70,8 @@ impl<G: Geometry, D: DeviceAccess> DynImage<G, D> {
         size
     }
 
-    /// The bytes of its pixels on the host, where they lie row after row without gaps.
+    /// The size of all its pixels in bytes, as the host stores them: row after row, without
+    /// padding.
     pub fn byte_len(&self) -> usize {
         self.whole().size()
     }
@@ -79,7 +86,8 @@ impl<G: Geometry, D: DeviceAccess> DynImage<G, D> {
         queue.write_from(TransferSide::Pixels(self.whole()), from)
     }
 
-    /// The same image with its format as a type. The error for another format gives it back.
+    /// Converts this into an [`Image`] of the format `F`. If the image has another format, the
+    /// error holds the image.
     pub fn into_typed<F: Format>(self) -> Result<Image<F, G, D>, ErrorWith<Box<Self>>> {
         let (format, wanted) = (self.format(), F::FORMAT);
         if format != wanted {

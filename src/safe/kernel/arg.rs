@@ -27,12 +27,12 @@ use crate::safe::{Buffer, CType, Context, Memory, Pipe};
 /// | `&SvmAtomics<T>` | a `global` pointer to atomics, which it may update |
 /// | `&mut Pipe<T>` | either end of a `pipe T` |
 ///
-/// Images, samplers and tensors are passed like buffers, and a part of a buffer as a
-/// [`sub_buffer`](Buffer::sub_buffer). A number must have its parameter's own type, so write `1_u32`
-/// for a `uint` and `1.0_f32` for a `float`. A buffer of another element is passed through
-/// [`cast_ref`](Buffer::cast_ref) or [`cast_mut`](Buffer::cast_mut).
+/// Images, samplers and tensors are passed like buffers, and a part of a buffer is passed as a
+/// [`sub_buffer`](Buffer::sub_buffer). A number must have its parameter's own type, so write
+/// `1_u32` for a `uint` and `1.0_f32` for a `float`. A buffer of another element type is passed
+/// through [`cast_ref`](Buffer::cast_ref) or [`cast_mut`](Buffer::cast_mut).
 ///
-/// `Kind` only keeps values and references apart, and is always inferred.
+/// The type parameter `Kind` only distinguishes values from references, and is always inferred.
 pub trait KernelArg<Kind>: AsArg<Kind> {}
 
 impl<Kind, A: AsArg<Kind>> KernelArg<Kind> for A {}
@@ -270,13 +270,24 @@ optional_buffer!(Writable, mut);
 
 /// The argument for a `local T*`: memory that each work-group has to itself, uninitialised.
 ///
-/// ```no_run
-/// # use dyncl::{Buffer, Kernel, Local, NdRange, Queue};
-/// # fn run(queue: &Queue, reverse_groups: &mut Kernel, x: &mut Buffer<f32>) -> dyncl::Result<()> {
-/// let range = NdRange::new([x.len()]).local([64]);
-/// // SAFETY: each work-item touches one element of `x`, and one of its group's 64.
-/// unsafe { queue.launch(reverse_groups, range, (x, Local::<f32>::new(64))) }
-/// # }
+/// ```
+/// use dyncl::{Local, NdRange, Program};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let source = "kernel void reverse_groups(global int *x, local int *group) {
+///     group[get_local_size(0) - 1 - get_local_id(0)] = x[get_global_id(0)];
+///     barrier(CLK_LOCAL_MEM_FENCE);
+///     x[get_global_id(0)] = group[get_local_id(0)];
+/// }";
+/// let mut kernel = Program::build(queue.context(), source)?.kernel("reverse_groups")?;
+/// let mut x = queue.upload(&[1, 2, 3, 4, 5, 6])?;
+/// if kernel.work_group_info(queue.device())?.max_size()? >= 3 {
+///     let range = NdRange::new([x.len()]).local([3]);
+///     // SAFETY: each work-item touches its own element of `x`, and stays within its group's 3.
+///     unsafe { queue.launch(&mut kernel, range, (&mut x, Local::<i32>::new(3)))? };
+///     assert_eq!(queue.download(&x)?, [3, 2, 1, 6, 5, 4]);
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct Local<T> {
     len: usize,
@@ -284,8 +295,8 @@ pub struct Local<T> {
 }
 
 impl<T: Pod> Local<T> {
-    /// Room for `len` elements in each work-group. A launch is refused if all its local memory
-    /// together is more than the device's [`local_mem_size`](crate::Device::local_mem_size).
+    /// Reserves `len` elements for each work-group. A launch is refused if its total local memory
+    /// exceeds the device's [`local_mem_size`](crate::Device::local_mem_size).
     pub const fn new(len: usize) -> Self {
         Self {
             len,

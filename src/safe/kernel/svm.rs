@@ -18,17 +18,30 @@ use crate::safe::{AtomicElement, SvmAtomics, SvmBox, SvmVec};
 /// The arguments of a launch, with the shared virtual memory that the kernel reaches only through
 /// stored [pointers](crate::SvmPtr).
 ///
-/// What is declared counts as an argument does, for ordering and for the safety of the launch, and
-/// only for that one launch.
+/// Memory declared with [`reach`](Self::reach) counts as an argument, both for the order of
+/// commands and for the safety contract of the launch. The declaration holds for that one launch.
 ///
-/// ```no_run
-/// # use dyncl::{Indirect, SvmPtr, SvmVec};
-/// # fn run(queue: &dyncl::Queue, copy: &mut dyncl::Kernel, from: &SvmVec<i32>, to: &mut SvmVec<i32>) -> dyncl::Result<()> {
-/// let links = SvmVec::<SvmPtr<i32>>::from_slice(queue, &[from.ptr(0)?, to.ptr(0)?])?;
-/// let args = Indirect::new((&links,)).reach(from).reach(to);
-/// // SAFETY: the kernel does `*links[1] = *links[0]`, and both targets are declared.
-/// unsafe { queue.launch(copy, 1, args) }
-/// # }
+/// ```
+/// use dyncl::{Feature, Indirect, Program, SvmPtr, SvmVec};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// let same_pointer_size = queue.device().address_bits()? == usize::BITS;
+/// if !(queue.context().supports(Feature::SvmCoarse) && same_pointer_size) {
+///     return Ok(());
+/// }
+/// let source = "
+///     typedef struct { global int *target; } Link;
+///     kernel void copy(global const Link *links) { *links[1].target = *links[0].target; }";
+/// let mut copy = Program::build(queue.context(), source)?.kernel("copy")?;
+///
+/// let from = SvmVec::<i32>::from_slice(&queue, &[7])?;
+/// let mut to = SvmVec::<i32>::zeros(&queue, 1)?;
+/// let links = SvmVec::<SvmPtr<i32>>::from_slice(&queue, &[from.ptr(0)?, to.ptr(0)?])?;
+/// let args = Indirect::new((&links,)).reach(&from).reach(&mut to);
+/// // SAFETY: the kernel reads `from[0]` and writes `to[0]`, and both are declared.
+/// unsafe { queue.launch(&mut copy, 1, args)? };
+/// assert_eq!(to.to_vec(&queue)?, [7]);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 #[doc(alias("clSetKernelExecInfo", "CL_KERNEL_EXEC_INFO_SVM_PTRS"))]
 #[must_use]
@@ -45,7 +58,8 @@ impl<'a, A> Indirect<'a, A> {
     }
 
     /// Declares one more allocation: `&` if the kernel only reads it, `&mut` if it may write it.
-    /// Either is ordered as a write, as no driver reports whether the kernel's pointer is `const`.
+    /// Both are ordered as writes, because no driver reports whether the kernel's pointer is
+    /// `const`.
     pub fn reach(mut self, memory: impl Reachable<'a>) -> Self {
         self.reached.push(memory.into_arg());
         self

@@ -14,23 +14,25 @@ use crate::safe::error::{Error, Result};
 use crate::safe::object::has_ended;
 
 impl Queue {
-    /// Runs `work`, which can begin transfers of borrowed slices, and waits for all of those,
-    /// even if it fails or panics.
+    /// Runs `work`, which can start non-blocking transfers of borrowed slices. It then waits for
+    /// all those transfers, even if `work` fails or panics.
     ///
-    /// ```no_run
-    /// # fn run(queue: &dyncl::Queue, a: &dyncl::Buffer<u8>, b: &dyncl::Buffer<u8>) -> dyncl::Result<()> {
+    /// ```
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let (a, b) = (queue.upload(&[1, 2])?, queue.upload(&[3])?);
     /// let mut both = vec![0; a.len() + b.len()];
     /// let (first, second) = both.split_at_mut(a.len());
     /// queue.scope(|scope| {
-    ///     scope.read(a, first)?;
-    ///     scope.read(b, second)
+    ///     scope.read(&a, first)?;
+    ///     scope.read(&b, second)
     /// })?;
-    /// # Ok(()) }
+    /// assert_eq!(both, [1, 2, 3]);
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// That of `work`, or else that of the first transfer that failed.
+    /// The error of `work`, or else that of the first transfer that failed.
     pub fn scope<'env, R>(&self, work: impl FnOnce(&Scope<'env>) -> Result<R>) -> Result<R> {
         self.try_scope(work)
     }
@@ -51,7 +53,7 @@ impl Queue {
     }
 }
 
-/// Begins transfers of slices that outlive a call of [`Queue::scope`].
+/// Starts non-blocking transfers within [`Queue::scope`]. The slices must outlive that call.
 #[derive(Debug)]
 pub struct Scope<'env> {
     queue: Queue,

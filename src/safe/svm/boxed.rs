@@ -10,21 +10,26 @@ use super::{SvmPtr, SvmVec};
 use crate::safe::error::Result;
 use crate::safe::{Context, Queue};
 
-/// One value that has the same address on the host and on the context's devices, for as long as
-/// the box lives. Kernels, ordering and dropping treat it as an [`SvmVec`] of one element.
+/// One value in shared virtual memory. It has the same address on the host and on the context's
+/// devices, for as long as the box lives. Kernels, ordering and dropping treat it as an [`SvmVec`]
+/// of one element.
 ///
-/// ```no_run
-/// # fn run(queue: &dyncl::Queue, double: &mut dyncl::Kernel) -> dyncl::Result<()> {
-/// let mut number = dyncl::SvmBox::<i32>::new(queue, 21)?;
-/// // SAFETY: the one work-item touches the one element.
-/// unsafe { queue.launch(double, 1, (&mut number,))? };
-/// assert_eq!(number.read(queue)?, 42);
-/// # Ok(()) }
+/// ```
+/// use dyncl::{Feature, SvmBox};
+///
+/// # let queue = dyncl::Queue::auto()?;
+/// if queue.context().supports(Feature::SvmCoarse) {
+///     let mut number = SvmBox::<i32>::new(&queue, 21)?;
+///     let address = number.as_raw();
+///     number.write(&queue, 42)?;
+///     assert_eq!((number.read(&queue)?, number.as_raw()), (42, address));
+/// }
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 pub struct SvmBox<T, G = Coarse>(pub(crate) SvmVec<T, G>);
 
 impl<T: Pod, G: Grain> SvmBox<T, G> {
-    /// Moves `value` into shared memory. Every device of the context must have the grain.
+    /// Moves `value` into shared memory. Every device of the context must support the grain `G`.
     pub fn new(queue: &Queue, value: T) -> Result<Self> {
         SvmVec::from_slice(queue, slice::from_ref(&value)).map(Self)
     }
@@ -69,12 +74,12 @@ impl<T: Pod, G: Grain> SvmBox<T, G> {
 }
 
 impl<T: Pod> SvmBox<T, Fine> {
-    /// Waits for the commands that write the value, and lends it for reading.
+    /// Waits for the commands that write the value, and borrows it for reading.
     pub fn get(&self) -> Result<&T> {
         Ok(&self.0.as_slice()?[0])
     }
 
-    /// Waits for the commands that use the value, and lends it for reading and writing.
+    /// Waits for the commands that use the value, and borrows it for reading and writing.
     pub fn get_mut(&mut self) -> Result<&mut T> {
         Ok(&mut self.0.as_mut_slice()?[0])
     }

@@ -1,14 +1,14 @@
-//! How the host reaches shared virtual memory: the second parameter of [`SvmVec`](crate::SvmVec).
+//! How the host accesses shared virtual memory: the second parameter of [`SvmVec`](crate::SvmVec).
 //!
-//! One grain never stands in for the other. To choose at run time, ask
+//! There is no fallback from one grain to the other. To choose at run time, call
 //! [`Context::supports`](crate::Context::supports).
 
-/// The host maps the memory before it touches it. It needs
+/// Coarse-grained memory, which the host must map before accessing it. It needs
 /// [`Feature::SvmCoarse`](crate::Feature::SvmCoarse).
 #[derive(Clone, Copy, Debug)]
 pub struct Coarse;
 
-/// The host touches the memory without mapping it. It needs
+/// Fine-grained memory, which the host accesses without mapping. It needs
 /// [`Feature::SvmFine`](crate::Feature::SvmFine).
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "CL_MEM_SVM_FINE_GRAIN_BUFFER")]

@@ -13,12 +13,12 @@ use crate::safe::resource::SvmAllocation;
 
 /// A `global T*` as a field of a [`Pod`], which links elements of shared virtual memory.
 ///
-/// It borrows and keeps nothing. The host follows it with
-/// [`SvmVec::index_of`](crate::SvmVec::index_of). A kernel may follow it into an allocation that
-/// is an argument of the launch, or is declared with [`Indirect`](crate::Indirect).
+/// It neither borrows its target nor keeps it alive. The host follows it with
+/// [`SvmVec::index_of`](crate::SvmVec::index_of). A kernel may follow it into an allocation that is
+/// an argument of the launch, or is declared with [`Indirect`](crate::Indirect).
 ///
-/// ```no_run
-/// use dyncl::{SvmPtr, SvmVec};
+/// ```
+/// use dyncl::{Feature, SvmPtr, SvmVec};
 ///
 /// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 /// #[repr(C)]
@@ -28,10 +28,13 @@ use crate::safe::resource::SvmAllocation;
 /// }
 ///
 /// # let queue = dyncl::Queue::auto()?;
-/// let mut nodes = SvmVec::<Node>::zeros(&queue, 2)?;
-/// let second = nodes.ptr(1)?;
-/// nodes.map_mut(&queue)?[0].next = second;
-/// assert_eq!(nodes.index_of(nodes.map(&queue)?[0].next), Some(1));
+/// let same_pointer_size = queue.device().address_bits()? == usize::BITS;
+/// if queue.context().supports(Feature::SvmCoarse) && same_pointer_size {
+///     let mut nodes = SvmVec::<Node>::zeros(&queue, 2)?;
+///     let second = nodes.ptr(1)?;
+///     nodes.map_mut(&queue)?[0].next = second;
+///     assert_eq!(nodes.index_of(nodes.map(&queue)?[0].next), Some(1));
+/// }
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[repr(transparent)]
@@ -81,7 +84,8 @@ impl<T> SvmPtr<T> {
         self.address == 0
     }
 
-    /// Points `count` elements further. This makes links while the allocation is borrowed.
+    /// The pointer `count` elements further on. Use it to make links while the allocation is mapped
+    /// or otherwise borrowed.
     #[must_use]
     pub const fn wrapping_add(self, count: usize) -> Self {
         let offset = count.wrapping_mul(size_of::<T>());

@@ -20,29 +20,36 @@ use crate::safe::error::{Result, error};
 use crate::safe::{ErrorKind, Program};
 
 impl Program {
-    /// Checks a [`kernels!`](crate::kernels) block against the source, and gives all mismatches in
-    /// one error. Call it in a test, or at start-up.
+    /// Checks a [`kernels!`](crate::kernels) block against the source, and reports all mismatches
+    /// in one error. Call it in a test, or at start-up.
     ///
-    /// ```no_run
-    /// # use dyncl::{Buffer, Program};
+    /// ```
+    /// use dyncl::{Buffer, ErrorKind, Program};
+    ///
     /// dyncl::kernels! {
-    ///     struct Blas {
-    ///         fn saxpy(a: f32, x: &Buffer<f32>, y: &mut Buffer<f32>);
+    ///     struct Twice {
+    ///         fn twice(x: &Buffer<i32>); // should be `&mut`: the kernel writes `x`
     ///     }
     /// }
     ///
-    /// # fn run(context: &dyncl::Context, source: &str) -> dyncl::Result<()> {
-    /// Program::build(context, source)?.verify::<Blas>()?;
-    /// # Ok(()) }
+    /// # let queue = dyncl::Queue::auto()?;
+    /// let source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
+    /// let program = Program::build(queue.context(), source)?;
+    /// let error = program.verify::<Twice>().unwrap_err();
+    /// // A driver of OpenCL 1.1 does not report a kernel's parameters.
+    /// if error.kind() != ErrorKind::Unsupported {
+    ///     assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    /// }
+    /// # Ok::<(), dyncl::Error>(())
     /// ```
     ///
-    /// A launch refuses only what is surely wrong. This also finds what is likely to be:
+    /// A launch refuses only definite mismatches. This method also finds likely mistakes:
     ///
-    /// - behind a typedef, any type other than the kernel's, such as one of another sign;
-    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), each field of another name, offset
-    ///   or type;
+    /// - behind a typedef, any type other than the kernel's, such as one of the other signedness;
+    /// - for a struct from [`kernel_struct!`](crate::kernel_struct), each field of another name,
+    ///   offset or type;
     /// - for any other `Pod`, any other size;
-    /// - parameters whose names have changed places;
+    /// - parameters whose names are swapped;
     /// - `&` for a `global` pointer that is not `const`, which the kernel might write.
     ///
     /// Where typedefs or structs are involved, it builds the source again, with a kernel that
@@ -51,7 +58,7 @@ impl Program {
     /// # Errors
     ///
     /// [`InvalidInput`](ErrorKind::InvalidInput), with a line for each mismatch.
-    /// [`Unsupported`](ErrorKind::Unsupported) if none is found but something cannot be
+    /// [`Unsupported`](ErrorKind::Unsupported) if no mismatch is found but something cannot be
     /// checked: on OpenCL 1.1, or for a program from SPIR-V, binaries or `from_raw`.
     pub fn verify<K: KernelSet>(&self) -> Result<()> {
         verify(self, &K::__declarations())

@@ -6,7 +6,8 @@ use crate::safe::driver::{call, create};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::object::Context;
 
-/// An event that holds commands back until the host ends it. Dropping it makes it fail.
+/// An event that holds commands back until the host calls [`complete`](Self::complete) or
+/// [`fail`](Self::fail). Dropping it has the effect of `fail`.
 #[derive(Debug)]
 pub struct UserEvent {
     event: Event,
@@ -19,12 +20,13 @@ impl UserEvent {
     /// # Safety
     ///
     /// From the first command that waits for the event until the event has ended, no other OpenCL
-    /// object may be released (§5.11.1). So drop no object of this crate in that time, the events
-    /// of commands included, and make no blocking call on what waits for it. It must be ended or
-    /// dropped, not forgotten.
+    /// object may be released (OpenCL specification, §5.11.1). So drop no object of this crate in
+    /// that time, the events of commands included, and make no blocking call on anything that waits
+    /// for the event. The event must be ended or dropped, not forgotten.
     ///
-    /// Behind a failed event, drivers no longer keep commands in order. So if it fails, finish
-    /// every queue that uses the waiting commands' memory before a kernel uses that memory again.
+    /// After a failed event, drivers no longer keep commands in order. So if this event fails,
+    /// finish every queue that uses the waiting commands' memory before a kernel uses that memory
+    /// again.
     #[doc(alias = "clCreateUserEvent")]
     #[inline]
     pub unsafe fn new(context: &Context) -> Result<Self> {
@@ -53,7 +55,8 @@ impl UserEvent {
         self.end(raw::CL_COMPLETE)
     }
 
-    /// Makes the commands that wait for the event fail. The driver may give up their queues too.
+    /// Makes the commands that wait for the event fail. The driver may also make their queues
+    /// unusable.
     #[inline]
     pub fn fail(mut self) -> Result<()> {
         self.end(raw::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
