@@ -214,6 +214,8 @@ fn a_wrong_declaration_is_refused_by_new() -> Outcome {
 }
 
 fn a_struct_may_hold_pointers() -> Outcome {
+    // The first build that measures the types fails on purpose, and Oclgrind reports each failed build.
+    test_harness::allow_diagnostics();
     let rig = Rig::new(
         "typedef float real;
          typedef struct Node { global struct Node *next; } Node;

@@ -31,13 +31,16 @@ use crate::safe::{Device, DeviceKind};
 /// memory is borrowed from a plug-in's host, or if its queue has profiling on or has seen a command
 /// fail.
 ///
-/// ```no_run
+/// ```
 /// use dyncl::{Queue, Staging};
 ///
-/// # fn run(context: &dyncl::Context) -> dyncl::Result<()> {
-/// let frugal = Queue::builder(context).staging(Staging::new().threads(4)).build()?;
-/// let plain = Queue::builder(context).staging(Staging::OFF).build()?;
-/// # Ok(()) }
+/// let context = Queue::auto()?.context().clone();
+/// let frugal = Queue::builder(&context).staging(Staging::new().threads(4)).build()?;
+/// let plain = Queue::builder(&context).staging(Staging::OFF).build()?;
+/// // Staging changes how fast a transfer is, and nothing else.
+/// let data = vec![7_u8; 8 << 20];
+/// assert!(plain.download(&frugal.upload(&data)?)? == data);
+/// # Ok::<(), dyncl::Error>(())
 /// ```
 ///
 /// [`QueueBuilder::staging`]: crate::QueueBuilder::staging
