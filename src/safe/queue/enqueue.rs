@@ -8,10 +8,10 @@ use crate::safe::error::{Result, error};
 /// Enqueues one command with a wait list, and returns its [`Event`]. It comes from
 /// [`Queue::enqueue`].
 ///
-/// It has buffer and image transfers, copies, fills, launches, migrations, markers and barriers,
-/// and one [`map`](Self::map), which takes ownership of a whole buffer. Other commands exist only
-/// on [`Queue`]: `upload`, `download`, `copy_across`, the maps that return a guard, and those for
-/// memory and semaphores shared with other APIs.
+/// It has transfers of buffers and images, copies and fills (also of shared virtual memory),
+/// launches, migrations, markers and barriers, and one [`map`](Self::map), which takes ownership of
+/// a whole buffer. These commands have no form here: `upload`, `download`, `copy_across`, the maps
+/// that return a guard, and those for memory and semaphores shared with other APIs.
 ///
 /// These methods do not wait for the device, with two exceptions:
 ///
@@ -43,9 +43,9 @@ pub struct Enqueue<'q> {
 impl Queue {
     /// Prepares a command that returns an [`Event`], and that can wait for other events.
     ///
-    /// The queue's own methods create no event, which makes them faster. The event has one more
-    /// benefit: another queue that needs what this command writes waits for this command alone, and
-    /// not for this queue's later commands.
+    /// The queue's own methods return no event and mostly create none, which makes them faster. The
+    /// event has one more benefit: another queue that needs what this command writes waits for this
+    /// command alone, and not for this queue's later commands.
     pub fn enqueue(&self) -> Enqueue<'_> {
         Enqueue {
             queue: self,

@@ -94,7 +94,8 @@ impl Memory {
 
     /// # Safety
     ///
-    /// `host` is the pointer that `flags` require: NULL, or one to `size` readable bytes.
+    /// `host` is the pointer that `flags` require: NULL, or one to `size` readable bytes. If it is
+    /// not NULL, `size` is not 0.
     unsafe fn create(
         context: &Context,
         flags: cl_mem_flags,
