@@ -11,9 +11,9 @@ const GATHERED: usize = 1024;
 
 /// A kernel's view of a list that any item may add to. The values arrive in any order.
 ///
-/// The caller passes the room for it, and the kernel's method returns the list's length. With several lists
-/// it returns an array of them. If the room is too small, the error is
-/// [`ListFull`](crate::ErrorKind::ListFull), which has the length that was needed.
+/// The caller passes an output to hold the list, and the kernel's method returns the list's length.
+/// With several lists, it returns an array of lengths. If the output is too short, the error is
+/// [`ListFull`](crate::ErrorKind::ListFull), which reports the length that was needed.
 pub struct Append<'a, T> {
     list: &'a dyn Takes<T>,
     own: RefCell<Vec<T>>,

@@ -7,17 +7,18 @@ use std::{fmt, ptr};
 use self::sealed::{Op, Sealed};
 use crate::value::Value;
 
-/// What [`Atomics`] can hold: `u32`, `i32` and `f32`. On a device with atomics of 64 bits, also `u64`, `i64`
-/// and `f64`.
+/// What [`Atomics`] can hold: `u32`, `i32` and `f32`. On a device with 64-bit atomics, also `u64`,
+/// `i64` and `f64`.
 #[diagnostic::on_unimplemented(
     message = "atomics are integers or floats of 32 or 64 bits, not `{Self}`"
 )]
 pub trait AtomicValue: Value + Copy + Default + Send + Sync + Sealed {}
 
-/// A kernel's view of numbers that any item may change. Each method returns the earlier value.
+/// A kernel's view of numbers that any item may change. Each atomic operation returns the number's
+/// previous value.
 ///
-/// Items run in any order, so the results are the same in each run only if that order does not matter. It
-/// matters to the last bits of a sum of floats. Sums of integers wrap around.
+/// Items run in any order, so the results are the same in each run only if that order does not
+/// matter. The order does affect the last bits of a sum of floats. Sums of integers wrap around.
 ///
 /// ```
 /// let mut heads = [7_u32, 7];
@@ -79,26 +80,26 @@ impl<'a, T: AtomicValue> Atomics<'a, T> {
         }
     }
 
-    /// How many there are.
+    /// The number of elements.
     #[inline]
     pub fn len(&self) -> usize {
         self.cells().len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no elements.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.cells().is_empty()
     }
 
-    /// The present value.
+    /// Returns the current value.
     #[inline]
     #[track_caller]
     pub fn load(&self, index: usize) -> T {
         T::load(&self.cells()[index])
     }
 
-    /// Stores `new` if the number has the bits of `expected`.
+    /// Stores `new` if the number has the same bits as `expected`.
     #[inline]
     #[track_caller]
     pub fn compare_exchange(&self, index: usize, expected: T, new: T) -> T {
@@ -120,11 +121,11 @@ impl<T: AtomicValue + Ord> Atomics<'_, T> {
         min: Min,
         /// Keeps the greater of the number and `value`.
         max: Max,
-        /// Keeps only the bits that `value` has too.
+        /// Stores the bitwise AND of the number and `value`.
         and: And,
-        /// Sets the bits of `value`.
+        /// Stores the bitwise OR of the number and `value`.
         or: Or,
-        /// Flips the bits of `value`.
+        /// Stores the bitwise XOR of the number and `value`.
         xor: Xor
     }
 }

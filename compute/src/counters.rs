@@ -22,7 +22,8 @@ pub struct Counters<'a> {
 }
 
 impl<'a> Counters<'a> {
-    /// A view for calling a kernel's function directly. The sums are in `counts` once it is dropped.
+    /// A view for calling a kernel's function directly. The sums are in `counts` once the view is
+    /// dropped.
     pub fn new(counts: &'a mut [u32]) -> Self {
         counters(atomics(counts))
     }
@@ -33,7 +34,7 @@ impl<'a> Counters<'a> {
         self.shared.len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no counters.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.shared.is_empty()

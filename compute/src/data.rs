@@ -14,9 +14,9 @@ use crate::transfer::{decode, overwrite, upload};
 use crate::trusted::launch::{Memory, MemoryMut};
 use crate::value::Value;
 
-/// What a kernel can read `T`s from.
+/// Data that a kernel can read as elements of type `T`.
 ///
-/// | Argument | On the host | At a device |
+/// | Argument | On the host | On a device |
 /// |---|---|---|
 /// | A slice, an array or a `Vec` of any [`Value`] | Used in place | Copied there, and back if it is written |
 /// | A `Tensor` on the host | The same | The same |
@@ -24,8 +24,8 @@ use crate::value::Value;
 /// | A `Buffer` | Refused | Used in place |
 /// | A `BufferSlice` or a `BufferSliceMut` | Refused | Copied within the device |
 ///
-/// A parameter of `[T; N]` takes each `N` elements as one array, and a tensor's last axis may be those `N`.
-/// `&(&data, [rows, columns])` gives any argument a shape.
+/// A parameter of `[T; N]` takes `N` consecutive elements as one array, so it fits a tensor whose
+/// last axis has length `N`. `&(&data, [rows, columns])` adds a shape to any argument.
 ///
 /// The elements of a tensor or a buffer are numbers of a fixed width, arrays, vectors or structs from
 /// `kernel_struct!`. No other crate can implement this trait:
@@ -40,15 +40,16 @@ use crate::value::Value;
 )]
 pub trait Input<T>: Holds<T> {}
 
-/// What a kernel can read and write `T`s in: any [`Input`] with `&mut` in place of each `&`.
+/// Data that a kernel can read and write as elements of type `T`: any [`Input`] with `&mut` in
+/// place of each `&`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write `{T}`s to `{Self}`",
     note = "pass a `&mut` to a slice, a `Vec`, a `Tensor` or a `Buffer` of them, which kernels may both read and write"
 )]
 pub trait Output<T>: Input<T> + HoldsMut<T> {}
 
-/// An [`Input`] whose own elements are `T`s, and not numbers that make up arrays. From it, the
-/// [`Algorithms`](crate::Algorithms) learn their types.
+/// An [`Input`] whose own elements are `T`s, rather than numbers that are grouped into an array
+/// type `T`. It lets the compiler infer the element types for [`Algorithms`](crate::Algorithms).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no column of `{T}`s",
     note = "pass a reference to a slice, a `Vec`, a `Tensor` or a `Buffer`"
@@ -60,7 +61,7 @@ impl<T, S: Holds<T> + ?Sized> Input<T> for S {}
 #[diagnostic::do_not_recommend]
 impl<T, S: HoldsMut<T> + ?Sized> Output<T> for S {}
 
-/// Rows with gaps between them, for a parameter that gives each item a row.
+/// Rows with padding between them, as the argument for a kernel that takes one row for each item.
 ///
 /// ```
 /// #[dyncl_compute::device]
@@ -86,8 +87,8 @@ pub struct Padded<S> {
 }
 
 impl<S> Padded<S> {
-    /// `[rows, columns]` of `data`, in rows that start `pitch` apart. Columns and the pitch count the
-    /// parameter's elements. The last row needs no gap after it.
+    /// Views `data` with the shape `[rows, columns]`, in rows that start `pitch` apart. `columns`
+    /// and `pitch` count elements of the parameter's type. The last row needs no padding after it.
     pub fn new(data: S, shape: [usize; 2], pitch: usize) -> Self {
         Self { data, shape, pitch }
     }

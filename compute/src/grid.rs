@@ -32,7 +32,7 @@ impl<'a, T: Copy, const N: usize> Grid<'a, T, N> {
     ///
     /// # Errors
     ///
-    /// Unless the elements are as many as the shape has, and from 1 to 2³¹ − 1.
+    /// Fails unless the number of elements matches the shape, and is from 1 to 2³¹ − 1.
     pub fn new(elements: &'a [T], shape: [usize; N]) -> Result<Self> {
         check_grid(elements.len(), &shape)?;
         Ok(Self { elements, shape })
@@ -44,13 +44,15 @@ impl<'a, T: Copy, const N: usize> Grid<'a, T, N> {
         self.shape
     }
 
-    /// The element at `[row, column]`, if that is in the grid. `grid[[row, column]]` is a check instead.
+    /// The element at `[row, column]`, or `None` outside the grid. There, `grid[[row, column]]`
+    /// panics instead, which in a kernel is a failed check.
     #[inline]
     pub fn get(&self, at: [usize; N]) -> Option<T> {
         self.find(at).copied()
     }
 
-    /// The element at `[row, column]` plus an offset or, outside the grid, the nearest one.
+    /// The element at the position `at + offset`. If that is outside the grid, returns the nearest
+    /// element on the edge.
     #[inline]
     pub fn clamped(&self, at: [usize; N], offset: [i32; N]) -> T {
         let mut index = 0;

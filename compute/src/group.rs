@@ -4,12 +4,13 @@ use std::ops::Index;
 
 use crate::atomics::{AtomicValue, Atomics};
 
-/// A tile of `ROWS` by `COLUMNS` lanes that work together. A kernel that takes one runs once for each group.
+/// A work-group: a tile of `ROWS` by `COLUMNS` *lanes*, which are like OpenCL's work-items. A
+/// kernel that takes one runs once for each group.
 ///
-/// A lane exists only within a *phase*, which is the closure of [`each`](Self::each) or
-/// [`update`](Self::update). There it writes its own slot, and reads any slot that an earlier phase has
-/// written. The code between phases is the same for the whole group, so there is no barrier to write, and
-/// no race.
+/// A lane exists only within a *phase*, which is a closure passed to [`each`](Self::each) or
+/// [`update`](Self::update). In a phase, a lane writes its own slot of a [`Lanes`], and may read
+/// any slot that an earlier phase has written. The code between phases is the same for the whole
+/// group, so you write no barriers, and lanes cannot race.
 ///
 /// ```
 /// #[dyncl_compute::device]
@@ -45,20 +46,21 @@ pub struct Lane {
     pub y: usize,
     /// Its column in the group.
     pub x: usize,
-    /// Its place in the group, counted along the rows.
+    /// Its index in the group, in row-major order.
     pub index: usize,
     /// Its row among the launch's items.
     pub row: usize,
     /// Its column among the launch's items.
     pub column: usize,
-    /// Whether it has an item. A group may hang over the end of the items, and all its lanes still run.
+    /// Whether it has an item. A group at the edge may extend past the last items, and all its
+    /// lanes still run.
     pub is_inside: bool,
 }
 
 /// A slot for each lane of a [`Group`]. It is indexed by a [`Lane`], by `[y, x]`, or by [`Lane::index`].
 ///
-/// As a kernel's parameter, it has the elements of the group's items. A lane that has no item starts with
-/// `T::default()`, and its result is dropped.
+/// As a kernel's parameter, it holds the elements of the group's items. A lane that has no item
+/// starts with `T::default()`, and its result is dropped.
 #[derive(Debug)]
 pub struct Lanes<T, const ROWS: usize, const COLUMNS: usize>(Box<[T]>);
 
@@ -75,13 +77,13 @@ impl<const ROWS: usize, const COLUMNS: usize> Group<ROWS, COLUMNS> {
         self.origin
     }
 
-    /// The rows and the columns of the launch's items.
+    /// The shape of the launch's items, as `[rows, columns]`.
     #[inline]
     pub fn shape(self) -> [usize; 2] {
         self.shape
     }
 
-    /// A phase in which each lane computes a value.
+    /// Runs a phase in which each lane computes a value, and returns those values.
     #[inline]
     pub fn each<T>(self, make: impl Fn(Lane) -> T) -> Lanes<T, ROWS, COLUMNS> {
         let mut slots = Vec::with_capacity(ROWS * COLUMNS);
@@ -91,7 +93,7 @@ impl<const ROWS: usize, const COLUMNS: usize> Group<ROWS, COLUMNS> {
         Lanes(slots.into())
     }
 
-    /// A phase in which each lane changes its own slot.
+    /// Runs a phase in which each lane changes its own slot of `lanes`.
     #[inline]
     pub fn update<T>(self, lanes: &mut Lanes<T, ROWS, COLUMNS>, change: impl Fn(Lane, &mut T)) {
         for (y, row) in lanes.0.as_chunks_mut::<COLUMNS>().0[..ROWS]
@@ -104,7 +106,8 @@ impl<const ROWS: usize, const COLUMNS: usize> Group<ROWS, COLUMNS> {
         }
     }
 
-    /// `N` numbers that the group's lanes share, which start as 0. Make them between phases.
+    /// Makes `N` atomics that the group's lanes share, all initially 0. Call it between phases, not
+    /// within one.
     #[inline]
     pub fn atomics<T: AtomicValue, const N: usize>(self) -> Atomics<'static, T> {
         Atomics::zeros(N)

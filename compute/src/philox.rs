@@ -70,7 +70,9 @@ pub mod random {
             }
         }
 
-        /// The words of the counters 0, 1, 2 and so on, with the stream as their upper half and the seed as the key.
+        /// Returns the next random `u32`. These are the words that `philox` returns for the
+        /// counters 0, 1, 2 and so on, with the stream as the counter's upper half and the seed as
+        /// the key.
         pub fn u32(&mut self) -> u32 {
             if self.drawn & 3 == 0 {
                 let halves = |whole: u64| [whole as u32, (whole >> 32) as u32];
@@ -83,22 +85,24 @@ pub mod random {
             word
         }
 
-        /// Two words, the low one first.
+        /// Returns a random `u64`, made from the next two `u32`s. The first is its low half.
         pub fn u64(&mut self) -> u64 {
             u64::from(self.u32()) | u64::from(self.u32()) << 32
         }
 
-        /// An integer below `end`, or 0 if that is 0. Each one's chance is within 2⁻⁶⁴ of an even share.
+        /// Returns an integer in `0..end`, or 0 if `end` is 0. Each integer's probability is within
+        /// 2⁻⁶⁴ of uniform.
         pub fn below(&mut self, end: u32) -> u32 {
             (u128::from(self.u64()).wrapping_mul(end.into()) >> 64) as u32
         }
 
-        /// A multiple of 2⁻²⁴, from 0 up to but not including 1.
+        /// Returns a uniform float from 0 up to but not including 1. It is a multiple of 2⁻²⁴.
         pub fn uniform(&mut self) -> f32 {
             (self.u32() >> 8) as f32 * (f32::EPSILON * 0.5)
         }
 
-        /// A normal draw with a mean of 0 and a deviation of 1. Its last bits may differ between devices.
+        /// Returns a normally distributed float, with mean 0 and standard deviation 1. Its last
+        /// bits may differ between devices.
         pub fn normal(&mut self) -> f32 {
             let radius = (-2.0 * (1.0 - self.uniform()).ln()).sqrt();
             radius * (std::f32::consts::TAU * self.uniform()).cos()

@@ -11,9 +11,9 @@ pub(crate) const WRITTEN_TWICE: &str = "an element of a scatter is written twice
 
 /// A kernel's view of elements that any item may write, and that none can read.
 ///
-/// Two writes to one element are a failed check in a build with `debug_assertions`. In other builds, the
-/// element then has any mix of their bytes. So an element is plain data: a number, an array, a vector or a
-/// `kernel_struct!`.
+/// Two writes to one element are a failed check in a build with `debug_assertions`. In other
+/// builds, the element may then hold any mix of the two values' bytes. So an element must be plain
+/// data: a number, an array, a vector or a `kernel_struct!`.
 ///
 /// ```
 /// let mut slots = [0; 3];
@@ -41,7 +41,7 @@ impl<'a, T: Pod> Scatter<'a, T> {
         self.len
     }
 
-    /// Whether there are none.
+    /// Whether there are no elements.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
@@ -51,7 +51,8 @@ impl<'a, T: Pod> Scatter<'a, T> {
     ///
     /// # Panics
     ///
-    /// If `index` is out of bounds or is found to be written twice. In a kernel, each is a failed check.
+    /// If `index` is out of bounds or, where that is checked, if the element has already been
+    /// written. In a kernel, each is a failed check.
     #[inline]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {

@@ -13,7 +13,8 @@ const PIECE_TIME: Duration = Duration::from_millis(100);
 /// It is told how many indices have been tried.
 pub type Watcher<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
 
-/// The indices that a `#[find]` tries, with a function that follows its progress. A plain range converts to it.
+/// The indices that a `#[find]` tries, with a callback that receives its progress and can cancel
+/// it. A plain range converts to a `Search`.
 ///
 /// ```
 /// use std::ops::ControlFlow;
@@ -40,8 +41,9 @@ pub struct Search<'a, T> {
 }
 
 impl<'a, T> Search<'a, T> {
-    /// After each piece without a match, `watcher` is told how many indices have been tried in all. That is
-    /// about ten times a second. If it breaks, the search fails with `Cancelled`.
+    /// A search runs in pieces, about ten a second. After each piece without a match, it calls
+    /// `watcher` with the total number of indices tried so far. If `watcher` returns `Break` while
+    /// indices remain, the search fails with `Cancelled`.
     pub fn new(range: Range<T>, watcher: impl FnMut(u64) -> ControlFlow<()> + 'a) -> Self {
         let watcher = Box::new(watcher);
         Self { range, watcher }

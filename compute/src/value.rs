@@ -16,8 +16,8 @@ use crate::types::{Class, Declaration, Type, Variant, Words};
 /// These are numbers, `bool`, `char`, dyncl's vectors, the structs and enums of a [`device`](crate::device)
 /// module or of `kernel_struct!`, and arrays, tuples, ranges, `Option`s and `Result`s of any of them.
 ///
-/// The macro asks this of each type parameter by itself, except in a generic impl of a trait of your
-/// own. Write the bound there if the compiler asks for it.
+/// `#[device]` adds this bound to each type parameter for you, except in a generic impl of one of
+/// your own traits. There, write the bound yourself if the compiler asks for it.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     note = "use numbers, arrays, tuples, `Option`, or structs and enums that are declared in a `#[device]` module"

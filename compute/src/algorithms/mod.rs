@@ -22,7 +22,7 @@ const UNITS: Units = Units {
     thread: MANY_ITEMS as u64 / 4,
 };
 
-/// The direction of a sort. Equal keys keep their order in both.
+/// The direction of a sort. Equal keys keep their order in both directions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// The least key is first.
@@ -47,8 +47,9 @@ pub enum Order {
 ///
 /// # Errors
 ///
-/// Lengths that differ, and a device's memory for algorithms on the host, are `InvalidInput`. Too little memory is
-/// `OutOfMemory`. No argument has then changed.
+/// `InvalidInput` if lengths differ, or if device memory is passed to algorithms that run on the
+/// host. `OutOfMemory` if there is too little memory. After either error, the arguments are
+/// unchanged.
 #[derive(Clone, Debug)]
 pub struct Algorithms(#[doc(hidden)] pub Runner);
 
@@ -66,7 +67,8 @@ impl Algorithms {
         Runner::new(&[], place).map(Self)
     }
 
-    /// Algorithms for slices, each call of which runs on [the faster side](crate#the-faster-side).
+    /// Algorithms for slices. Each call runs on a GPU or on the host, whichever is [the faster
+    /// side](crate#the-faster-side).
     pub fn auto() -> Self {
         Self(Runner::auto(&[], Surroundings::REAL))
     }
@@ -77,7 +79,8 @@ impl Algorithms {
         Self(self.0.with_cache(cache))
     }
 
-    /// Sorts `keys`. Its scratch memory is as large as they are, and at a device up to an eighth more.
+    /// Sorts `keys`. Its scratch memory is as large as the keys, and on a device up to an eighth
+    /// larger.
     ///
     /// ```
     /// use dyncl_compute::{Algorithms, Order};
@@ -110,7 +113,8 @@ impl Algorithms {
 
     /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order.
     ///
-    /// Its scratch memory is as large as both are, and at a device up to an eighth of the keys more.
+    /// Its scratch memory is as large as the keys and the values together. On a device, add up to
+    /// an eighth of the keys' size.
     pub fn sort_by_key<K: Key, V: Value + Clone + Send + Sync>(
         &self,
         mut keys: &mut (impl Output<K> + Column<K> + ?Sized),
@@ -142,9 +146,10 @@ impl Algorithms {
         )
     }
 
-    /// Sets `indices` to those of `keys` in sorted order, and leaves the keys as they are.
+    /// Fills `indices` with the indices of `keys` in sorted order, and leaves the keys unchanged.
     ///
-    /// It is [`sort_by_key`](Self::sort_by_key) on a copy of the keys, which takes that much more scratch memory.
+    /// It is [`sort_by_key`](Self::sort_by_key) on a copy of the keys, so it also needs scratch
+    /// memory for that copy.
     ///
     /// ```
     /// use dyncl_compute::{Algorithms, Order};
@@ -203,10 +208,11 @@ impl Algorithms {
         )
     }
 
-    /// Copies one of each run of equal `keys` to the start of `kept`, and returns how many those are. For sorted
-    /// keys, these are the distinct ones. Its scratch memory is about one bit for each key.
+    /// Copies one of each run of equal `keys` to the start of `kept`, and returns how many it
+    /// copied. If the keys are sorted, those are the distinct keys. Its scratch memory is about one
+    /// bit for each key.
     ///
-    /// If `kept` has too little room, the error is [`ListFull`](crate::ErrorKind::ListFull).
+    /// If `kept` is too short, the error is [`ListFull`](crate::ErrorKind::ListFull).
     ///
     /// ```
     /// let mut kept = [0; 5];
@@ -242,7 +248,8 @@ impl Algorithms {
         self.0.trim();
     }
 
-    /// Where the last call of each kernel and size ran, and why. It is empty unless this came from `auto`.
+    /// Reports where the last call of each kernel and size ran, and why. The list is empty unless
+    /// this value came from `auto`.
     pub fn choices(&self) -> Vec<Choice> {
         match self.0.side() {
             Side::Faster(auto) => auto.choices(),

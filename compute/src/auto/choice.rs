@@ -9,7 +9,8 @@ use crate::error::Error;
 
 /// Where the last call of one kernel and size ran, from [`Algorithms::choices`](crate::Algorithms::choices).
 ///
-/// `Display` also says why. Of a call that changed sides, it tells the last part.
+/// `Display` also reports why. If the call moved between the host and the device, this describes
+/// its last part.
 ///
 /// ```
 /// use dyncl_compute::{Algorithms, Order, Place};
@@ -35,17 +36,18 @@ impl Choice {
         self.name
     }
 
-    /// The items of the call. Calls whose items are within one power of two share a choice.
+    /// The number of items in the call. Calls share a `Choice` if their numbers of items round down
+    /// to the same power of two.
     pub fn items(&self) -> u64 {
         self.items
     }
 
-    /// Where it ran.
+    /// Where the call ran.
     pub fn place(&self) -> &Place {
         &self.place
     }
 
-    /// Why no device could run it, if that is why the host did.
+    /// If the call ran on the host because no device could run it, the error that says why.
     pub fn error(&self) -> Option<&Error> {
         match &self.reason {
             Reason::Failed(error) => Some(error),
