@@ -136,7 +136,8 @@ fn little_work_or_work_that_only_moves_data_opens_nothing() {
 #[test]
 fn a_huge_first_call_goes_to_the_faster_side_and_a_search_only_once_it_has_lasted() {
     assert!(Machine::new(1e-7, 1e-9).run(job(1 << 30, Cut::Anywhere), 1) < 2.0);
-    assert!(Machine::new(1e-7, 1e-6).run(job(1 << 30, Cut::Anywhere), 1) < 1.03 * 107.4);
+    let took = Machine::new(1e-7, 1e-6).run(job(1 << 30, Cut::Anywhere), 1);
+    assert!(took < 1.03 * 107.4, "{took}");
     let (mut machine, search) = (Machine::new(1e-7, 1e-9), job(1 << 34, Cut::EndsEarly));
     machine.rule.ran(&search, Side::Host, 1 << 20, 0.1);
     assert!(matches!(

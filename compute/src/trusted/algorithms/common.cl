@@ -9,7 +9,12 @@
 #pragma clang diagnostic ignored "-Weverything"
 
 #define KERNEL __attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel void
+// A lone work-item needs no barrier, and PoCL 6 miscompiles these loops with one.
+#if GROUP == 1
+#define BARRIER
+#else
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 #define LANE ((uint)get_local_id(0))
 #define BLOCK ((ulong)get_group_id(0))
 
