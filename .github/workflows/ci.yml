@@ -29,6 +29,16 @@ jobs:
         ["ci/misuse", "ci/conda-drivers", "ci/debian-13", "ci/intel-gpu", "ci/amd-gpu", "ci/mpi", "ci/sanitizer",
         "ci/targets", "ci/windows", "ci/linux-32", "ci/static-musl", "ci/package"]
 
+  coverage:
+    needs: [quick, rest]
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          path: records
+      - run: scripts/ci/coverage records/*/cases.tsv
+
   # These fail when a driver changes, and not when dyncl does.
   weekly:
     if: github.event_name == 'schedule'

@@ -42,4 +42,9 @@ jobs:
           curl -fsSL --create-dirs -o "$RUNNER_TEMP/registry/cl.xml" \
             "https://raw.githubusercontent.com/KhronosGroup/OpenCL-Docs/$commit/xml/cl.xml"
           echo "OPENCL_REGISTRY=$RUNNER_TEMP/registry" >> "$GITHUB_ENV"
-      - run: scripts/${{ matrix.script }}
+      - run: DYNCL_TEST_RECORD=$PWD/cases.tsv scripts/${{ matrix.script }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: cases-${{ strategy.job-total }}-${{ strategy.job-index }}
+          path: cases.tsv
+          if-no-files-found: ignore

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use serde_json::Value;
 use test_harness::{Outcome, cases, missing, version_cap};
 
-cases![json_agrees_with_clinfo];
+cases![json_agrees_with_clinfo @ 1.1 @ 1.2];
 
 /// Answers that differ from one process to the next.
 const CHANGING: &[&str] = &[

@@ -48,8 +48,10 @@ pub trait Input<T>: Holds<T> {}
 )]
 pub trait Output<T>: Input<T> + HoldsMut<T> {}
 
-/// An [`Input`] whose own elements are `T`s, rather than numbers that are grouped into an array
-/// type `T`. It lets the compiler infer the element types for [`Algorithms`](crate::Algorithms).
+/// An [`Input`] whose element type is exactly `T`.
+///
+/// A `Vec<f32>` is an `Input` of both `f32` and `[f32; 3]`, but a `Column` only of `f32`. So the
+/// compiler can infer the element types in a call of [`Algorithms`](crate::Algorithms).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no column of `{T}`s",
     note = "pass a reference to a slice, a `Vec`, a `Tensor` or a `Buffer`"

@@ -28,6 +28,9 @@ mod trusted;
 mod types;
 mod value;
 
+#[cfg(any(doc, doctest))]
+pub mod example;
+
 /// The guides. The [crate's page](crate) is the reference.
 #[cfg(any(doc, doctest))]
 pub mod manual {
@@ -62,7 +65,7 @@ pub mod manual {
 pub use dyncl::{self, Error, ErrorKind, Place, Result, Tensor};
 /// Turns a module of Rust functions into kernels, and adds the type `Kernels` that runs them.
 ///
-/// The [crate's page](crate) describes the language and the methods of `Kernels`.
+/// The [crate's page](crate) describes the language, and [`example`] shows a `Kernels` with its methods.
 pub use dyncl_compute_macros::device;
 
 pub use self::algorithms::{Algorithms, Key, Order, Position};

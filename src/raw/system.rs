@@ -119,13 +119,12 @@ pub(crate) fn stay_loaded() {
     ONCE.call_once(|| drop(pin_file_at(own_code)));
     #[cfg(windows)]
     ONCE.call_once(|| {
-        #[link(name = "kernel32")]
-        unsafe extern "system" {
-            fn GetModuleHandleExW(flags: u32, name: *const (), module: *mut *mut c_void) -> i32;
-        }
-        const PIN: u32 = 1;
-        const FROM_ADDRESS: u32 = 4;
+        use windows_sys::Win32::System::LibraryLoader::{
+            GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN,
+            GetModuleHandleExW,
+        };
+        let flags = GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS;
         // SAFETY: with `FROM_ADDRESS` the name is an address, which is only compared.
-        unsafe { GetModuleHandleExW(PIN | FROM_ADDRESS, own_code, &mut ptr::null_mut()) };
+        unsafe { GetModuleHandleExW(flags, own_code.cast(), &mut ptr::null_mut()) };
     });
 }

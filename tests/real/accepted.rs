@@ -13,10 +13,10 @@ use crate::buffer::sub_buffer_step;
 use crate::fixture::{queue_with, sibling};
 
 cases![
-    commands_on_buffers_and_sub_buffers,
-    commands_on_each_kind_of_image,
+    commands_on_buffers_and_sub_buffers @ 1.1 @ 1.2,
+    commands_on_each_kind_of_image @ 1.1 @ 1.2,
     commands_on_shared_memory,
-    a_launch_with_each_kind_of_argument,
+    a_launch_with_each_kind_of_argument @ 1.1 @ 1.2,
 ];
 
 /// A command that failed after it was accepted shows here.

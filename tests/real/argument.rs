@@ -9,14 +9,14 @@ use crate::fixture::{add_and_blend, queue_with, refusal};
 use crate::program::to_spirv;
 
 cases![
-    a_local_array_over_the_limit_is_refused,
+    a_local_array_over_the_limit_is_refused @ 1.1,
     three_numbers_are_no_vector_of_three,
-    a_refused_size_names_both_types,
-    local_memory_counts_in_total,
+    a_refused_size_names_both_types @ 1.1,
+    local_memory_counts_in_total @ 1.1,
     too_much_constant_memory_runs_or_is_explained,
     spirv_takes_unsigned_and_untyped_arguments,
-    a_buffer_of_another_context_names_the_cure,
-    a_range_takes_u32,
+    a_buffer_of_another_context_names_the_cure @ 1.1,
+    a_range_takes_u32 @ 1.1,
 ];
 
 fn three_numbers_are_no_vector_of_three() -> Outcome {

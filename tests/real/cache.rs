@@ -8,7 +8,7 @@ use dyncl::{ErrorKind, Program, ProgramBuilder, ProgramCache, Queue, Version};
 use test_harness::{Child, Outcome, cases, skip};
 
 cases![
-    new_process_runs_and_checks_a_cached_program,
+    new_process_runs_and_checks_a_cached_program @ 1.1,
     damaged_entry_is_rebuilt,
     another_users_entry_or_folder_is_not_used,
     provided_header_is_part_of_the_key,

@@ -9,7 +9,7 @@ use crate::fixture::{add_and_blend, refusal, sibling};
 
 cases![
     a_cast_buffer_is_an_argument,
-    commands_on_either_type_keep_their_order,
+    commands_on_either_type_keep_their_order @ 1.1,
     cast_slices_transfer_only_their_bytes,
     uneven_or_unaligned_casts_are_refused,
     a_buffer_put_in_through_a_cast_stays_in_bounds,

@@ -7,8 +7,8 @@ use test_harness::{Outcome, cases};
 
 cases![
     a_program_takes_the_definition_of_a_struct,
-    one_declaration_serves_each_element_type,
-    restricted_buffers_and_clones_are_launched,
+    one_declaration_serves_each_element_type @ 1.1,
+    restricted_buffers_and_clones_are_launched @ 1.1,
     declarations_may_use_the_names_of_later_methods,
 ];
 

@@ -10,12 +10,12 @@ use test_harness::{
 
 cases![
     clover_is_not_chosen_for_a_gpu_that_rusticl_has_too,
-    every_query_within_the_gate_is_answered,
-    features_are_those_that_the_driver_is_known_for,
+    every_query_within_the_gate_is_answered @ 1.1 @ 1.2,
+    features_are_those_that_the_driver_is_known_for @ 1.1 @ 1.2,
     sub_devices_share_out_the_compute_units,
-    timers_advance_or_are_unsupported,
-    eight_threads_that_enumerate_first_see_the_same_devices,
-    a_simulator_ranks_behind_a_real_device,
+    timers_advance_or_are_unsupported @ 1.1 @ 1.2,
+    eight_threads_that_enumerate_first_see_the_same_devices @ 1.1,
+    a_simulator_ranks_behind_a_real_device @ 1.1,
 ];
 
 fn device() -> dyncl::Result<Device> {

@@ -11,16 +11,16 @@ use test_harness::{Outcome, cases, in_fresh_process};
 use crate::fixture::{add_and_blend, assert_answered, has_clock, refusal, sibling};
 
 cases![
-    profiled_events_carry_ordered_times,
-    a_user_event_holds_commands_back,
-    a_barrier_holds_later_commands_back,
-    work_behind_a_failed_event_is_an_error,
-    an_event_that_has_failed_is_not_waited_for,
-    callbacks_run_on_the_crates_thread_and_may_panic,
-    futures_end_under_pollster,
-    futures_end_under_tokio,
-    abandoned_transfers_do_no_harm,
-    scoped_transfers_end_with_their_scope,
+    profiled_events_carry_ordered_times @ 1.1 @ 1.2,
+    a_user_event_holds_commands_back @ 1.1,
+    a_barrier_holds_later_commands_back @ 1.1,
+    work_behind_a_failed_event_is_an_error @ 1.1,
+    an_event_that_has_failed_is_not_waited_for @ 1.1,
+    callbacks_run_on_the_crates_thread_and_may_panic @ 1.1,
+    futures_end_under_pollster @ 1.1,
+    futures_end_under_tokio @ 1.1,
+    abandoned_transfers_do_no_harm @ 1.1,
+    scoped_transfers_end_with_their_scope @ 1.1,
 ];
 
 fn profiled_events_carry_ordered_times() -> Outcome {

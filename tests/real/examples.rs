@@ -1,16 +1,15 @@
 //! The examples, run as a user would.
 
 use test_harness::{
-    Implementation, Outcome, cases, driver, example, missing, run, skip, version_cap,
-    with_two_drivers,
+    Implementation, Outcome, cases, driver, example, missing, run, skip, with_two_drivers,
 };
 
 cases![
-    saxpy_runs,
+    saxpy_runs @ 1.1 @ 1.2,
     saxpy_runs_at_later_versions,
     saxpy_falls_back_on_a_platform_without_devices,
-    async_pipeline_runs,
-    typed_kernels_runs,
+    async_pipeline_runs @ 1.1,
+    typed_kernels_runs @ 1.1,
     matmul_runs_on_a_side_that_no_tile_divides,
     scan_runs_over_three_levels,
     scan_splits_its_input_between_two_drivers,
@@ -30,19 +29,13 @@ fn saxpy_runs() -> Outcome {
 }
 
 fn saxpy_runs_at_later_versions() -> Outcome {
-    if version_cap().is_some() {
-        return skip("this configuration holds the version itself");
-    }
     ["2.0", "3.0"]
         .iter()
         .try_for_each(|version| runs_on_a_device("saxpy", &[], &[("DYNCL_MAX_VERSION", version)]))
 }
 
 fn saxpy_falls_back_on_a_platform_without_devices() -> Outcome {
-    if !driver().is(Implementation::Rusticl)
-        || driver().release >= (25, 2)
-        || version_cap().is_some()
-    {
+    if !driver().is(Implementation::Rusticl) || driver().release >= (25, 2) {
         return skip("Clover is tried once, beside the rusticl of a Mesa that still has it");
     }
     let finished = run(example("saxpy")?.env("OCL_ICD_VENDORS", "mesa.icd"))?;
@@ -65,26 +58,15 @@ fn typed_kernels_runs() -> Outcome {
     runs_on_a_device("typed_kernels", &[], &[])
 }
 
-/// The larger examples take no path of their own on an old driver.
-fn only_uncapped() -> Outcome {
-    match version_cap() {
-        Some(_) => skip("the larger examples run once on each driver"),
-        None => Ok(()),
-    }
-}
-
 fn matmul_runs_on_a_side_that_no_tile_divides() -> Outcome {
-    only_uncapped()?;
     runs_on_a_device("matmul", &["10"], &[])
 }
 
 fn scan_runs_over_three_levels() -> Outcome {
-    only_uncapped()?;
     runs_on_a_device("scan", &["4200"], &[])
 }
 
 fn scan_splits_its_input_between_two_drivers() -> Outcome {
-    only_uncapped()?;
     with_two_drivers(|| {
         let devices = dyncl::Selector::new().devices()?;
         let names: Vec<_> = devices.iter().map(ToString::to_string).collect();
@@ -96,12 +78,10 @@ fn scan_splits_its_input_between_two_drivers() -> Outcome {
 }
 
 fn service_answers_from_the_device() -> Outcome {
-    only_uncapped()?;
     runs_on_a_device("service", &["16"], &[])
 }
 
 fn service_answers_from_the_cpu_without_opencl() -> Outcome {
-    only_uncapped()?;
     let finished = run(example("service")?.arg("4").env("DYNCL_DISABLE", "1"))?;
     assert!(finished.success(), "{}", finished.stderr);
     let line = finished.last_line();

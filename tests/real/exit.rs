@@ -8,7 +8,7 @@ use std::{mem, process, thread};
 use dyncl::{
     Buffer, Context, Event, Feature, Kernel, Program, Queue, Selector, Staging, SvmAtomics,
 };
-use test_harness::{Child, Outcome, cases, in_fresh_process, skip, version_cap, with_two_drivers};
+use test_harness::{Child, Outcome, cases, in_fresh_process, with_two_drivers};
 
 use crate::fixture::{add_and_blend, queue_with};
 
@@ -87,9 +87,6 @@ const ENDINGS: [fn() -> Outcome; 7] = [
 ];
 
 fn exit_is_clean_just_after_a_launch() -> Outcome {
-    if version_cap().is_some() {
-        return skip("this runs at the driver's own version");
-    }
     // Without the exit handler a run crashes only now and then, so `DYNCL_TEST_EXITS` can ask for more.
     let rounds = std::env::var("DYNCL_TEST_EXITS").map_or(Ok(2), |count| count.parse())?;
     for (number, ending) in ENDINGS.into_iter().enumerate() {

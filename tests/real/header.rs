@@ -8,12 +8,12 @@ use crate::fixture::{queue_with, refusal};
 use crate::program::{ANSWER, answer};
 
 cases![
-    guards_cycles_and_folders_work_as_in_files,
-    errors_keep_their_files_and_lines,
+    guards_cycles_and_folders_work_as_in_files @ 1.1,
+    errors_keep_their_files_and_lines @ 1.1,
     a_macro_can_name_a_header,
-    headers_give_what_the_same_files_give,
+    headers_give_what_the_same_files_give @ 1.1,
     relative_paths_reach_a_header_of_a_compiled_part,
-    headers_that_include_each_other_are_copied_once,
+    headers_that_include_each_other_are_copied_once @ 1.1,
     a_header_or_a_link_loses_no_flag,
 ];
 

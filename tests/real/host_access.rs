@@ -13,13 +13,13 @@ use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, refusal};
 
 cases![
-    a_host_visible_frame_goes_round_a_decoder_thread_and_a_kernel,
-    a_pending_map_may_be_dropped,
-    threads_map_disjoint_sub_buffers_at_once,
-    threads_unmap_one_address_at_once,
-    every_known_format_holds_its_bytes,
-    a_kernel_takes_images_of_run_time_formats,
-    hints_are_given_or_ignored,
+    a_host_visible_frame_goes_round_a_decoder_thread_and_a_kernel @ 1.1,
+    a_pending_map_may_be_dropped @ 1.1,
+    threads_map_disjoint_sub_buffers_at_once @ 1.1,
+    threads_unmap_one_address_at_once @ 1.1,
+    every_known_format_holds_its_bytes @ 1.1,
+    a_kernel_takes_images_of_run_time_formats @ 1.1,
+    hints_are_given_or_ignored @ 1.1 @ 1.2,
     nvidia_gives_one_pci_address_in_two_ways,
 ];
 

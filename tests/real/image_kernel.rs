@@ -13,13 +13,13 @@ use dyncl::{
 use test_harness::{Child, Outcome, cases, example, run, skip};
 
 cases![
-    a_sampler_decides_what_lies_between_and_beyond_pixels,
-    a_sampler_may_be_dropped_before_its_launch_runs,
+    a_sampler_decides_what_lies_between_and_beyond_pixels @ 1.1 @ 1.2,
+    a_sampler_may_be_dropped_before_its_launch_runs @ 1.1,
     a_kernel_reads_each_geometry_and_writes_a_plane,
     a_kernel_reads_depths,
     #[cfg(feature = "half")]
-    each_offered_format_of_halves_is_read_right,
-    the_blur_example_agrees_with_the_cpu,
+    each_offered_format_of_halves_is_read_right @ 1.1,
+    the_blur_example_agrees_with_the_cpu @ 1.1,
 ];
 
 const SAMPLE: &str = "

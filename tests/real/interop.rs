@@ -10,18 +10,18 @@ use dyncl::{
     Buffer, Context, ErrorKind, Event, Feature, Kernel, Library, Platform, Program, Queue,
     SvmAtomics, SvmBox, SvmVec,
 };
-use test_harness::{Implementation, Outcome, cases, driver, missing, skip, version_cap};
+use test_harness::{Implementation, Outcome, cases, driver, missing, skip};
 
 use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, refusal};
 
 cases![
-    objects_survive_a_round_trip_through_raw_handles,
+    objects_survive_a_round_trip_through_raw_handles @ 1.1,
     a_library_by_name_shares_platforms_and_answers_raw_queries,
-    an_adopted_sub_buffer_is_checked_and_can_be_divided,
+    an_adopted_sub_buffer_is_checked_and_can_be_divided @ 1.1,
     adopted_coarse_memory_is_launched_on_and_grows,
     adopted_fine_memory_and_atomics_keep_their_values,
-    clblast_multiplies_our_buffers
+    clblast_multiplies_our_buffers,
 ];
 
 fn a_library_by_name_shares_platforms_and_answers_raw_queries() -> Outcome {
@@ -182,7 +182,7 @@ type Sgemm = unsafe extern "C" fn(
 fn clblast_multiplies_our_buffers() -> Outcome {
     const ROW_MAJOR: c_int = 101;
     const AS_IS: c_int = 111;
-    if !driver().is(Implementation::Pocl) || version_cap().is_some() {
+    if !driver().is(Implementation::Pocl) {
         return skip("CLBlast's kernels take long to build, so only PoCL runs them");
     }
     let queue = Queue::auto()?;

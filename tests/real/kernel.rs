@@ -9,18 +9,18 @@ use crate::buffer::{BODY, Body};
 use crate::fixture::{add_and_blend, assert_answered, queue_with, refusal};
 
 cases![
-    structs_and_vectors_have_one_layout_on_both_sides,
-    sixteen_arguments_pass_as_a_tuple_or_a_list,
-    optional_buffers_and_local_memory_arrive,
-    ranges_offsets_and_local_sizes_reach_the_kernel,
-    changed_arguments_are_passed_again,
-    bad_counts_and_ranges_are_refused,
+    structs_and_vectors_have_one_layout_on_both_sides @ 1.1,
+    sixteen_arguments_pass_as_a_tuple_or_a_list @ 1.1,
+    optional_buffers_and_local_memory_arrive @ 1.1,
+    ranges_offsets_and_local_sizes_reach_the_kernel @ 1.1 @ 1.2,
+    changed_arguments_are_passed_again @ 1.1,
+    bad_counts_and_ranges_are_refused @ 1.1 @ 1.2,
     wrong_types_are_refused_by_name,
-    declared_kernels_are_verified_and_run,
-    kernels_answer_their_queries,
+    declared_kernels_are_verified_and_run @ 1.1,
+    kernels_answer_their_queries @ 1.1 @ 1.2,
     sub_groups_are_described,
     #[cfg(feature = "half")]
-    halves_pass_as_elements,
+    halves_pass_as_elements @ 1.1,
 ];
 
 /// `Point` ends in `int`, but is not taken for one. `offset` is indexed by work-item, since llvmpipe 26

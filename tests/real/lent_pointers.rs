@@ -5,7 +5,7 @@ use test_harness::{Implementation, Outcome, cases, driver};
 
 use crate::fixture::sibling;
 
-cases![a_read_never_sees_a_later_launch];
+cases![a_read_never_sees_a_later_launch @ 1.1];
 
 fn a_read_never_sees_a_later_launch() -> Outcome {
     const SOURCE: &str =

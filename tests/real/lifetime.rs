@@ -11,11 +11,11 @@ use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, sibling};
 
 cases![
-    what_queued_commands_use_may_be_dropped,
+    what_queued_commands_use_may_be_dropped @ 1.1,
     a_sub_device_and_its_context_may_be_dropped_first,
-    a_map_behind_an_early_failure_waits_for_earlier_kernels,
-    many_fills_and_launches_leave_the_heap_flat,
-    objects_may_be_dropped_after_the_drivers_exit_handlers,
+    a_map_behind_an_early_failure_waits_for_earlier_kernels @ 1.1,
+    many_fills_and_launches_leave_the_heap_flat @ 1.1,
+    objects_may_be_dropped_after_the_drivers_exit_handlers @ 1.1,
 ];
 
 #[global_allocator]

@@ -4,7 +4,7 @@ use std::fs;
 
 use dyncl::{DeviceKind, ErrorKind, Queue};
 use test_harness::{
-    Child, Failure, Implementation, Outcome, cases, driver, in_fresh_process, skip, version_cap,
+    Child, Failure, Implementation, Outcome, cases, driver, in_fresh_process, skip,
 };
 
 use crate::fixture::add_and_blend;
@@ -34,8 +34,8 @@ fn a_full_address_space_is_out_of_memory() -> Outcome {
     ) {
         return skip("the driver's memory is not limited in this way, or its crash has no cure");
     }
-    if version_cap().is_some() || own_size("VmSize:")? > 1 << 40 {
-        return skip("this runs at the driver's own version, and without a sanitizer");
+    if own_size("VmSize:")? > 1 << 40 {
+        return skip("this runs without a sanitizer");
     }
     // The race detector takes many times a buffer's size.
     Child::new().env_remove("OCLGRIND_DATA_RACES").run(|| {
@@ -63,8 +63,8 @@ fn a_full_address_space_is_out_of_memory() -> Outcome {
 }
 
 fn dropped_buffers_do_not_pile_up_behind_a_queue() -> Outcome {
-    if version_cap().is_some() || own_size("VmSize:")? > 1 << 40 {
-        return skip("this runs at the driver's own version, and without a sanitizer");
+    if own_size("VmSize:")? > 1 << 40 {
+        return skip("this runs without a sanitizer");
     }
     in_fresh_process(|| {
         let queue = Queue::auto()?;

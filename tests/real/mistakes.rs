@@ -6,8 +6,8 @@ use test_harness::{Implementation, Outcome, cases, driver, skip};
 use crate::fixture::refusal;
 
 cases![
-    refused_work_groups_are_explained,
-    an_oversized_buffer_names_the_limit
+    refused_work_groups_are_explained @ 1.1 @ 1.2,
+    an_oversized_buffer_names_the_limit @ 1.1,
 ];
 
 const SOURCE: &str = "

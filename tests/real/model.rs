@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use dyncl::{Feature, Queue};
 use dyncl_model::{Area, Model, Plan, Tally};
-use test_harness::{Child, Failure, Outcome, cases, in_fresh_process, skip, version_cap};
+use test_harness::{Child, Failure, Outcome, cases, in_fresh_process, progress, version_cap};
 
 cases![
-    each_area_is_exact,
-    all_areas_together_are_exact_on_four_threads,
-    all_areas_are_exact_with_every_workaround_on
+    each_area_is_exact @ 1.1 @ 1.2,
+    all_areas_together_are_exact_on_four_threads @ 1.1,
+    all_areas_are_exact_with_every_workaround_on,
 ];
 
 fn run(
@@ -33,6 +33,7 @@ fn run(
                 ..plan.clone()
             }
         );
+        progress();
         true
     };
     let shortened = |failure| model.shorten(failure, Duration::from_secs(5));
@@ -66,9 +67,6 @@ fn all_areas_together_are_exact_on_four_threads() -> Outcome {
 }
 
 fn all_areas_are_exact_with_every_workaround_on() -> Outcome {
-    if version_cap().is_some() {
-        return skip("a version cap leaves fewer commands to work around");
-    }
     Child::new().env("DYNCL_WORKAROUNDS", "all").run(|| {
         let queue = Queue::auto()?;
         let refusing = ["no-context", "check-linker"];

@@ -11,10 +11,10 @@ use crate::program::{ANSWER, BROKEN, answer};
 
 cases![
     a_defined_value_stays_one_value,
-    a_defined_float_is_the_same_float,
+    a_defined_float_is_the_same_float @ 1.1,
     an_include_path_with_a_blank_works_or_is_named,
     a_typo_is_not_blamed_on_the_include_path,
-    a_built_in_of_a_later_language_names_the_cure,
+    a_built_in_of_a_later_language_names_the_cure @ 1.1 @ 1.2,
     repeated_or_incomplete_flags_crash_no_compiler,
 ];
 

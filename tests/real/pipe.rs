@@ -4,7 +4,7 @@ use dyncl::{ErrorKind, Feature, MemoryKind, Pipe, Program, Queue, Version};
 use test_harness::{Outcome, cases, skip};
 
 cases![
-    a_pipe_describes_itself_or_is_unsupported,
+    a_pipe_describes_itself_or_is_unsupported @ 1.1 @ 1.2,
     a_consumer_on_another_queue_receives_each_packet_once,
 ];
 

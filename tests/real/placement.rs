@@ -8,12 +8,12 @@ use test_harness::{Outcome, cases};
 use crate::fixture::queue_with;
 
 cases![
-    an_image_is_copied_to_its_offset,
-    a_rectangle_of_a_sub_buffer_goes_to_its_own_place,
-    a_rectangle_may_wrap_round_the_rows_of_its_parent,
-    as_many_rows_as_a_pitch_has_bytes_stay_apart,
-    as_many_mapped_rows_as_a_row_has_pixels_stay_apart,
-    widely_aligned_elements_can_be_mapped,
+    an_image_is_copied_to_its_offset @ 1.1,
+    a_rectangle_of_a_sub_buffer_goes_to_its_own_place @ 1.1,
+    a_rectangle_may_wrap_round_the_rows_of_its_parent @ 1.1,
+    as_many_rows_as_a_pitch_has_bytes_stay_apart @ 1.1,
+    as_many_mapped_rows_as_a_row_has_pixels_stay_apart @ 1.1,
+    widely_aligned_elements_can_be_mapped @ 1.1,
 ];
 
 fn numbers(len: u32) -> Vec<u32> {

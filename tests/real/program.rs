@@ -10,21 +10,21 @@ use test_harness::{Failure, Implementation, Outcome, cases, driver, missing, ski
 use crate::fixture::{assert_answered, queue_with, refusal};
 
 cases![
-    a_syntax_error_is_reported_with_its_line,
-    definitions_and_earlier_sources_do_not_shift_lines,
-    warnings_are_available_after_success,
-    flags_for_warnings_apply_to_one_build,
-    untidy_sources_build_like_clean_ones,
-    a_kernel_without_parameters_builds,
+    a_syntax_error_is_reported_with_its_line @ 1.1,
+    definitions_and_earlier_sources_do_not_shift_lines @ 1.1,
+    warnings_are_available_after_success @ 1.1,
+    flags_for_warnings_apply_to_one_build @ 1.1,
+    untidy_sources_build_like_clean_ones @ 1.1,
+    a_kernel_without_parameters_builds @ 1.1,
     headers_and_compiled_parts_link,
     libraries_link,
     a_part_cannot_be_linked_twice,
     links_of_the_same_parts_in_opposite_orders_end,
     a_failed_link_is_a_build_error,
-    binaries_run_like_their_source,
+    binaries_run_like_their_source @ 1.1,
     spirv_runs_with_its_constants,
-    what_the_device_lacks_is_unsupported,
-    programs_answer_their_queries,
+    what_the_device_lacks_is_unsupported @ 1.1 @ 1.2,
+    programs_answer_their_queries @ 1.1 @ 1.2,
 ];
 
 pub const ANSWER: &str = "kernel void answer(global int *out) { *out = ANSWER; }";

@@ -4,7 +4,7 @@ use dyncl::pixel::Rgba;
 use dyncl::{Context, ErrorKind, Feature, Image2d, Program, Queue, Sampler, Selector};
 use test_harness::{Outcome, allow_diagnostics, cases};
 
-cases![every_object_answers_its_queries];
+cases![every_object_answers_its_queries @ 1.1 @ 1.2];
 
 /// Queries that the specification has a driver refuse for objects like these.
 const NOT_APPLICABLE: &[&str] = &["CL_QUEUE_SIZE", "CL_KERNEL_GLOBAL_WORK_SIZE"];

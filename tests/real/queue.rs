@@ -7,13 +7,13 @@ use test_harness::{Outcome, cases, in_fresh_process, skip};
 use crate::fixture::{add_and_blend, assert_answered, queue_with, refusal, sibling};
 
 cases![
-    contexts_and_queues_answer_their_queries,
-    out_of_order_queues_exist_exactly_where_supported,
-    the_shared_queue_is_one_for_all_threads,
-    queues_run_one_kernel_side_by_side,
+    contexts_and_queues_answer_their_queries @ 1.1 @ 1.2,
+    out_of_order_queues_exist_exactly_where_supported @ 1.1 @ 1.2,
+    the_shared_queue_is_one_for_all_threads @ 1.1,
+    queues_run_one_kernel_side_by_side @ 1.1,
     a_context_of_sub_devices_shares_programs_and_buffers,
-    exit_after_dropping_a_busy_queue_is_clean,
-    objects_can_be_dropped_in_any_order,
+    exit_after_dropping_a_busy_queue_is_clean @ 1.1,
+    objects_can_be_dropped_in_any_order @ 1.1,
 ];
 
 fn contexts_and_queues_answer_their_queries() -> Outcome {

@@ -13,17 +13,17 @@ use test_harness::{Implementation, Outcome, cases, driver, in_fresh_process, ski
 use crate::fixture::{add_and_blend, queue_with, sibling};
 
 cases![
-    a_fill_by_copies_is_one_step,
-    flushed_work_has_ended_when_its_queue_is_finished_or_dropped,
-    long_chains_of_events_can_be_freed,
-    a_new_queue_reaches_the_data_of_one_that_has_failed,
-    a_callback_waits_behind_an_open_user_event,
-    threads_can_share_an_out_of_order_queue,
+    a_fill_by_copies_is_one_step @ 1.1,
+    flushed_work_has_ended_when_its_queue_is_finished_or_dropped @ 1.1,
+    long_chains_of_events_can_be_freed @ 1.1,
+    a_new_queue_reaches_the_data_of_one_that_has_failed @ 1.1,
+    a_callback_waits_behind_an_open_user_event @ 1.1,
+    threads_can_share_an_out_of_order_queue @ 1.1,
     dropping_sub_buffers_waits_for_no_other_work,
-    dropped_sub_buffers_are_freed_once_idle,
-    memory_keeps_no_queue,
-    transfers_behind_a_failure_end_as_plain_ones_do,
-    the_event_of_a_failed_command_may_be_dropped,
+    dropped_sub_buffers_are_freed_once_idle @ 1.1,
+    memory_keeps_no_queue @ 1.1,
+    transfers_behind_a_failure_end_as_plain_ones_do @ 1.1,
+    the_event_of_a_failed_command_may_be_dropped @ 1.1,
 ];
 
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -7,8 +7,8 @@ use test_harness::{Outcome, cases, skip};
 use crate::fixture::{add_and_blend, sibling};
 
 cases![
-    pinned_memory_serves_blocking_and_owning_transfers,
-    pooled_buffers_are_fresh_and_ordered_across_queues,
+    pinned_memory_serves_blocking_and_owning_transfers @ 1.1,
+    pooled_buffers_are_fresh_and_ordered_across_queues @ 1.1,
     an_image_keeps_its_buffer_from_the_pool,
 ];
 

@@ -12,11 +12,11 @@ use test_harness::{Child, Implementation, Outcome, cases, driver, skip};
 use crate::fixture::{add_and_blend, queue_with, refusal};
 
 cases![
-    staged_transfers_match_a_model,
-    staged_transfers_keep_their_place_on_an_out_of_order_queue,
-    a_staged_transfer_that_fails_half_way_leaves_the_queue_usable,
-    without_threads_transfers_take_the_plain_path,
-    large_and_frequent_small_transfers_arrive_with_the_default_staging,
+    staged_transfers_match_a_model @ 1.1,
+    staged_transfers_keep_their_place_on_an_out_of_order_queue @ 1.1,
+    a_staged_transfer_that_fails_half_way_leaves_the_queue_usable @ 1.1,
+    without_threads_transfers_take_the_plain_path @ 1.1,
+    large_and_frequent_small_transfers_arrive_with_the_default_staging @ 1.1,
 ];
 
 fn random(rng: &mut Rng, len: usize) -> Vec<u8> {

@@ -8,12 +8,12 @@ use test_harness::{Outcome, cases, skip};
 use crate::fixture::queue_with;
 
 cases![
-    rectangles_are_placed_within_the_view,
-    a_rectangle_moves_within_one_allocation,
-    a_migrated_view_keeps_the_whole,
-    views_and_their_parent_may_be_dropped_under_its_commands,
-    overlapping_views_may_be_dropped_in_any_order,
-    images_copy_from_and_to_the_view,
+    rectangles_are_placed_within_the_view @ 1.1,
+    a_rectangle_moves_within_one_allocation @ 1.1,
+    a_migrated_view_keeps_the_whole @ 1.1,
+    views_and_their_parent_may_be_dropped_under_its_commands @ 1.1,
+    overlapping_views_may_be_dropped_in_any_order @ 1.1,
+    images_copy_from_and_to_the_view @ 1.1,
     a_line_over_a_view_has_its_pixels,
     a_plane_over_a_view_has_its_pixels,
 ];

@@ -14,7 +14,7 @@ use test_harness::{Outcome, cases, example, run};
 use crate::fixture::queue_with;
 
 cases![
-    each_level_is_offered_or_refused_by_name,
+    each_level_is_offered_or_refused_by_name @ 1.1 @ 1.2,
     coarse_vectors_behave_like_a_vec,
     fine_vectors_behave_like_a_vec,
     coarse_memory_is_passed_like_a_buffer,
@@ -26,7 +26,7 @@ cases![
     fine_accessors_wait_for_kernels,
     a_write_that_fails_early_frees_nothing_under_a_reader,
     atomics_start_from_their_values_and_see_a_kernel,
-    the_atomics_example_counts_exactly_or_is_unsupported,
+    the_atomics_example_counts_exactly_or_is_unsupported @ 1.1,
 ];
 
 /// The list starts at the work-item's node, since llvmpipe 26 loads from an address that all

@@ -9,8 +9,8 @@ use test_harness::{Failure, Outcome, cases, skip, with_two_drivers};
 use crate::fixture::has_clock;
 
 cases![
-    a_trace_holds_each_command_of_each_queue_in_order,
-    two_platforms_share_one_time_line,
+    a_trace_holds_each_command_of_each_queue_in_order @ 1.1,
+    two_platforms_share_one_time_line @ 1.1,
 ];
 
 const SOURCE: &str = "

@@ -18,7 +18,7 @@ cases![
     a_type_that_cannot_be_measured_hides_no_other,
     each_part_of_a_link_is_checked_against_its_own_types,
     many_large_types_hide_no_small_one,
-    the_check_can_be_turned_off,
+    the_check_can_be_turned_off @ 1.1,
     #[cfg(feature = "cache")]
     a_cache_keeps_the_layouts,
     a_kernel_may_have_the_name_of_a_built_in_function,

@@ -2,20 +2,18 @@
 
 use std::collections::VecDeque;
 use std::error::Error;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, io};
 
+use dyncl_child::{Conversation, Heard};
 use dyncl_model::Plan;
 
 use super::cure;
 use super::protocol::{Counts, DeviceFacts, MARK, Message, Request, Task};
 
-/// How many of the last lines that the driver printed are kept, and the most bytes in any line.
+/// How many of the last lines that the driver printed are kept.
 const OUTPUT_LINES: usize = 20;
-const LINE_LIMIT: u64 = 1 << 26;
 
 pub struct Runner {
     /// How long a child may be silent.
@@ -88,17 +86,17 @@ impl Runner {
         {
             return Ok(run);
         }
-        let mut child = Process::start(request, forced)?;
+        let mut child = start_child(request, forced)?;
         let (mut plan, mut wrong, mut output) = (request.plan(), None, VecDeque::new());
         let (mut is_done, mut allowed) = (false, Instant::now() + self.timeout);
         let status = loop {
             let until = self
                 .deadline
                 .map_or(allowed, |deadline| deadline.min(allowed));
-            let line = match child.next_line(until) {
-                Ok(line) => line,
-                Err(RecvTimeoutError::Timeout) => break None,
-                Err(RecvTimeoutError::Disconnected) => break child.wait(until)?,
+            let line = match child.listen(until) {
+                Heard::Line(line) => line,
+                Heard::End(status) => break Some(status),
+                Heard::Nothing => break None,
             };
             let message = line
                 .split_once(MARK)
@@ -186,63 +184,13 @@ impl Runner {
     }
 }
 
-/// A child, which is killed when this is dropped.
-struct Process {
-    child: Child,
-    lines: Receiver<String>,
-}
-
-impl Process {
-    fn start(request: &Request, forced: &[String]) -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
-        let mut command = Command::new(env::current_exe()?);
-        command.args(["selftest", "--child"]).stdin(Stdio::piped());
-        command.stdout(writer.try_clone()?).stderr(writer);
-        if !forced.is_empty() {
-            command.env(cure::VARIABLE, cure::setting(forced));
-        }
-        let mut child = command.spawn()?;
-        let (sender, lines) = mpsc::sync_channel(64);
-        thread::spawn(move || {
-            let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
-            while let Ok(1..) = (&mut reader).take(LINE_LIMIT).read_until(b'\n', &mut line) {
-                if sender
-                    .send(String::from_utf8_lossy(&line).trim_end().into())
-                    .is_err()
-                {
-                    break;
-                }
-                line.clear();
-            }
-        });
-        if let Some(stdin) = &mut child.stdin {
-            // A child that is already dead is noticed by its status.
-            writeln!(stdin, "{}", serde_json::to_string(request)?).ok();
-        }
-        Ok(Self { child, lines })
+fn start_child(request: &Request, forced: &[String]) -> io::Result<Conversation> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args(["selftest", "--child"]);
+    if !forced.is_empty() {
+        command.env(cure::VARIABLE, cure::setting(forced));
     }
-
-    /// A driver that prints without end still runs out of time.
-    fn next_line(&self, until: Instant) -> Result<String, RecvTimeoutError> {
-        let left = until.checked_duration_since(Instant::now());
-        self.lines
-            .recv_timeout(left.ok_or(RecvTimeoutError::Timeout)?)
-    }
-
-    fn wait(&mut self, until: Instant) -> io::Result<Option<ExitStatus>> {
-        loop {
-            match self.child.try_wait()? {
-                None if Instant::now() < until => thread::sleep(Duration::from_millis(2)),
-                status => return Ok(status),
-            }
-        }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-        // One that is stuck in the kernel's driver may never end.
-        self.wait(Instant::now() + Duration::from_secs(1)).ok();
-    }
+    let mut child = Conversation::start(command)?;
+    child.say(&serde_json::to_string(request)?);
+    Ok(child)
 }

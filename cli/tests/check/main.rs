@@ -10,11 +10,11 @@ use tempfile::TempDir;
 use test_harness::{Failure, Implementation, Outcome, cases, driver, version_cap};
 
 cases![
-    signatures_are_listed_in_order_of_name,
+    signatures_are_listed_in_order_of_name @ 1.1,
     error_gives_file_and_line_and_later_files_are_checked,
     definitions_and_headers_reach_the_compiler,
     files_as_editors_save_them_give_the_same_report,
-    hit_gives_the_same_warnings_and_signatures,
+    hit_gives_the_same_warnings_and_signatures @ 1.1,
     unreadable_input_is_refused_by_name,
     odd_names_stay_text,
     failure_is_reported_to_a_reader_that_has_left,

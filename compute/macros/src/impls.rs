@@ -48,7 +48,7 @@ fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 
 /// The trait's name, and its first parameter.
 fn trait_of(item: &ItemImpl) -> Option<(&syn::Ident, Option<&Type>)> {
-    let last = item.trait_.as_ref()?.1.segments.last()?;
+    let last = item.trait_.as_ref()?.0.segments.last()?;
     let parameter = match &last.arguments {
         PathArguments::AngleBracketed(arguments) => {
             arguments.args.iter().find_map(|own| match own {
@@ -72,9 +72,7 @@ fn owner_of(item: &ItemImpl) -> Owner {
     };
     let (ty, path) = (
         &item.self_ty,
-        item.trait_
-            .as_ref()
-            .map(|(_, path, _)| owner.substitute(path)),
+        item.trait_.as_ref().map(|(path, _)| owner.substitute(path)),
     );
     owner.qualifier = path.map_or(quote!(<#ty>), |path| quote!(<#ty as #path>));
     let types = item.items.iter().filter_map(|own| match own {
@@ -137,7 +135,11 @@ fn inherent(item: &ItemImpl, methods: &[ImplItemFn], context: &Context) -> Token
     let (owner, allow) = (with_value_bounds(owner_of(item), context), allow_all());
     let twins = methods.iter().map(|method| {
         let kind = match method.sig.inputs.first() {
-            Some(FnArg::Receiver(receiver)) if receiver.reference.is_some() => quote!(ByRef<Self>),
+            Some(FnArg::Receiver(receiver))
+                if matches!(receiver.kind, syn::ReceiverKind::Reference(..)) =>
+            {
+                quote!(ByRef<Self>)
+            }
             _ => quote!(ByValue),
         };
         let twin = Twin::of_method(

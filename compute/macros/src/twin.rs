@@ -49,6 +49,7 @@ impl Owner {
         if let Type::Path(syn::TypePath {
             qself: None,
             path: own,
+            ..
         }) = ungrouped(&self.self_ty)
         {
             for segment in &mut path.insert(own.clone()).segments {
@@ -134,7 +135,7 @@ fn bounded(signature: &Signature, context: &Context) -> Signature {
         .predicates
         .extend(bounds);
     let mut add_value = Opaque(|opaque: &syn::TypeImplTrait| match is_no_value(opaque) {
-        true => opaque.clone().into(),
+        true => Type::ImplTrait(opaque.clone()),
         false => parse_quote!((#opaque + #root::Value)),
     });
     signature
@@ -163,7 +164,10 @@ pub fn turbofish(generics: &Generics) -> TokenStream {
 }
 
 pub fn require_plain(signature: &Signature) -> Result<()> {
-    if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.abi.is_some() {
+    if signature.asyncness.is_some()
+        || !matches!(signature.safety, syn::Safety::Default)
+        || signature.abi.is_some()
+    {
         return refuse(
             signature,
             "a device runs plain, safe functions; mark this one `#[host]`",
@@ -189,18 +193,16 @@ impl Standalone {
         let (name, own_arguments) = (&signature.ident, turbofish(&signature.generics));
         let mut signature = bounded(signature, context);
         for input in &mut signature.inputs {
-            if let FnArg::Receiver(syn::Receiver {
-                reference,
-                mutability,
-                self_token,
-                ty,
-                ..
-            }) = input
-            {
-                let (mutability, name) = (
-                    mutability.filter(|_| reference.is_none()),
-                    Ident::new("__self", self_token.span),
-                );
+            if let FnArg::Receiver(receiver) = input {
+                let (mutability, span) = (receiver.mutability, receiver.self_token.span);
+                let (name, own) = (Ident::new("__self", span), Ident::new("Self", span));
+                let ty = match &receiver.kind {
+                    syn::ReceiverKind::Reference(and, lifetime, mutability) => {
+                        quote!(#and #lifetime #mutability #own)
+                    }
+                    syn::ReceiverKind::Typed(_, ty) => quote!(#ty),
+                    _ => quote!(#own),
+                };
                 *input = parse_quote!(#mutability #name: #ty);
             }
         }

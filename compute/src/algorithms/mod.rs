@@ -281,6 +281,7 @@ impl Algorithms {
                     name,
                     items,
                     bytes: items * bytes as u64,
+                    shared_bytes: 0,
                     cut: Cut::Nowhere,
                 };
                 let mut steps = auto.steps(job, UNITS, self.0.cache());

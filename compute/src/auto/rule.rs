@@ -33,6 +33,8 @@ pub(crate) struct Job {
     pub items: u64,
     /// What would go to a device and back.
     pub bytes: u64,
+    /// The part of those that all items share, which any piece of the call moves too.
+    pub shared_bytes: u64,
     pub cut: Cut,
 }
 
@@ -119,7 +121,7 @@ impl Job {
     /// How many of the items that are left make a trial at this pace.
     fn trial(&self, side: Side, left: u64, pace: f64) -> u64 {
         // Data that all items share is moved for a trial too, and must not make up its time.
-        let seconds = TRIAL.max(10.0 * self.bytes as f64 / BANDWIDTH);
+        let seconds = TRIAL.max(10.0 * self.shared_bytes as f64 / BANDWIDTH);
         match (self.cut, side) {
             (Cut::Nowhere, _) => left,
             (_, Side::Host) => ((TRIAL / pace) as u64).clamp(1, left),

@@ -237,7 +237,9 @@ impl<'a> Progress<'a> {
                         role => 1 + u64::from(role.is_written() && !role.is_result()),
                     };
                     argument.data().map(|(data, lanes)| {
-                        trips * (data.element_count() / lanes) as u64 * parameter.ty.size() as u64
+                        let bytes =
+                            (data.element_count() / lanes) as u64 * parameter.ty.size() as u64;
+                        (parameter.role.has_items(), trips * bytes)
                     })
                 });
         let cut = match description.form {
@@ -249,7 +251,8 @@ impl<'a> Progress<'a> {
             id,
             name,
             items: items.part.end - items.part.start,
-            bytes: moved.sum(),
+            bytes: moved.clone().map(|own| own.1).sum(),
+            shared_bytes: moved.filter(|own| !own.0).map(|own| own.1).sum(),
             cut,
         };
         Self {

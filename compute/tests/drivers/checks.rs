@@ -6,11 +6,11 @@ use std::panic::{self, AssertUnwindSafe};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use test_harness::{Implementation, Outcome, cases, driver};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor, with_panics};
+use crate::fixture::{assert_refused, device, on_both, tensor, with_panics};
 
 cases![
-    a_bad_index_names_its_line,
-    an_item_reports_its_first_failure_and_starts_no_long_loop,
+    a_bad_index_names_its_line @ 1.1,
+    an_item_reports_its_first_failure_and_starts_no_long_loop @ 1.1,
     hoisted_checks_fail_as_the_others_do,
     a_batch_reports_its_first_failure,
     after_a_failure_the_kernels_of_a_batch_do_nothing,
@@ -162,7 +162,6 @@ fn an_item_reports_its_first_failure_and_starts_no_long_loop() -> Outcome {
 }
 
 fn hoisted_checks_fail_as_the_others_do() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         let loops = ops.source("strided")?.matches("for (").count();
@@ -192,7 +191,6 @@ fn hoisted_checks_fail_as_the_others_do() -> Outcome {
 }
 
 fn a_batch_reports_its_first_failure() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         let (table, mut out) = (tensor(place, &[1; 64])?, tensor(place, &[0])?);
@@ -226,7 +224,6 @@ fn a_batch_reports_its_first_failure() -> Outcome {
 }
 
 fn after_a_failure_the_kernels_of_a_batch_do_nothing() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         let (table, bad) = (tensor(place, &[1; 64])?, tensor(place, &[1])?);
@@ -249,7 +246,6 @@ fn after_a_failure_the_kernels_of_a_batch_do_nothing() -> Outcome {
 }
 
 fn a_long_loop_is_right_or_refused() -> Outcome {
-    at_own_version()?;
     let place: Place = device()?;
     let ops = ops::Kernels::new(&place)?;
     for turns in [70_000, 60_000] {

@@ -8,7 +8,7 @@ use dyncl_compute::{ErrorKind, Place, Result};
 use fastrand::Rng;
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
-use crate::fixture::{at_own_version, lacks_fma, with_panics};
+use crate::fixture::{lacks_fma, with_panics};
 
 compute_programs::include_programs!();
 
@@ -91,7 +91,6 @@ fn singles_equal_rust() -> Outcome {
 }
 
 fn singles_that_need_fma_equal_rust() -> Outcome {
-    at_own_version()?;
     let plain = "kernel void fuse(global float *x) { x[0] = fma(x[1], x[2], x[3]); }";
     match Program::build(Queue::auto()?.context(), plain) {
         Err(error) if lacks_fma(&error) => skip("the driver's libclc lacks `fma`"),
@@ -151,7 +150,6 @@ const WRAPPING: Programs = programs!(compute_programs::programs, wraps: true);
 
 /// Runs the kernels whose names begin with `prefix`.
 fn compare(prefix: &str, programs: Programs) -> Outcome {
-    at_own_version()?;
     let kernels = Vec::from_iter(
         programs
             .kernels

@@ -6,16 +6,14 @@ use std::io::Cursor;
 
 use test_harness::{Outcome, cases, example, run};
 
-use crate::fixture::at_own_version;
-
 cases![
-    column_stats_gives_the_same_answers,
+    column_stats_gives_the_same_answers @ 1.1,
     group_by_finds_each_shop,
     mandelbrot_writes_the_same_picture,
     path_tracer_draws_its_scene,
     nonce_search_finds_the_least_nonce,
     particles_draws_a_cloud,
-    tiled_matmul_is_exact
+    tiled_matmul_is_exact,
 ];
 
 /// Runs an example on the device, with no OpenCL, and with no choice made.
@@ -53,7 +51,6 @@ fn run_everywhere(
 
 /// Passes each run's pixels to `check`.
 fn draw_everywhere(name: &str, width: &str, mut check: impl FnMut(&[[u8; 3]])) -> Outcome {
-    at_own_version()?;
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("picture.png");
     run_everywhere(name, &[path.as_ref(), width.as_ref()], |_| {
@@ -75,7 +72,6 @@ fn column_stats_gives_the_same_answers() -> Outcome {
 }
 
 fn group_by_finds_each_shop() -> Outcome {
-    at_own_version()?;
     run_everywhere("group_by", &[], |stdout| {
         let shops = stdout
             .lines()
@@ -104,7 +100,6 @@ fn path_tracer_draws_its_scene() -> Outcome {
 }
 
 fn nonce_search_finds_the_least_nonce() -> Outcome {
-    at_own_version()?;
     run_everywhere("nonce_search", &["8".as_ref()], |stdout| {
         // As Python's `hashlib.blake2b` finds.
         assert!(
@@ -122,6 +117,5 @@ fn particles_draws_a_cloud() -> Outcome {
 }
 
 fn tiled_matmul_is_exact() -> Outcome {
-    at_own_version()?;
     run_everywhere("tiled_matmul", &["19".as_ref()], |_| Ok(()))
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use dyncl::{Queue, TensorElement};
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
-use test_harness::{Outcome, skip, version_cap};
+use test_harness::Outcome;
 
 /// The case's device. `Place::auto` would hide a missing one.
 pub fn device() -> Result<Place> {
@@ -16,11 +16,6 @@ pub fn device() -> Result<Place> {
 pub fn on_both(case: impl Fn(&Place) -> Outcome) -> Outcome {
     case(&Place::Host)?;
     case(&device()?)
-}
-
-/// Building is slow, so only some cases are repeated at older versions.
-pub fn at_own_version() -> Outcome {
-    version_cap().map_or(Ok(()), |_| skip("this runs at the driver's own version"))
 }
 
 pub fn tensor<T: TensorElement>(place: &Place, values: &[T]) -> Result<Tensor<T>> {

@@ -8,13 +8,13 @@ use dyncl_compute::{Place, Result};
 use fastrand::Rng;
 use test_harness::{Outcome, cases};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, with_panics};
+use crate::fixture::{assert_refused, device, on_both, with_panics};
 
 cases![
-    tiles_that_hang_over_the_edges_are_transposed,
-    a_tree_of_phases_sums_each_group,
+    tiles_that_hang_over_the_edges_are_transposed @ 1.1 @ 1.2,
+    a_tree_of_phases_sums_each_group @ 1.1,
     only_what_other_lanes_read_is_shared,
-    a_check_that_fails_in_one_lane_ends_its_groups_loop,
+    a_check_that_fails_in_one_lane_ends_its_groups_loop @ 1.1,
     groups_past_the_devices_limits_are_refused,
     a_reference_in_a_slot_keeps_its_lane,
     random_programs_equal_the_hosts,
@@ -136,7 +136,6 @@ fn a_tree_of_phases_sums_each_group() -> Outcome {
 }
 
 fn only_what_other_lanes_read_is_shared() -> Outcome {
-    at_own_version()?;
     let (ops, mut out) = (ops::Kernels::new(&device()?)?, [3, 5]);
     let source = ops::Kernels::new(&Place::Host)?.source("private")?;
     assert!(
@@ -169,7 +168,6 @@ fn a_check_that_fails_in_one_lane_ends_its_groups_loop() -> Outcome {
 }
 
 fn a_reference_in_a_slot_keeps_its_lane() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let mut out = [0; 4];
         ops::Kernels::new(place)?.follow(&[1, 2, 3, 4], &mut out)?;
@@ -227,7 +225,6 @@ fn run(ops: &phases::Kernels, case: u32, has_group: bool, mut rng: Rng) -> Resul
 }
 
 fn random_programs_equal_the_hosts() -> Outcome {
-    at_own_version()?;
     let (host, device) = (
         phases::Kernels::new(&Place::Host)?,
         phases::Kernels::new(&device()?)?,

@@ -8,15 +8,15 @@ use dyncl_compute::ErrorKind::{Cancelled, FailedCheck, InvalidInput};
 use dyncl_compute::{Padded, Place, Search, Tensor};
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both};
+use crate::fixture::{assert_refused, device, on_both};
 
 cases![
     a_range_or_a_shape_gives_the_items,
     a_range_past_32_bits_runs_in_pieces,
-    a_search_finds_the_least_match,
+    a_search_finds_the_least_match @ 1.1,
     a_search_fails_only_before_its_match,
     a_search_reports_progress_and_can_be_cancelled,
-    each_item_has_its_row,
+    each_item_has_its_row @ 1.1,
     each_row_is_reduced_as_it_would_be_alone,
     random_numbers_are_the_published_ones,
 ];
@@ -116,7 +116,6 @@ mod ops {
 }
 
 fn a_range_or_a_shape_gives_the_items() -> Outcome {
-    at_own_version()?;
     let values = Vec::from_iter((0..7 * 45).map(|i| i * i % 19));
     let slopes = (0..values.len()).map(|i| {
         u32::abs_diff(values[i], *values.get(i + 45).unwrap_or(&values[i])) + values[i] % 2
@@ -150,7 +149,6 @@ fn a_range_or_a_shape_gives_the_items() -> Outcome {
 }
 
 fn a_range_past_32_bits_runs_in_pieces() -> Outcome {
-    at_own_version()?;
     let is_gpu = dyncl::Queue::auto()?.device().kind()? == DeviceKind::GPU;
     if !is_gpu && !driver().is(Implementation::Pocl) {
         return skip("so many items would take this driver minutes");
@@ -190,7 +188,6 @@ fn a_search_finds_the_least_match() -> Outcome {
 }
 
 fn a_search_fails_only_before_its_match() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut flags) = (ops::Kernels::new(place)?, [false; 300]);
         assert_refused(ops.listed(0..1 << 20, &flags), FailedCheck, "out of bounds");
@@ -201,7 +198,6 @@ fn a_search_fails_only_before_its_match() -> Outcome {
 }
 
 fn a_search_reports_progress_and_can_be_cancelled() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut reports) = (ops::Kernels::new(place)?, Vec::new());
         let search = Search::new(1..u64::MAX, |tried| {
@@ -261,7 +257,6 @@ fn each_item_has_its_row() -> Outcome {
 }
 
 fn each_row_is_reduced_as_it_would_be_alone() -> Outcome {
-    at_own_version()?;
     let (host, mut rng) = (
         ops::Kernels::new(&Place::Host)?,
         fastrand::Rng::with_seed(4),
@@ -296,7 +291,6 @@ fn each_row_is_reduced_as_it_would_be_alone() -> Outcome {
 
 /// The known answers are those that the authors publish with their library, Random123.
 fn random_numbers_are_the_published_ones() -> Outcome {
-    at_own_version()?;
     let pi = [
         0x243F_6A88,
         0x85A3_08D3,

@@ -4,7 +4,7 @@
 use dyncl_compute::ErrorKind::Unsupported;
 use test_harness::{Child, Outcome, cases};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both};
+use crate::fixture::{assert_refused, device, on_both};
 
 cases![
     the_names_and_operands_of_a_macro_stay_apart,
@@ -44,7 +44,6 @@ macro_rules! module {
 module!(|t| t * 2, 8 - 1, 'out);
 
 fn the_names_and_operands_of_a_macro_stay_apart() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let mut y = [[0; 3]; 2];
         made::Kernels::new(place)?.run(&[3, 5], &mut y)?;
@@ -134,7 +133,6 @@ mod misleading {
 }
 
 fn misleading_code_gives_rusts_result() -> Outcome {
-    at_own_version()?;
     let mut expected = [0; 8];
     misleading::run(3, &mut expected);
     assert_eq!(expected[..5], [77, 103, 2, 254, 21]);
@@ -229,7 +227,6 @@ mod ops {
 }
 
 fn a_large_static_is_indexed() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let mut x = [0, 100_000, 131_071];
         ops::Kernels::new(place)?.look_up(&mut x)?;
@@ -239,7 +236,6 @@ fn a_large_static_is_indexed() -> Outcome {
 }
 
 fn generic_kernels_are_built_for_each_type() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut floats, mut shorts) = (ops::Kernels::new(place)?, [0.5_f32], [-3_i16, 2]);
         ops.horner([2.0_f32, 1.0], &mut floats)?;
@@ -251,7 +247,6 @@ fn generic_kernels_are_built_for_each_type() -> Outcome {
 }
 
 fn three_dimensions_reach_each_item() -> Outcome {
-    at_own_version()?;
     let values = Vec::from_iter(0..3 * 5 * 37);
     let expected = (0..3 * 5 * 37_u32).map(|i| {
         let (layer, row, column) = (i / 185, i / 37 % 5, i % 37);
@@ -268,7 +263,6 @@ fn three_dimensions_reach_each_item() -> Outcome {
 }
 
 fn only_the_peak_of_private_arrays_counts() -> Outcome {
-    at_own_version()?;
     let (mut x, mut expected) = ([3], 3);
     ops::products(&mut expected);
     ops::Kernels::new(&device()?)?.products(&mut x)?;
@@ -309,7 +303,6 @@ mod unseen {
 }
 
 fn what_only_a_build_can_find_names_its_line() -> Outcome {
-    at_own_version()?;
     let ops = unseen::Kernels::new(&device()?)?;
     let line = |text| {
         include_str!("language.rs")
@@ -330,7 +323,6 @@ fn what_only_a_build_can_find_names_its_line() -> Outcome {
 }
 
 fn printing_is_the_same_on_both_sides() -> Outcome {
-    at_own_version()?;
     let print = |place: &_| Ok(ops::Kernels::new(place)?.report(&[0.0, 0.5, 2.126])?);
     let lines = "item 1: 0.50 (false, Some(-18446744073709551616))\n\
                  item 2: 2.13 (true, Some(-36893488147419103232))\n";

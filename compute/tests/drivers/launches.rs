@@ -7,16 +7,16 @@ use dyncl_compute::ErrorKind::{InvalidInput, Unsupported};
 use dyncl_compute::{Grid, Place, Tensor};
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
+use crate::fixture::{assert_refused, device, on_both, tensor};
 
 cases![
-    saxpy_covers_each_item_of_any_length,
+    saxpy_covers_each_item_of_any_length @ 1.1 @ 1.2,
     clones_keep_their_elements,
-    grids_clamp_any_index_and_offset,
+    grids_clamp_any_index_and_offset @ 1.1,
     more_rows_than_a_gpu_has_groups_are_covered,
-    counters_count_every_item,
-    structs_arrays_and_helpers_equal_rust,
-    doubles_run_or_give_the_reason,
+    counters_count_every_item @ 1.1,
+    structs_arrays_and_helpers_equal_rust @ 1.1,
+    doubles_run_or_give_the_reason @ 1.1,
     arguments_that_do_not_fit_are_refused,
     overlapping_sub_buffers_are_refused,
     a_cache_spares_the_second_build,
@@ -226,7 +226,6 @@ fn grids_clamp_any_index_and_offset() -> Outcome {
 }
 
 fn more_rows_than_a_gpu_has_groups_are_covered() -> Outcome {
-    at_own_version()?;
     let queue = Queue::auto()?;
     if queue.device().kind()?.contains(DeviceKind::CPU) {
         return skip("only a GPU limits the groups along an axis");
@@ -362,7 +361,6 @@ fn overlapping_sub_buffers_are_refused() -> Outcome {
 }
 
 fn a_cache_spares_the_second_build() -> Outcome {
-    at_own_version()?;
     let (place, folder) = (device()?, tempfile::tempdir()?);
     let cache = ProgramCache::new(folder.path().join("kernels"));
     let mut y = tensor(&place, &[1.0])?;
@@ -382,7 +380,6 @@ fn a_cache_spares_the_second_build() -> Outcome {
 }
 
 fn private_memory_works_up_to_its_limit() -> Outcome {
-    at_own_version()?;
     if driver().is(Implementation::Rusticl) && driver().release >= (26, 0) {
         return skip("it takes minutes to compile the zeroing of 4 KiB");
     }
@@ -395,7 +392,6 @@ fn private_memory_works_up_to_its_limit() -> Outcome {
 }
 
 fn private_memory_is_limited() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut x) = (ops::Kernels::new(place)?, tensor(place, &[3, 5])?);
         let mut lines = include_str!("launches.rs").lines();

@@ -6,13 +6,13 @@ use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use rayon::prelude::*;
 use test_harness::{Child, Outcome, cases};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor};
+use crate::fixture::{assert_refused, device, on_both, tensor};
 
 cases![
     threads_of_a_pool_share_kernels,
-    slices_of_any_value_go_there_and_back,
+    slices_of_any_value_go_there_and_back @ 1.1,
     an_error_at_a_device_leaves_slices_as_they_were,
-    parts_of_buffers_are_arguments,
+    parts_of_buffers_are_arguments @ 1.1,
     tensors_from_any_place_are_arguments,
     automatic_places_share_their_memory,
 ];
@@ -51,7 +51,6 @@ fn quotients(ops: &ops::Kernels, by: &Tensor<u32>, place: &Place) -> Result<Vec<
 }
 
 fn threads_of_a_pool_share_kernels() -> Outcome {
-    at_own_version()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(6).build()?;
     on_both(|place| {
         // On the host, each call is long enough to be shared out, so that a waiting thread takes another.
@@ -135,7 +134,6 @@ fn tensors_from_any_place_are_arguments() -> Outcome {
 }
 
 fn automatic_places_share_their_memory() -> Outcome {
-    at_own_version()?;
     Child::new().env("DYNCL_DEVICE", "0:0").run(|| {
         let (first, second) = (Place::auto(), Place::auto());
         let Place::Device(queue) = &second else {

@@ -4,10 +4,10 @@
 use dyncl_compute::{ErrorKind, Place};
 use test_harness::{Implementation, Outcome, cases, driver};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor, with_panics};
+use crate::fixture::{assert_refused, device, on_both, tensor, with_panics};
 
 cases![
-    a_sum_of_floats_has_the_bits_of_the_host,
+    a_sum_of_floats_has_the_bits_of_the_host @ 1.1,
     a_map_takes_inputs_values_and_the_index,
     a_failed_check_in_any_pass_is_an_error,
     any_value_can_be_reduced,
@@ -151,7 +151,6 @@ fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
 }
 
 fn a_map_takes_inputs_values_and_the_index() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut rng, weights) = (
             ops::Kernels::new(place)?,
@@ -185,7 +184,6 @@ fn a_map_takes_inputs_values_and_the_index() -> Outcome {
 }
 
 fn a_failed_check_in_any_pass_is_an_error() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         // The first fails in a lane, and the second only when the lanes are combined.
@@ -203,7 +201,6 @@ fn a_failed_check_in_any_pass_is_an_error() -> Outcome {
 }
 
 fn any_value_can_be_reduced() -> Outcome {
-    at_own_version()?;
     let values = Vec::from_iter((0..300_i16).map(|i| i * 37 % 101 - 9));
     let sum: i128 = values.iter().map(|&x| i128::from(x)).sum();
     let mut bins = [0; 64];

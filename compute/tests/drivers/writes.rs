@@ -5,15 +5,15 @@ use dyncl_compute::ErrorKind::{FailedCheck, ListFull, Unsupported};
 use dyncl_compute::Place;
 use test_harness::{Child, Implementation, Outcome, cases, driver, skip};
 
-use crate::fixture::{assert_refused, at_own_version, device, on_both};
+use crate::fixture::{assert_refused, device, on_both};
 
 cases![
-    atomics_return_their_earlier_values,
-    atomics_of_64_bits_run_or_give_the_reason,
-    each_item_takes_part_in_a_contended_atomic,
+    atomics_return_their_earlier_values @ 1.1,
+    atomics_of_64_bits_run_or_give_the_reason @ 1.1,
+    each_item_takes_part_in_a_contended_atomic @ 1.1,
     many_items_are_counted_in_few_bins,
-    a_list_has_all_values_or_says_how_many_there_are,
-    a_scatter_writes_anywhere_once,
+    a_list_has_all_values_or_says_how_many_there_are @ 1.1,
+    a_scatter_writes_anywhere_once @ 1.1,
 ];
 
 #[dyncl_compute::device]
@@ -147,7 +147,6 @@ fn each_item_takes_part_in_a_contended_atomic() -> Outcome {
 }
 
 fn many_items_are_counted_in_few_bins() -> Outcome {
-    at_own_version()?;
     if driver().is(Implementation::Rusticl) {
         return skip("llvmpipe counts in global memory");
     }

@@ -169,9 +169,9 @@ fn lock_all<'a>(queue: &RawQueue, uses: &[Use<'a>]) -> Result<Locks<'a>> {
     Ok(locks)
 }
 
-/// Passes a transfer that must follow `events` to a background thread, if rules B1 to B3 allow it,
-/// and returns its event. If it returns `None`, waiting for `events` still waits for the same
-/// commands.
+/// Passes a transfer that must follow `events` to a background thread, and returns its event.
+/// It returns `None` unless rules B1 to B3 of this folder's `README.md` allow that. It may then have
+/// replaced `events` by others that stand for the same commands.
 ///
 /// # Safety
 ///

@@ -46,10 +46,10 @@ impl Report {
         }
     }
 
-    /// Opens the best device that passed and that `selector` accepts, as [`Report::open`] does.
+    /// Opens the best device that passed the probe and that `selector` accepts, as [`Report::open`] does.
     ///
-    /// No driver is loaded unless a device of the right [kind](Selector::kind) has passed. A selector's
-    /// [share](Selector::share) is taken from the devices that passed.
+    /// No driver is loaded unless a device of the right [kind](Selector::kind) has passed. If the selector
+    /// [divides the devices among processes](Selector::share), it divides only those that passed.
     ///
     /// # Errors
     ///

@@ -45,7 +45,7 @@ pub(super) fn run(mut command: Command, timeout: Duration) -> Result<Report> {
     };
     while survey.advance() && start.elapsed() < timeout {
         survey.start_waiting();
-        thread::sleep(trial::PAUSE);
+        thread::sleep(dyncl_child::PAUSE);
     }
     survey.trials.iter_mut().for_each(Trial::give_up);
     trial::bury(&mut survey.trials);

@@ -1,19 +1,15 @@
 //! One child, as its parent sees it.
 
 use std::io;
-use std::process::{Child, Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use dyncl_child::Child;
 
 use super::Verdict;
 use super::reply::{self, End, Reply};
-use super::system::Process;
+use super::system::ChildChannel;
 use super::task::Task;
-
-/// How long the parent sleeps between looks at its children.
-pub(super) const PAUSE: Duration = Duration::from_millis(2);
-/// How long killed children may take to go.
-const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Trial {
     pub(super) task: Task,
@@ -22,7 +18,7 @@ pub(super) struct Trial {
     pub(super) verdict: Option<Verdict>,
     received: Vec<u8>,
     /// Dropping it kills the child, with all that it started.
-    process: Option<Process>,
+    process: Option<(Child, ChildChannel)>,
 }
 
 impl Trial {
@@ -48,25 +44,26 @@ impl Trial {
     pub(super) fn start(&mut self, command: &mut Command) -> io::Result<()> {
         self.task.assign(command);
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        let process = Process::spawn(command);
+        let (channel, theirs) = ChildChannel::new()?;
+        let child = Child::spawn_group(command.stdin(theirs));
         // The command would keep the child's end of the channel open.
         command.stdin(Stdio::null());
-        self.process = Some(process?);
+        self.process = Some((child?, channel));
         Ok(())
     }
 
     /// Takes in what the child has said, and judges it if it is through. Never blocks.
     pub(super) fn poll(&mut self) {
-        let (Some(process), None) = (&mut self.process, &self.verdict) else {
+        let (Some((child, channel)), None) = (&mut self.process, &self.verdict) else {
             return;
         };
         // Asked first, so that its last words are read below. The end of the channel is no sign:
         // a process that the driver forked may hold it open.
-        let has_ended = process.has_ended();
+        let has_ended = child.has_ended();
         let known = self.received.len();
         let mut chunk = [0; 4096];
         while self.received.len() <= reply::MAX_BYTES {
-            match process.read_available(&mut chunk) {
+            match channel.read_available(&mut chunk) {
                 Ok(0) | Err(_) => break,
                 Ok(length) => self.received.extend(&chunk[..length]),
             }
@@ -78,7 +75,7 @@ impl Trial {
             return;
         }
 
-        let child = process.kill();
+        child.kill();
         let during = format!("while {}", self.reply.step.activity());
         self.verdict = Some(match &self.reply.end {
             Some(End::Done) => Verdict::Works,
@@ -89,10 +86,9 @@ impl Trial {
             None if self.reply.is_over() => {
                 Verdict::Crashed(format!("{during} (its reply is unreadable)"))
             }
-            None => Verdict::Crashed(match child.try_wait() {
-                Ok(Some(status)) => format!("{during} ({status})"),
-                // An app that ignores or handles SIGCHLD takes the status away.
-                _ => during,
+            None => Verdict::Crashed(match child.wait_until(Instant::now()) {
+                Some(status) => format!("{during} ({status})"),
+                None => during,
             }),
         });
     }
@@ -110,33 +106,8 @@ impl Trial {
     }
 }
 
-/// Kills the children and collects them, so that none stays a zombie.
+/// Kills the children and collects them. All are killed first, so that they share one wait.
 pub(super) fn bury(trials: &mut [Trial]) {
-    let mut left: Vec<_> = trials
-        .iter_mut()
-        .filter_map(|trial| trial.process.take())
-        .collect();
-    let is_there = |child: &mut Child| matches!(child.try_wait(), Ok(None));
-    let start = Instant::now();
-    loop {
-        left.retain_mut(|process| is_there(process.kill()));
-        if left.is_empty() {
-            return;
-        }
-        if start.elapsed() > GRACE {
-            break;
-        }
-        thread::sleep(PAUSE);
-    }
-    // A process that is stuck in a GPU's kernel module may outlast any signal.
-    let wait = move || {
-        left.iter_mut()
-            .for_each(|process| drop(process.kill().wait()))
-    };
-    if let Err(error) = thread::Builder::new()
-        .name("dyncl-probe".into())
-        .spawn(wait)
-    {
-        log::warn!("a killed child of the probe cannot be waited for: {error}");
-    }
+    let mut left = Vec::from_iter(trials.iter_mut().filter_map(|trial| trial.process.take()));
+    left.iter_mut().for_each(|(child, _)| child.kill());
 }

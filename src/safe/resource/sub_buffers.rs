@@ -58,7 +58,8 @@ struct Nested {
 }
 
 impl SubBuffers {
-    /// Returns a sub-buffer, and the number to pass to [`SubBuffers::give_up`].
+    /// Returns a sub-buffer, and a serial number that identifies it to [`SubBuffers::give_up`] when its
+    /// owner is dropped.
     ///
     /// # Safety
     ///

@@ -211,8 +211,8 @@ impl Entry {
         self.queue.id == queue.id && queue.in_order
     }
 
-    /// As [`Entry::end`], for a wait whose result the app never sees. So it leaves a failed event
-    /// in the record, for a later command to report.
+    /// An event that ends with the entry's commands, for a wait whose result the app never sees.
+    /// Unlike [`Entry::end`], it keeps a failed event in the entry, so that a later command reports it.
     #[inline]
     pub(super) fn end_unreported(&self) -> Result<Option<Event>> {
         match &self.event {

@@ -53,6 +53,8 @@ pub struct Case {
     pub path: &'static str,
     /// The function.
     pub body: fn() -> Outcome,
+    /// The version caps under which it is repeated.
+    pub caps: &'static [&'static str],
 }
 
 impl Case {
@@ -64,12 +66,16 @@ impl Case {
 }
 
 /// Defines `CASES`, the list of this module's cases, for [`main`](crate::main).
+///
+/// A case runs once on each driver. If what it tests depends on OpenCL's version, write `NAME @ 1.1` or
+/// `NAME @ 1.1 @ 1.2`, and it is repeated with the driver held at those.
 #[macro_export]
 macro_rules! cases {
-    ($($(#[$attribute:meta])* $case:ident),* $(,)?) => {
+    ($($(#[$attribute:meta])* $case:ident $(@ $cap:literal)*),* $(,)?) => {
         pub(crate) const CASES: &[$crate::Case] = &[$($(#[$attribute])* $crate::Case {
             path: concat!(module_path!(), "::", stringify!($case)),
             body: $case,
+            caps: &[$(stringify!($cap)),*],
         }),*];
     };
 }

@@ -1,5 +1,6 @@
 //! A driver together with a version cap.
 
+use crate::Case;
 use crate::installation::Installation;
 use crate::process::this_executable;
 use std::path::Path;
@@ -59,6 +60,10 @@ impl Configuration {
         all
     }
 
+    pub(crate) fn runs(&self, case: &Case) -> bool {
+        self.cap.is_none_or(|cap| case.caps.contains(&cap))
+    }
+
     fn matches(&self, pattern: &str) -> bool {
         pattern == self.to_string() || pattern.strip_suffix("@*") == Some(&self.driver.name)
     }
@@ -66,7 +71,12 @@ impl Configuration {
     /// A command that runs this executable in this configuration, keeping its files in `scratch`.
     pub(crate) fn command(&self, scratch: &Path) -> io::Result<Command> {
         let mut command = this_executable()?;
-        for variable in ["DYNCL_DEVICE", "DYNCL_DISABLE", "DYNCL_MAX_VERSION"] {
+        for variable in [
+            "DYNCL_DEVICE",
+            "DYNCL_DISABLE",
+            "DYNCL_MAX_VERSION",
+            crate::record::VARIABLE,
+        ] {
             command.env_remove(variable);
         }
         if !self.driver.is_system() {

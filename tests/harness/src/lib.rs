@@ -6,7 +6,7 @@
 //! mod buffer {
 //!     use test_harness::{Implementation, Outcome, cases, driver, skip};
 //!
-//!     cases![sizes_add_up];
+//!     cases![sizes_add_up @ 1.1];
 //!
 //!     fn sizes_add_up() -> Outcome {
 //!         if driver().is(Implementation::Pocl) && driver().release < (7, 0) {
@@ -33,6 +33,7 @@
 //! |---|---|
 //! | To know what its driver is, or its version cap | [`driver`], [`version_cap`] |
 //! | To be shown as ignored | [`skip`] |
+//! | More time than the limit, in short steps | [`progress`](fn@progress) |
 //! | To provoke Oclgrind, whose diagnostics otherwise fail it | [`allow_diagnostics`] |
 //! | A process that has not yet touched OpenCL | [`in_fresh_process`] |
 //! | Another environment, or to see how a process ends | [`Child`], which also serves `#[test]`s |
@@ -45,7 +46,8 @@
 //! | `DYNCL_TEST_DRIVERS` | Only these configurations, such as `pocl,oclgrind@1.1,nvidia@*`. `system` is whatever the environment selects, and `intel-dry-run` and `amd-dry-run` are those GPUs' drivers running nothing. |
 //! | `DYNCL_TEST_EXTRA_DRIVERS` | More drivers: `NAME=PATH,...`, each a vendors folder, an `.icd` file or a library. |
 //! | `DYNCL_TEST_REQUIRE` | `1`: a missing driver or example fails, instead of being ignored. |
-//! | `DYNCL_TEST_TIMEOUT` | Seconds that one case may take; 120 by default. |
+//! | `DYNCL_TEST_TIMEOUT` | Seconds that one case may take without progress; 120 by default. |
+//! | `DYNCL_TEST_RECORD` | A file to which a line is added for each trial, for `scripts/ci/coverage`. |
 
 mod allocations;
 mod case;
@@ -56,6 +58,8 @@ mod identity;
 mod installation;
 mod probe;
 mod process;
+mod progress;
+mod record;
 mod runner;
 mod verdict;
 mod worker;
@@ -69,5 +73,6 @@ pub use examples::example;
 pub use identity::{Driver, Implementation, driver};
 pub use installation::require_loader;
 pub use process::{Finished, run};
+pub use progress::progress;
 pub use runner::{main, main_without_drivers};
 pub use verdict::allow_diagnostics;

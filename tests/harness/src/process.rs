@@ -2,8 +2,10 @@
 
 use std::io::{self, Read, Seek};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fmt, fs::File, thread};
+use std::time::Duration;
+use std::{env, fmt, fs::File};
+
+use crate::progress::{self, Limit};
 
 /// How long one case may take.
 pub(crate) fn case_timeout() -> Duration {
@@ -78,17 +80,15 @@ pub(crate) fn run_within(command: &mut Command, limit: Duration) -> io::Result<F
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
-    let mut process = command.spawn()?;
-    let deadline = Instant::now() + limit;
-    let mut status = None;
-    while status.is_none() && Instant::now() < deadline {
-        thread::sleep(Duration::from_millis(5));
-        status = process.try_wait()?;
-    }
-    if status.is_none() {
-        process.kill()?;
-        process.wait()?;
-    }
+    let mut limit = Limit::new(limit, env::var_os(progress::VARIABLE).map(Into::into));
+    let mut process = dyncl_child::Child::spawn(command)?;
+    let status = loop {
+        match process.wait_until(limit.deadline) {
+            None if limit.renew() => {}
+            status => break status,
+        }
+    };
+    drop(process);
     Ok(Finished {
         status,
         stdout: text_of(stdout)?,

@@ -3,13 +3,13 @@
 use crate::configuration::Configuration;
 use crate::probe::{self, Found};
 use crate::worker::{self, Worker};
-use crate::{Case, Failure, Outcome, child, identity, missing, verdict};
+use crate::{Case, Failure, Outcome, child, identity, missing, record, verdict};
 use libtest_mimic::{Arguments, Completion, Trial};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::{Arc, Mutex};
 
-/// Runs every case in every selected configuration. Call it from `main`.
+/// Runs every case on every selected driver, and again under the caps that it names. Call it from `main`.
 pub fn main(modules: &[&[Case]]) -> ExitCode {
     take_role(&modules.concat(), run_trials)
 }
@@ -19,7 +19,7 @@ pub fn main(modules: &[&[Case]]) -> ExitCode {
 pub fn main_without_drivers(modules: &[&[Case]]) -> ExitCode {
     take_role(&modules.concat(), |cases| {
         let trials = cases.iter().map(|&case| {
-            trial(case.name().into(), move || {
+            trial(case.name().into(), case, move || {
                 worker::run_case(&[case], case.name())
             })
         });
@@ -37,11 +37,15 @@ fn take_role(cases: &[Case], as_runner: fn(&[Case]) -> ExitCode) -> ExitCode {
     }
 }
 
-fn trial(name: String, run: impl FnOnce() -> Outcome + Send + 'static) -> Trial {
-    Trial::ignorable_test(name, || match run() {
-        Ok(()) => Ok(Completion::Completed),
-        Err(Failure::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
-        Err(Failure::Failed(message)) => Err(message.into()),
+fn trial(name: String, case: Case, run: impl FnOnce() -> Outcome + Send + 'static) -> Trial {
+    Trial::ignorable_test(name, move || {
+        let outcome = run();
+        record::add(&case, &outcome);
+        match outcome {
+            Ok(()) => Ok(Completion::Completed),
+            Err(Failure::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
+            Err(Failure::Failed(message)) => Err(message.into()),
+        }
     })
 }
 
@@ -49,24 +53,23 @@ fn run_trials(cases: &[Case]) -> ExitCode {
     let arguments = Arguments::from_args();
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let station = |configuration: Configuration| {
-        let name = configuration.to_string();
         let station = Station {
-            configuration,
+            configuration: configuration.clone(),
             scratch: scratch.path().into(),
             show_output: arguments.nocapture,
             presence: None,
             worker: None,
         };
-        (name, Arc::new(Mutex::new(station)))
+        (configuration, Arc::new(Mutex::new(station)))
     };
     let stations: Vec<_> = Configuration::selected().into_iter().map(station).collect();
 
     let mut trials = Vec::new();
     for &case in cases {
-        for (configuration, station) in &stations {
+        for (configuration, station) in stations.iter().filter(|own| own.0.runs(&case)) {
             let station = Arc::clone(station);
             let name = format!("{configuration}::{}", case.name());
-            trials.push(trial(name, move || station.lock()?.run(&case)));
+            trials.push(trial(name, case, move || station.lock()?.run(&case)));
         }
     }
     let conclusion = libtest_mimic::run(&arguments, trials);
@@ -110,7 +113,11 @@ impl Station {
             None => {
                 let mut command = self.command()?;
                 command.env(identity::VARIABLE, device.identity);
-                Worker::start(command)?
+                Worker::start(
+                    command,
+                    self.scratch
+                        .join(format!("{}.progress", self.configuration)),
+                )?
             }
         };
         let mut output = String::new();

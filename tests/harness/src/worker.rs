@@ -2,11 +2,12 @@
 
 use crate::case::contain;
 use crate::process::case_timeout;
+use crate::progress::{self, Limit};
 use crate::{Case, Failure, Outcome, child, verdict};
-use std::io::{self, BufRead, BufReader, PipeWriter, Write};
-use std::process::{self, Command, ExitCode};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::{thread, time::Instant};
+use dyncl_child::{Conversation, Heard};
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 
 pub(crate) const FLAG: &str = "--worker";
 
@@ -32,64 +33,33 @@ pub(crate) fn run_case(cases: &[Case], name: &str) -> Outcome {
 
 /// The runner's side.
 pub(crate) struct Worker {
-    process: process::Child,
-    requests: PipeWriter,
-    lines: Receiver<String>,
+    process: Conversation,
+    progress: PathBuf,
 }
 
 impl Worker {
-    pub fn start(mut command: Command) -> io::Result<Self> {
-        let (stdin, requests) = io::pipe()?;
-        let (output, stdout) = io::pipe()?;
-        let process = command
-            .arg(FLAG)
-            .stdin(stdin)
-            .stderr(stdout.try_clone()?)
-            .stdout(stdout)
-            .spawn()?;
-        let (sender, lines) = mpsc::sync_channel(1024);
-        thread::spawn(move || {
-            BufReader::new(output)
-                .split(b'\n')
-                .map_while(Result::ok)
-                .try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
-        });
-        Ok(Self {
-            process,
-            requests,
-            lines,
-        })
+    /// Its cases show their progress in the file `progress`.
+    pub fn start(mut command: Command, progress: PathBuf) -> io::Result<Self> {
+        command.arg(FLAG).env(progress::VARIABLE, &progress);
+        Conversation::start(command).map(|process| Self { process, progress })
     }
 
     /// Runs a case, and collects what it prints.
     pub fn run(&mut self, case: &Case, output: &mut String) -> Outcome {
-        // A dead worker is noticed below, where its last words are read too.
-        let _ = writeln!(self.requests, "{}", case.name());
-        let deadline = Instant::now() + case_timeout();
-        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            match self.lines.recv_timeout(left) {
-                Ok(line) => match verdict::parse(&line) {
+        let mut limit = Limit::new(case_timeout(), Some(self.progress.clone()));
+        self.process.say(case.name());
+        let failure = loop {
+            match self.process.listen(limit.deadline) {
+                Heard::Line(line) => match verdict::parse(&line) {
                     Some(outcome) => return outcome,
                     None if output.len() < OUTPUT_LIMIT => output.extend([&line, "\n"]),
                     None => {}
                 },
-                Err(RecvTimeoutError::Timeout) => break,
-                Err(RecvTimeoutError::Disconnected) => {
-                    let status = self.process.wait()?;
-                    return Err(Failure::Failed(format!("the worker died ({status})")));
-                }
+                Heard::End(status) => break format!("the worker died ({status})"),
+                Heard::Nothing if limit.renew() => {}
+                Heard::Nothing => break format!("timed out after {:?}", case_timeout()),
             }
-        }
-        Err(Failure::Failed(format!(
-            "timed out after {:?}",
-            case_timeout()
-        )))
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        };
+        Err(Failure::Failed(failure))
     }
 }

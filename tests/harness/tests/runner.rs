@@ -28,7 +28,8 @@ mod subject {
         passes,
         skips,
         is_diagnosed,
-        expects_a_diagnostic
+        expects_a_diagnostic,
+        is_slow_but_gets_on
     ];
 
     fn errs() -> Outcome {
@@ -48,6 +49,17 @@ mod subject {
         loop {
             thread::park();
         }
+    }
+
+    /// It takes longer than the limits of both a child and a case.
+    fn is_slow_but_gets_on() -> Outcome {
+        test_harness::in_fresh_process(|| {
+            for _ in 0..60 {
+                thread::sleep(std::time::Duration::from_millis(100));
+                test_harness::progress();
+            }
+            Ok(())
+        })
     }
 
     fn passes() -> Outcome {
@@ -73,7 +85,7 @@ mod subject {
 cases![
     each_ending_is_reported_and_later_cases_still_run,
     a_missing_driver_is_ignored_unless_required,
-    the_cap_reaches_the_case,
+    the_cap_reaches_the_case @ 1.1 @ 1.2,
     a_driver_is_known_by_its_answers_under_any_name,
     a_second_driver_can_be_added,
 ];
@@ -88,7 +100,7 @@ fn subject(drivers: &str) -> std::io::Result<Command> {
 }
 
 fn once() -> Outcome {
-    if driver().is(Implementation::Oclgrind) && version_cap().is_none() {
+    if driver().is(Implementation::Oclgrind) {
         Ok(())
     } else {
         skip("once is enough")
@@ -97,9 +109,17 @@ fn once() -> Outcome {
 
 fn each_ending_is_reported_and_later_cases_still_run() -> Outcome {
     once()?;
-    let report = run(subject("oclgrind")?.env("DYNCL_TEST_TIMEOUT", "5"))?;
+    let record = tempfile::NamedTempFile::new()?;
+    let report = run(subject("oclgrind@*")?
+        .env("DYNCL_TEST_TIMEOUT", "5")
+        .env("DYNCL_TEST_RECORD", record.path()))?;
+    let record = fs::read_to_string(record.path())?;
+    assert!(
+        record.contains("::passes\tran\n") && record.contains("::skips\tskipped\tthe reason\n"),
+        "{record}"
+    );
     for expected in [
-        "2 passed; 5 failed; 1 ignored",
+        "3 passed; 5 failed; 1 ignored",
         "oclgrind::subject::passes",
         "the error's text",
         "the panic's text",
@@ -122,8 +142,8 @@ fn each_ending_is_reported_and_later_cases_still_run() -> Outcome {
 fn a_missing_driver_is_ignored_unless_required() -> Outcome {
     once()?;
     for (required, summary) in [
-        ("0", "0 passed; 0 failed; 8 ignored"),
-        ("1", "0 passed; 8 failed"),
+        ("0", "0 passed; 0 failed; 9 ignored"),
+        ("1", "0 passed; 9 failed"),
     ] {
         let report = run(subject("absent")?
             .env("DYNCL_TEST_EXTRA_DRIVERS", "absent=libAbsentDriver.so")
@@ -149,9 +169,6 @@ fn a_driver_is_known_by_its_answers_under_any_name() -> Outcome {
 }
 
 fn a_second_driver_can_be_added() -> Outcome {
-    if version_cap().is_some() {
-        return skip("the cap plays no part");
-    }
     with_two_drivers(|| {
         assert_eq!(fs::read_dir(env::var("OCL_ICD_VENDORS")?)?.count(), 2);
         Ok(())

@@ -8,12 +8,12 @@ use crate::buffer::sub_buffer_step;
 use crate::fixture::{add_and_blend, queue_with, sibling};
 
 cases![
-    the_example_runs,
+    the_example_runs @ 1.1,
     a_c_host_with_its_own_loader_loads_the_plug_in,
-    nothing_waits_for_the_work_of_the_host,
-    a_second_queue_keeps_order_with_the_host,
-    a_second_queue_keeps_order_with_an_out_of_order_host,
-    images_are_borrowed_in_any_format,
+    nothing_waits_for_the_work_of_the_host @ 1.1,
+    a_second_queue_keeps_order_with_the_host @ 1.1,
+    a_second_queue_keeps_order_with_an_out_of_order_host @ 1.1,
+    images_are_borrowed_in_any_format @ 1.1,
 ];
 
 fn the_example_runs() -> Outcome {
@@ -29,12 +29,8 @@ fn a_c_host_with_its_own_loader_loads_the_plug_in() -> Outcome {
         .ok_or("the library has no file")?;
     let is_loader = loader.to_string_lossy().contains("libOpenCL.so");
     let has_headers = std::path::Path::new("/usr/include/CL/cl.h").exists();
-    if !cfg!(target_os = "linux")
-        || !is_loader
-        || !has_headers
-        || test_harness::version_cap().is_some()
-    {
-        return skip("it runs once on each driver, where Linux has a loader and the C headers");
+    if !cfg!(target_os = "linux") || !is_loader || !has_headers {
+        return skip("it needs Linux, with a loader and the C headers");
     }
     let plugin =
         std::path::Path::new(example("plugin_host")?.get_program()).with_file_name("libplugin.so");

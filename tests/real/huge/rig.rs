@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use dyncl::{Buffer, Kernel, KernelArg, Program, Queue};
-use test_harness::{Outcome, skip, version_cap};
+use test_harness::{Outcome, skip};
 
 /// The first value that a signed 32-bit integer cannot hold. Twice it, no unsigned one can.
 pub const EDGE: usize = 1 << 31;
@@ -69,9 +69,6 @@ impl Rig {
         items: &[T],
         mut check: impl FnMut(&mut Self, T) -> Outcome,
     ) -> Outcome {
-        if version_cap().is_some() {
-            return skip("it is long, and runs once for each driver");
-        }
         let queue = Queue::auto()?;
         let device = queue.device();
         if device.host_unified_memory()? || device.global_mem_size()? < 6 * LEN as u64 {

@@ -13,7 +13,7 @@ use dyncl::ErrorKind::{InvalidInput, NoDevice};
 use dyncl::pixel::{Rgba, Unorm8};
 use dyncl::sharing::{ExternalMemory, Semaphore, SharedObject};
 use dyncl::{Buffer, Context, Image2d, Queue, Selector};
-use test_harness::{Failure, Outcome, cases, example, in_fresh_process, run, skip, version_cap};
+use test_harness::{Failure, Outcome, cases, example, in_fresh_process, run, skip};
 
 use self::opengl::{Gl, TEXTURE_2D};
 use self::vulkan::{Step, Vulkan};
@@ -44,10 +44,8 @@ impl<E: std::error::Error> From<E> for Stop {
 
 fn queue_with(extension: &str) -> Result<Queue, Failure> {
     let queue = Queue::auto()?;
-    if !queue.device().extensions().contains(extension) || version_cap().is_some() {
-        skip(format!(
-            "the device lacks {extension}, or its version is capped"
-        ))?;
+    if !queue.device().extensions().contains(extension) {
+        skip(format!("the device lacks {extension}"))?;
     }
     Ok(queue)
 }
@@ -62,9 +60,6 @@ fn with_vulkan() -> Result<(Queue, Vulkan), Failure> {
 }
 
 fn the_example_is_exact_or_unsupported() -> Outcome {
-    if version_cap().is_some() {
-        return skip("imports need OpenCL 3.0");
-    }
     let finished = run(example("vulkan_sharing")?.args(["1001", "601"]))?;
     match with_vulkan() {
         Ok((queue, _)) => {

@@ -17,7 +17,7 @@ cases![
     #[cfg(feature = "tensor")]
     a_tensor_is_verified_by_its_form,
     what_cannot_be_checked_does_not_pass,
-    opencl_1_1_is_unsupported,
+    opencl_1_1_is_unsupported @ 1.1,
     #[cfg(feature = "cache")]
     a_cached_program_is_verified,
 ];

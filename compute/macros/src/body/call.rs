@@ -197,7 +197,7 @@ impl Translator {
         // A closure's own borrows are checked, unless they cannot be reached.
         self.node(
             quote!(Closure(#ids, #id, &[#(#uses),*], #is_move)),
-            quote_spanned!(hidden(closure.or1_token.span())=> (#capture |#(#inputs),*| #output { loop {} #copy })),
+            quote_spanned!(hidden(closure.inputs_begin.span())=> (#capture |#(#inputs),*| #output { loop {} #copy })),
         )
     }
 }

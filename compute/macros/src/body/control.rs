@@ -295,8 +295,12 @@ impl Translator {
         let Part { id, copy } = self.expr(&choice.expr);
         let arms = choice.arms.iter().map(|arm| {
             self.scoped(|this| {
-                let pattern = this.pattern(&arm.pat);
-                let (guard, test) = this.optional_expr(arm.guard.as_ref().map(|(_, own)| &**own));
+                let (pattern, guard) = match &arm.pat {
+                    syn::Pat::Guard(own) => (&*own.pat, Some(&*own.guard)),
+                    pattern => (pattern, None),
+                };
+                let pattern = this.pattern(pattern);
+                let (guard, test) = this.optional_expr(guard);
                 let (body, test) = (this.expr(&arm.body), test.iter());
                 let ([a, b], [pattern, body]) = ([pattern.id, body.id], [pattern.copy, body.copy]);
                 (

@@ -338,5 +338,5 @@ fn cast_last_literal(expr: Expr, ty: &syn::Type) -> Option<Expr> {
         true => parse_quote!(#whole as #ty),
         false => cast_last_literal(whole, ty)?,
     };
-    Some(block.into())
+    Some(Expr::Block(block))
 }

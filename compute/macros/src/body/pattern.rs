@@ -56,7 +56,7 @@ impl Translator {
             Pat::Ident(name) => self.bind(name, mode),
             Pat::Path(path) => self.path_pattern(path),
             Pat::Lit(literal) => {
-                let value = self.literal(&literal.clone().into());
+                let value = self.literal(&syn::Expr::Lit(literal.clone()));
                 (quote!(Equal(#value)), literal.to_token_stream())
             }
             Pat::Range(range) => {
@@ -184,7 +184,7 @@ impl Translator {
             let variant = self.context.names.original(&path.path);
             return (quote!(Fields(#variant, &[])), quote!(#path {}));
         }
-        let value = self.literal(&path.clone().into());
+        let value = self.literal(&syn::Expr::Path(path.clone()));
         (quote!(Equal(#value)), path.to_token_stream())
     }
 

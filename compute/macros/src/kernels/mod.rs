@@ -39,10 +39,13 @@ pub fn kernels(functions: &[Marked], context: &Context) -> TokenStream {
     }
     let (root, private, allow) = (&context.root, context.private(), allow_all());
     quote! {
-        /// Runs this module's kernels and reductions, on a device or on the host's cores.
+        /// Runs this module's kernels, on an OpenCL device or on the host's cores.
         ///
-        /// Threads may share it, and its clones share what has been built. It has the methods of
-        /// `dyncl_compute::Algorithms` too.
+        /// Make one with [`auto`](Self::auto), which chooses the faster side for each call, or with
+        /// [`new`](Self::new), which runs all calls at one place. Each kernel, reduction, search, scan and filter of the
+        /// module is a method, and so are the sorts of `dyncl_compute::Algorithms`.
+        ///
+        /// Threads may share it, and its clones share the programs that have been built.
         #[derive(::core::clone::Clone, ::core::fmt::Debug)]
         #[allow(dead_code)]
         pub struct Kernels(#root::Algorithms);

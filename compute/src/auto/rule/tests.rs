@@ -24,6 +24,7 @@ fn job(items: u64, cut: Cut) -> Job {
         name: "",
         items,
         bytes: 8 * items,
+        shared_bytes: 0,
         cut,
     }
 }
@@ -89,11 +90,7 @@ fn a_whole_process_takes_at_most_twice_the_better_choice() {
             let took = machine.run(job(1 << log2, Cut::Anywhere), calls);
             // A slower device also costs its trials.
             let trials = if device > host {
-                2.0 * f64::max(
-                    super::TRIAL,
-                    f64::from(80 << (log2 - 12)) * 4096.0 / super::BANDWIDTH,
-                ) * device
-                    / host
+                2.0 * super::TRIAL * device / host
             } else {
                 0.0
             };
@@ -204,5 +201,16 @@ fn a_call_whose_first_items_are_cheap_is_looked_at_again() {
     assert!(matches!(
         rule.advise(&job, 1 << 24),
         Some((Side::Host, ..6_000_000))
+    ));
+}
+
+#[test]
+fn a_trial_outlasts_the_moving_of_what_all_items_share() {
+    let (mut rule, mut job) = (Rule::default(), job(1 << 30, Cut::Anywhere));
+    (job.bytes, job.shared_bytes) = (job.bytes + (8 << 30), 8 << 30);
+    rule.ran(&job, Side::Host, 1 << 20, 0.1);
+    assert!(matches!(
+        rule.advise(&job, 1 << 30),
+        Some((Side::Device, 20_000_000..40_000_000))
     ));
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use test_harness::Outcome;
 
 use super::{lengths, ops};
-use crate::fixture::{assert_refused, at_own_version, device, on_both, tensor, with_panics};
+use crate::fixture::{assert_refused, device, on_both, tensor, with_panics};
 
 pub fn check_filter(ops: &ops::Kernels, lengths: &[usize]) -> Outcome {
     let mut rng = Rng::with_seed(2);
@@ -44,7 +44,6 @@ pub fn check_filter(ops: &ops::Kernels, lengths: &[usize]) -> Outcome {
 }
 
 pub fn filters_keep_their_columns_in_order() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         check_filter(&ops, &lengths(place))?;
@@ -71,7 +70,6 @@ pub fn filters_keep_their_columns_in_order() -> Outcome {
 }
 
 pub fn refusals_leave_the_data_as_it_was() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         let (mut keys, mut short, mut totals) = (

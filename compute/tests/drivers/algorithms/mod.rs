@@ -12,21 +12,21 @@ use test_harness::{Implementation, Outcome, cases, driver, skip};
 use self::filters::*;
 use self::scans::*;
 use self::sorts::*;
-use crate::fixture::{at_own_version, device};
+use crate::fixture::device;
 
 cases![
-    keys_of_each_width_sort_as_in_std,
+    keys_of_each_width_sort_as_in_std @ 1.1,
     values_of_any_type_follow_their_keys,
     sorts_take_tensors_and_buffers,
     keys_that_change_during_a_sort_do_no_harm,
     scans_equal_a_running_sum,
-    scans_of_floats_have_the_hosts_bits,
+    scans_of_floats_have_the_hosts_bits @ 1.1,
     runs_of_keys_are_reduced,
     filters_keep_their_columns_in_order,
     refusals_leave_the_data_as_it_was,
     groups_of_64_give_the_same,
     groups_of_one_give_the_same,
-    the_programs_build_for_a_gpu
+    the_programs_build_for_a_gpu,
 ];
 
 #[dyncl_compute::device]
@@ -104,7 +104,6 @@ fn lengths(place: &Place) -> Vec<usize> {
 }
 
 fn with_groups_of(most_lanes: usize) -> Outcome {
-    at_own_version()?;
     if Queue::auto()?.device().kind()? == DeviceKind::CPU && !driver().is(Implementation::Rusticl) {
         return skip("a CPU's groups have one work-item in all cases");
     }

@@ -7,10 +7,9 @@ use fastrand::Rng;
 use test_harness::Outcome;
 
 use super::{is_simulated, lengths, ops};
-use crate::fixture::{assert_refused, at_own_version, device, on_both, with_panics};
+use crate::fixture::{assert_refused, device, on_both, with_panics};
 
 pub fn scans_equal_a_running_sum() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, mut rng) = (ops::Kernels::new(place)?, Rng::with_seed(1));
         for len in lengths(place) {
@@ -87,7 +86,9 @@ pub fn scans_of_floats_have_the_hosts_bits() -> Outcome {
     let place = device()?;
     let mut lengths = lengths(&place);
     // The host has a second level above its tiles from here on.
-    lengths.extend((!is_simulated() && at_own_version().is_ok()).then_some((1 << 20) + 4097));
+    lengths.extend(
+        (!is_simulated() && test_harness::version_cap().is_none()).then_some((1 << 20) + 4097),
+    );
     check_floats(&ops::Kernels::new(&place)?, &lengths)
 }
 
@@ -130,7 +131,6 @@ pub fn check_totals(ops: &ops::Kernels, lengths: &[usize]) -> Outcome {
 }
 
 pub fn runs_of_keys_are_reduced() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let ops = ops::Kernels::new(place)?;
         check_totals(&ops, &lengths(place))?;

@@ -14,7 +14,7 @@ use fastrand::Rng;
 use test_harness::Outcome;
 
 use super::{is_simulated, lengths};
-use crate::fixture::{at_own_version, on_both, tensor};
+use crate::fixture::{on_both, tensor};
 
 /// Each length has its own direction, and its own kind of keys: any, few, sorted, constant or nearly so.
 fn inputs<K: Key>(lengths: &[usize], key: fn(u64) -> K) -> impl Iterator<Item = (Vec<K>, Order)> {
@@ -117,7 +117,7 @@ pub fn keys_of_each_width_sort_as_in_std() -> Outcome {
             lengths_for_wide_keys(place),
         );
         check_keys(&ops, &lengths, |bits| bits as i8, i8::cmp)?;
-        if at_own_version().is_ok() {
+        if test_harness::version_cap().is_none() {
             check_keys(&ops, &fewer, |bits| bits as u32, u32::cmp)?;
             check_keys(&ops, &fewer, |bits| bits as i32, i32::cmp)?;
             check_keys(&ops, &fewer, f64::from_bits, f64::total_cmp)?;
@@ -127,7 +127,6 @@ pub fn keys_of_each_width_sort_as_in_std() -> Outcome {
 }
 
 pub fn values_of_any_type_follow_their_keys() -> Outcome {
-    at_own_version()?;
     on_both(|place| {
         let (ops, lengths, fewer) = (
             Algorithms::new(place)?,
@@ -170,7 +169,6 @@ pub fn values_of_any_type_follow_their_keys() -> Outcome {
 }
 
 pub fn sorts_take_tensors_and_buffers() -> Outcome {
-    at_own_version()?;
     let queue = Queue::auto()?;
     let place = Place::Device(queue.clone());
     let (ops, mut keys) = (Algorithms::new(&place)?, tensor(&place, &[3_u8, 1, 2, 1])?);
@@ -199,7 +197,6 @@ pub fn sorts_take_tensors_and_buffers() -> Outcome {
 
 /// The order is then any. Oclgrind would report a write out of bounds, and others might overwrite what follows.
 pub fn keys_that_change_during_a_sort_do_no_harm() -> Outcome {
-    at_own_version()?;
     let queue = Queue::auto()?;
     let (ops, mut all) = (
         Algorithms::new(&Place::Device(queue.clone()))?,

@@ -13,7 +13,7 @@ use self::faults::{
     a_failure_at_each_call_still_gives_the_right_result,
     data_larger_than_the_device_goes_through_in_pieces,
 };
-use crate::fixture::{assert_refused, at_own_version, with_panics};
+use crate::fixture::{assert_refused, with_panics};
 
 cases![
     a_huge_first_call_ends_on_the_device,
@@ -111,7 +111,6 @@ fn data(len: usize) -> Vec<u32> {
 
 /// In a process of its own, which has one thread for `rayon`, so that samples are small, and its own folder for built programs.
 fn in_child(child: Child, body: impl FnOnce() -> Outcome) -> Outcome {
-    at_own_version()?;
     let home = tempfile::tempdir()?;
     child
         .env("RAYON_NUM_THREADS", "1")
@@ -158,7 +157,9 @@ fn assert_all_on_device(ops: &ops::Kernels, count: usize) {
     );
 }
 
-fn step(ops: &ops::Kernels, x: &[u32]) -> Result<(Vec<u32>, Vec<(u8, bool)>)> {
+type Stepped = (Vec<u32>, Vec<(u8, bool)>);
+
+fn step(ops: &ops::Kernels, x: &[u32]) -> Result<Stepped> {
     let (mut y, mut z) = (x.to_vec(), vec![(1, false); x.len()]);
     ops.step(x, &[9, 8, 7, 6, 5, 4, 3, 2], &mut y, &mut z)
         .map(|()| (y, z))

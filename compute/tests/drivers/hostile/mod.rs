@@ -13,7 +13,7 @@ use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use self::phases::{races_and_divergence_are_refused, random_phases_are_refused_or_have_no_race};
 use self::tree::*;
-use crate::fixture::{assert_refused, at_own_version, device};
+use crate::fixture::{assert_refused, device};
 
 cases![
     no_text_of_the_users_reaches_the_source,
@@ -36,7 +36,6 @@ mod named {
 }
 
 fn no_text_of_the_users_reaches_the_source() -> Outcome {
-    at_own_version()?;
     let (ops, mut out) = (named::Kernels::new(&device()?)?, [0]);
     ops.narrow(&[5, 6], &[1], &mut out)?;
     assert_eq!(out, [6]);
@@ -84,7 +83,6 @@ fn unsound_trees_are_refused() -> Outcome {
         }, "no recursion"),
         (|t, [_, input, _]| { let write = t.write(input); (0..40).fold(write, |half, _| t.block([half, half])) }, "too many operations"),
     ];
-    at_own_version()?;
     let place = device()?;
     for &(build, words) in attempts {
         Tree::install(|tree| {
@@ -105,7 +103,6 @@ fn deep_branches_are_right_or_refused() -> Outcome {
     if driver().is(Implementation::IntelCpu) {
         return skip("this compiler takes 20 seconds for them");
     }
-    at_own_version()?;
     let place = device()?;
     for depth in [47, 90] {
         Tree::install(|tree| {
@@ -135,7 +132,6 @@ fn deep_branches_are_right_or_refused() -> Outcome {
 }
 
 fn arguments_must_fit_the_tree() -> Outcome {
-    at_own_version()?;
     Tree::install(|tree| {
         let input = tree.variable(INPUT);
         tree.write(input)
@@ -172,7 +168,6 @@ fn arguments_must_fit_the_tree() -> Outcome {
 
 /// The trees that the library accepts are joined in one kernel, as each build is slow.
 fn random_trees_are_refused_or_harmless() -> Outcome {
-    at_own_version()?;
     let random = |tree: &mut Tree, seed| {
         let value = tree.random(&mut Rng::with_seed(seed), 4);
         tree.write(value)

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use test_harness::Outcome;
 
 use super::tree::*;
-use crate::fixture::{assert_refused, at_own_version, device};
+use crate::fixture::{assert_refused, device};
 
 impl Tree {
     /// `group.each(|lane| body)`
@@ -159,7 +159,6 @@ pub fn races_and_divergence_are_refused() -> Outcome {
         (|t, [_, _, slot]| { let one = t.constant(1_u32); let other = t.slot(OUT, one); let write = t.add(Expr::Assign(slot, other)); t.update(write) }, "the `Lanes` that it reads"),
         (|t, [x, ..]| { let input = t.variable(INPUT); let lanes = t.each(x); t.add(Expr::Assign(input, lanes)) }, "not mutable"),
     ];
-    at_own_version()?;
     let place = device()?;
     for &(build, words) in attempts {
         Tree::install_group(|tree| {
@@ -173,7 +172,6 @@ pub fn races_and_divergence_are_refused() -> Outcome {
 
 /// The last group hangs over the end, and some indices are out of bounds in some lanes.
 pub fn random_phases_are_refused_or_have_no_race() -> Outcome {
-    at_own_version()?;
     let (place, mut run, mut refused) = (device()?, 0, 0);
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);

@@ -13,7 +13,7 @@ use dyncl_compute::{Place, Result};
 use fastrand::Rng;
 use test_harness::{Outcome, cases};
 
-use crate::fixture::{at_own_version, device, lacks_fma};
+use crate::fixture::{device, lacks_fma};
 
 macro_rules! topics {
     ($($case:ident: $topic:ident),+) => {
@@ -62,7 +62,6 @@ fn agree(a: &Found, b: &Found) -> bool {
 }
 
 fn compare<K>(new: fn(&Place) -> Result<K>, trials: &[Trial<K>]) -> Outcome {
-    at_own_version()?;
     let (host, device, mut wrong) = (new(&Place::Host)?, new(&device()?)?, Vec::new());
     let mut unbuilt = Vec::new();
     for (name, trial) in trials {

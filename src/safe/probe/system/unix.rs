@@ -1,72 +1,32 @@
-//! Children on Unix: each leads a process group, and has a socket to its parent.
+//! The channel between parent and child on Unix: a socket.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
 use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
-use std::{mem, thread};
 
 /// How long past the time-out a child waits for its parent to kill it.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) type ParentChannel = UnixStream;
 
-pub(super) struct Process {
-    child: Child,
-    channel: UnixStream,
-    is_killed: bool,
-}
+/// The parent's end.
+pub(super) struct ChildChannel(UnixStream);
 
-impl Process {
-    pub(super) fn spawn(command: &mut Command) -> io::Result<Self> {
-        let (channel, theirs) = UnixStream::pair()?;
-        channel.set_nonblocking(true)?;
-        let child = command
-            .stdin(OwnedFd::from(theirs))
-            .process_group(0)
-            .spawn()?;
-        Ok(Self {
-            child,
-            channel,
-            is_killed: false,
-        })
+impl ChildChannel {
+    /// Also returns the child's end, for its standard input.
+    pub(super) fn new() -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        Ok((Self(ours), theirs.into()))
     }
 
     /// Never blocks.
     pub(super) fn read_available(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.channel.read(buffer)
-    }
-
-    /// Does not collect the child, so that the id of its group stays taken until [`Self::kill`].
-    pub(super) fn has_ended(&mut self) -> bool {
-        let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
-        // SAFETY: a `siginfo_t` may be all zeros, and `waitid` writes only to it.
-        unsafe {
-            let mut info: libc::siginfo_t = mem::zeroed();
-            libc::waitid(libc::P_PID, self.child.id() as libc::id_t, &mut info, flags) != 0
-                || info.si_signo != 0
-        }
-    }
-
-    /// Kills the child and its group, once, and lends the child out to be collected.
-    pub(super) fn kill(&mut self) -> &mut Child {
-        if !mem::replace(&mut self.is_killed, true) {
-            // SAFETY: `killpg` takes no pointer.
-            unsafe { libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL) };
-            // It may have left its group. If this fails, it is gone already.
-            let _ = self.child.kill();
-        }
-        &mut self.child
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
+        self.0.read(buffer)
     }
 }
 

@@ -187,8 +187,8 @@ impl Job {
             event.wait_flushed()?;
         }
         let (queue, wait) = (&self.queue, HandleList::EMPTY);
-        // SAFETY: the promise of `start`'s caller, and every command that the transfer must follow
-        // has ended.
+        // SAFETY: `start`'s caller keeps the host memory valid until the transfer has ended. The commands
+        // that the transfer must follow have all ended, so it needs no wait list.
         let event = queue.take_event(|event| unsafe {
             self.stager
                 .transfer(queue, self.copy, EventArgs { wait, event })
