@@ -19,7 +19,7 @@ use crate::value::Value;
 /// | Argument | On the host | On a device |
 /// |---|---|---|
 /// | A slice, an array or a `Vec` of any [`Value`] | Used in place | Copied there, and back if it is written |
-/// | A `Tensor` on the host | The same | The same |
+/// | A `Tensor` on the host | Used in place | Copied there, and back if it is written |
 /// | A `Tensor` on a device | Refused | Used in place, or copied if it is in another context |
 /// | A `Buffer` | Refused | Used in place |
 /// | A `BufferSlice` or a `BufferSliceMut` | Refused | Copied within the device |

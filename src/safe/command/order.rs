@@ -236,8 +236,8 @@ fn first_wait_list(
 
 /// Enqueues each call after the one before, and stops at the first error.
 ///
-/// The first result is `None` if no call was enqueued. Otherwise it holds the event of the last
-/// call that was, if that call has one. The final call always has one if `wants_event`.
+/// Beside the error, it returns `None` if the driver accepted no call, and otherwise `Some` with the
+/// event, if any, of the last call that it accepted. With `wants_event`, a complete run has an event.
 ///
 /// # Safety
 ///
@@ -266,9 +266,9 @@ unsafe fn enqueue_all(
     (enqueued, result)
 }
 
-/// Records a command in its trackers. The entry is the command's event if other queues should wait
-/// for this command alone. Otherwise it is the whole queue, which keeps that queue on the fast
-/// path.
+/// Records a command in its trackers. If other queues should wait for this command alone, they record
+/// its event. Otherwise they record only its queue, whose later commands on that memory then need no
+/// lock and no event.
 fn record(locks: &mut Locks<'_>, sink: &Sink, event: Option<&Event>, reply: Reply) {
     for (tracker, mode) in locks {
         let is_exact = match mode {

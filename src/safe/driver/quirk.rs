@@ -161,6 +161,9 @@ quirks! {
     #[allow(dead_code)]
     CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(_, Llvmpipe)),
         "LLVM 15 and 19 crash on some choices between signed integers of 8 or 16 bits.";
+    #[allow(dead_code)]
+    MiscomparesWidenedInts, "hide-sign-extensions", (Rusticl(..25, _)),
+        "Comparing a constant with an `int` that was cast to `long` gives the same answer for every value.";
     // These releases run a pass that LLVM 18 ends the process in, unless it is done after one round.
     #[allow(dead_code)]
     AbortsOnKernelLoops, "items-in-a-function", (Pocl(5..7, _)),

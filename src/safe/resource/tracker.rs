@@ -226,8 +226,9 @@ impl Entry {
         let Some(queue) = self.queue.raw()? else {
             return Ok(None);
         };
-        // Rule F3 of `command/README.md`. A suspect queue may fail every command. A queue that
-        // waited for a marker there would fail too, and then no queue could reach the data.
+        // After a failed command the queue is suspect: it may fail every later one, a marker too. A
+        // queue that waited for that marker would fail as well, and no queue could reach the data. So
+        // the host waits until the queue is idle instead. This is rule F3 of `command/README.md`.
         let is_idle = queue.health.is_suspect() && !queue.waits_for_user_event();
         if is_idle {
             let finished = queue.finish();

@@ -264,9 +264,14 @@ impl Fake {
         self.instance.lock().violations.clone()
     }
 
-    /// Panics if there was a violation, or if an object is alive.
+    /// Panics if there was a violation, or if an object stays alive.
     #[track_caller]
     pub fn assert_clean(&self) {
+        // dyncl's own threads release the event of a callback or of a dropped transfer a moment later.
+        let deadline = Instant::now() + PATIENCE;
+        while !self.live_objects().is_empty() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
+        }
         assert_eq!(self.violations(), [""; 0], "the driver was misused");
         assert_eq!(
             self.live_objects(),

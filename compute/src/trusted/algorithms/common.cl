@@ -8,7 +8,7 @@
 
 #pragma clang diagnostic ignored "-Weverything"
 
-#define KERNEL __attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel void
+#define IN_GROUPS __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 // A lone work-item needs no barrier, and PoCL 6 miscompiles these loops with one.
 #if GROUP == 1
 #define BARRIER
@@ -66,7 +66,7 @@ SUM_BEFORE(index_before, INDEX)
 
 // `counts` has a row of `blocks` numbers for each group, and then a total for each. A group replaces its
 // row by the exclusive running sum, and sets its total.
-KERNEL add_up(global void *all_counts, ulong blocks) {
+IN_GROUPS kernel void add_up(global void *all_counts, ulong blocks) {
     local INDEX room[ROOM];
     global INDEX *counts = all_counts, *row = counts + BLOCK * blocks;
     ulong share = (blocks + GROUP - 1) / GROUP, first = LANE * share, end = min(first + share, blocks);
@@ -82,7 +82,7 @@ KERNEL add_up(global void *all_counts, ulong blocks) {
 }
 
 // The same with a work-item for each of `rows` rows, which is faster if they are short.
-KERNEL add_up_short(global void *all_counts, ulong blocks, uint rows) {
+IN_GROUPS kernel void add_up_short(global void *all_counts, ulong blocks, uint rows) {
     global INDEX *counts = all_counts;
     ulong own = get_global_id(0);
     INDEX sum = 0;

@@ -6,7 +6,7 @@
 #define TILE (GROUP * 16)
 
 // Marks the last of each run of equal keys, whose type is WORD.
-KERNEL mark_ends(global const void *all_keys, ulong len, uint steps, global void *masks) {
+IN_GROUPS kernel void mark_ends(global const void *all_keys, ulong len, uint steps, global void *masks) {
     // A row for each bit of the masks. The padding puts the rows in different banks.
     local uchar marks[16][GROUP + 4];
     for (uint step = 0; step < steps; step++) {
@@ -34,7 +34,7 @@ uint own_mask(global const void *masks, ulong first, ulong len) {
     return ((global const ushort *)masks)[start / 16] & ((1u << (uint)min(len - start, 16ul)) - 1);
 }
 
-KERNEL count_marks(global const void *masks, ulong len, uint steps, global void *counts) {
+IN_GROUPS kernel void count_marks(global const void *masks, ulong len, uint steps, global void *counts) {
     local uint room[ROOM];
     uint own = 0, total;
     for (uint step = 0; step < steps; step++) own += count_ones(own_mask(masks, (BLOCK * steps + step) * TILE, len));
@@ -44,7 +44,7 @@ KERNEL count_marks(global const void *masks, ulong len, uint steps, global void 
 
 // With `is_index` it keeps each element's index plus `base`, and does not read `from`. It writes nothing
 // unless all fits in `room_of_output` elements.
-KERNEL keep(
+IN_GROUPS kernel void keep(
     global const void *masks, ulong len, uint steps, global const void *counts,
     global const void *restrict from, uint is_index, ulong base, global void *restrict to, ulong room_of_output
 ) {

@@ -9,19 +9,18 @@
 #define IS_NEGATIVE(key) ((key) >> (8 * sizeof(KEY) - 1))
 // `flip` reverses a digit's order, or puts negative numbers first. `negative_flip` reverses negative floats.
 #define DIGIT(key) (((uint)((key) >> shift) ^ (IS_FLOAT && IS_NEGATIVE(key) ? negative_flip : flip)) & 255)
-#define PASS ulong len, uint steps, uint shift, uint flip, uint negative_flip
 
 // Gives each value its own index.
-KERNEL number(global void *values, ulong len, uint steps) {
+IN_GROUPS kernel void number(global void *values, ulong len, uint steps) {
     ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
     for (ulong i = first + LANE; i < end; i += GROUP) ((global WORD *)values)[i] = i;
 }
 
-#define COLUMNS \
-    global const void *restrict all_keys, global void *restrict sorted, \
-    global const void *restrict values, global void *restrict sorted_values
-
-void copy_block(COLUMNS, ulong len, uint steps) {
+void copy_block(
+    global const void *restrict all_keys, global void *restrict sorted,
+    global const void *restrict values, global void *restrict sorted_values,
+    ulong len, uint steps
+) {
     ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
     for (ulong i = first + LANE; i < end; i += GROUP) {
         ((global KEY *)sorted)[i] = ((global const KEY *)all_keys)[i];
@@ -29,13 +28,19 @@ void copy_block(COLUMNS, ulong len, uint steps) {
     }
 }
 
-KERNEL copy_keys(COLUMNS, ulong len, uint steps) {
+IN_GROUPS kernel void copy_keys(
+    global const void *restrict all_keys, global void *restrict sorted,
+    global const void *restrict values, global void *restrict sorted_values,
+    ulong len, uint steps
+) {
     copy_block(all_keys, sorted, values, sorted_values, len, steps);
 }
 
 #if GROUP == 1
 
-KERNEL count_digits(global const void *all_keys, PASS, global void *counts) {
+IN_GROUPS kernel void count_digits(
+    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip, global void *counts
+) {
     local uint bins[256];
     global const KEY *keys = all_keys;
     ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
@@ -44,7 +49,12 @@ KERNEL count_digits(global const void *all_keys, PASS, global void *counts) {
     for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
 }
 
-KERNEL move_keys(COLUMNS, PASS, global const void *counts) {
+// `last` pads the tiles of larger groups, and is not needed here.
+IN_GROUPS kernel void move_keys(
+    global const void *restrict all_keys, global void *restrict sorted,
+    global const void *restrict values, global void *restrict sorted_values,
+    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+) {
     local INDEX next[256];
     global const KEY *keys = all_keys;
     global const INDEX *starts = counts, *totals = starts + 256 * get_num_groups(0);
@@ -73,7 +83,9 @@ KERNEL move_keys(COLUMNS, PASS, global const void *counts) {
 #define PUT(at, value) { shared[at] = (uint)(value); if (sizeof(value) == 8) shared[TILE + (at)] = (ulong)(value) >> 32; }
 #define GET(T, at) (T)(sizeof(T) == 8 ? upsample(shared[TILE + (at)], shared[at]) : shared[at])
 
-KERNEL count_digits(global const void *all_keys, PASS, global void *counts) {
+IN_GROUPS kernel void count_digits(
+    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip, global void *counts
+) {
     local uint bins[256];
     for (uint digit = LANE; digit < 256; digit += GROUP) bins[digit] = 0;
     BARRIER;
@@ -94,7 +106,11 @@ KERNEL count_digits(global const void *all_keys, PASS, global void *counts) {
 
 // Each tile is sorted in local memory first, so that neighbouring lanes write neighbouring keys. The last
 // tile is filled up with the key `last`, whose digit is 255.
-KERNEL move_keys(COLUMNS, PASS, global const void *counts, ulong last) {
+IN_GROUPS kernel void move_keys(
+    global const void *restrict all_keys, global void *restrict sorted,
+    global const void *restrict values, global void *restrict sorted_values,
+    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+) {
     local uint shared[GROUP * 16], room[ROOM];
     local INDEX index_room[ROOM], to_global[256];
     // For each row and digit: the lanes whose current key has the digit, and how many earlier keys have it.

@@ -178,10 +178,7 @@ fn pass(
 
     let mut list = columns(from, to);
     push_pass(&mut list);
-    list.push(&*counts);
-    if built.group > 1 {
-        list.push(sorting.last());
-    }
+    list.push(&*counts).push(sorting.last());
     // SAFETY: the four columns have `len` elements and do not overlap, and the kernel writes only below `len`.
     // Each key has a place of its own, unless an alias has changed the keys: then two stores of plain words may meet.
     unsafe { built.launch("move_keys", blocks.count, &mut list) }

@@ -50,6 +50,7 @@ impl Target {
             uses_vectors: needs(device, "vector-elements")?,
             is_opencl_1_1: device.version() < Version::V1_2,
             hides_narrow_integers: needs(device, "hide-narrow-integers")?,
+            hides_sign_extensions: needs(device, "hide-sign-extensions")?,
             avoids_vectorizer: needs(device, "no-vectorizer")?,
             calls_items: needs(device, "items-in-a-function")?,
             hides_zeros: needs(device, "hide-zeros")?,

@@ -45,6 +45,7 @@ pub(crate) struct Target {
     pub calls_items: bool,
     pub hides_zeros: bool,
     pub hides_narrow_integers: bool,
+    pub hides_sign_extensions: bool,
     pub detects_cut_loops: bool,
     pub limits_nesting: bool,
     pub loops_over_lanes: bool,

@@ -77,6 +77,17 @@ impl Printer<'_> {
                     "isnan({a}) ? 0 : {a} <= {below} ? {low} : {a} >= {above} ? {high} : ({to}){a}"
                 )
             }
+            // The compiler cannot know that the top bit of `launch` is clear, so to it this is any `long`.
+            Op::Cast(to)
+                if self.target.hides_sign_extensions
+                    && !ty.is_float()
+                    && !to.is_float()
+                    && ty.is_signed()
+                    && ty.bits() < 64
+                    && to.bits() == 64 =>
+            {
+                format!("({})((long){a} ^ (long)(launch >> 31))", to.name())
+            }
             Op::Cast(to) => format!("({}){a}", to.name()),
             Op::Reinterpret(to) => format!("as_{}({a})", to.name()),
             Op::Negate => format!("-{a}"),

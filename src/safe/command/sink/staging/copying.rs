@@ -154,8 +154,9 @@ impl Shared {
             grain % self.grains * self.pace.grain_size,
         );
         let bytes = start..start + self.pace.grain_size;
-        // SAFETY: the piece is open and this thread has claimed the grain. Dropping `Copying` waits
-        // until the grain has been counted in `copied`.
+        // SAFETY: the device is not using this piece's chunk, as the piece is open, and no other thread
+        // copies these bytes, as this one claimed them. The memory stays valid, because dropping
+        // `Copying` waits until `copied` has counted them.
         unsafe { self.pieces.copy(piece, bytes, self.chunk(piece), self.pace) };
         self.copied[piece % self.copied.len()]
             .0
