@@ -41,3 +41,9 @@ dry_run() {
     done
     return "$status"
 }
+
+# test_command SYSTEM DRIVER: runs the tests of the `dyncl` command that need a driver.
+test_command() {
+    # Without one of dyncl's own targets, Cargo would choose other settings for the macros, and rebuild everything.
+    test_in_debian "$1" "$2" --test check --test clinfo --test layers
+}

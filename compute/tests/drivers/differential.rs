@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use dyncl::{DeviceKind, Feature, FpConfig, Program, Queue};
 use dyncl_compute::{ErrorKind, Place, Result};
 use fastrand::Rng;
-use test_harness::{Implementation, Outcome, cases, driver, skip};
+use test_harness::{Implementation, Outcome, cases, driver, progress, skip};
 
 use crate::fixture::{lacks_fma, with_panics};
 
@@ -49,22 +49,16 @@ fn the_programs_build_for_a_gpu_of_mesa() -> Outcome {
     if !driver().is(Implementation::Rusticl) || queue.device().kind()? != DeviceKind::GPU {
         return skip("the other cases build them as they run them");
     }
+    let has_doubles = queue.device().supports(Feature::Fp64);
     let place = Place::Device(queue);
     let kernels = compute_programs::programs::Kernels::new(&place)?;
-    // All together would take the compiler minutes.
+    // Mesa makes machine code only for a launch.
     let mut launch = (WRAPPING.launcher)(&place)?;
     for (name, cases) in WRAPPING.kernels {
-        if [
-            "single",
-            "fused_single",
-            "double",
-            "integers_i8",
-            "integers_u64",
-        ]
-        .contains(name)
-        {
+        if *name != "double" || has_doubles {
             launch(name, &[(cases[0], [1; 3])])?;
         }
+        progress();
     }
     // Mesa would take `x * 0.0` for 0.
     assert!(

@@ -158,9 +158,10 @@ quirks! {
     #[allow(dead_code)]
     NeedsVectorAccesses, "vector-elements", (Nvidia),
         "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";
+    // It was seen on llvmpipe and radeonsi. Clover and AMD's own drivers use LLVM's same back end.
     #[allow(dead_code)]
-    CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(_, Llvmpipe)),
-        "LLVM 15 and 19 crash on some choices between signed integers of 8 or 16 bits.";
+    CrashesOnNarrowSelects, "hide-narrow-integers", (Rusticl(..) | Clover | Amd),
+        "LLVM 15 and 19 crash, or never end, on some choices between signed integers of 8 or 16 bits.";
     #[allow(dead_code)]
     MiscomparesWidenedInts, "hide-sign-extensions", (Rusticl(..25, _)),
         "Comparing a constant with an `int` that was cast to `long` gives the same answer for every value.";

@@ -72,7 +72,8 @@ impl Printer<'_> {
                 let Interval { low, high } = to.range();
                 let [below, above] = [low, high + 1].map(|power| float_literal(ty, power as f64));
                 let [low, high] = [low, high].map(|bound| literal(to, bound as u64));
-                let to = to.name();
+                // AMD's LLVM 19 never ends if the last choice is a cast to `char`.
+                let to = if to.bits() < 32 { "int" } else { to.name() };
                 format!(
                     "isnan({a}) ? 0 : {a} <= {below} ? {low} : {a} >= {above} ? {high} : ({to}){a}"
                 )
