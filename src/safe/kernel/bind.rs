@@ -16,8 +16,10 @@ const NO_OBJECT: Handle = Handle(ptr::null_mut());
 pub(super) struct Slot {
     /// The type that last passed the check.
     pub(super) checked: Option<&'static ArgType>,
+    /// The type that `key` was made for, or `None` if the driver's value is not known. One comparison then tests both.
+    keyed: Option<&'static ArgType>,
     /// The [`Arg::key`] of the argument, if it is set and has one.
-    key: Option<u128>,
+    key: u128,
     /// The argument, if it is a memory object or a sampler, and else NULL. It may be gone once its
     /// launch has returned.
     pub(super) object: Handle,
@@ -26,15 +28,21 @@ pub(super) struct Slot {
 impl Slot {
     pub(super) const UNSET: Self = Self {
         checked: None,
-        key: None,
+        keyed: None,
+        key: 0,
         object: NO_OBJECT,
     };
 
     /// One type can have several addresses, which costs only a further check.
     #[inline(always)]
     fn has_type(&self, ty: &'static ArgType) -> bool {
-        self.checked.is_some_and(|checked| ptr::eq(checked, ty))
+        is_type(self.checked, ty)
     }
+}
+
+#[inline(always)]
+fn is_type(known: Option<&'static ArgType>, ty: &'static ArgType) -> bool {
+    ptr::eq(known.map_or(ptr::null(), ptr::from_ref), ty)
 }
 
 impl Arg<'_> {
@@ -74,11 +82,14 @@ impl Kernel {
         }
         for (index, arg) in args.iter().enumerate() {
             let (slot, key) = (&self.slots[index], arg.key());
-            if !(slot.has_type(arg.ty) && key.is_some() && slot.key == key) {
+            if !(is_type(slot.keyed, arg.ty) && key == Some(slot.key)) {
                 // SAFETY: the caller's promise.
                 unsafe { self.set(index, arg.ty, arg.value) }
                     .map_err(|error| self.blame(index, error))?;
-                self.slots[index].key = key;
+                if let Some(key) = key {
+                    let slot = &mut self.slots[index];
+                    (slot.keyed, slot.key) = (Some(arg.ty), key);
+                }
             }
         }
         Ok(())
@@ -118,7 +129,7 @@ impl Kernel {
             self.accept_type(index, ty)?;
         }
         let (slot, own) = (&mut self.slots[index], self.program.context());
-        slot.key = None;
+        slot.keyed = None;
         let (size, pointer) = match &value {
             Value::Bytes([]) => return Err(error!(InvalidInput, "a value must have a size")),
             Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
