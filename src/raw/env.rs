@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 /// A variable's value, unless it is unset or empty, or the process has privileges that whoever set the
 /// variable may lack.
+#[inline(never)]
 pub(crate) fn var(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
 }

@@ -11,6 +11,7 @@ pub(super) fn core() -> &'static Core {
 }
 
 #[cold]
+#[inline(never)]
 pub(super) fn missing() -> cl_int {
     match Loader::get() {
         Ok(_) => CL_INVALID_OPERATION,

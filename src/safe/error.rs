@@ -163,6 +163,7 @@ impl Error {
     }
 
     #[cold]
+    #[inline(never)]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
         let details = ManuallyDrop::new(Box::new(Details {
             kind,
@@ -177,6 +178,7 @@ impl Error {
 
     /// The error for a `code` that `function` returned.
     #[cold]
+    #[inline(never)]
     pub(crate) fn from_code(function: &'static str, code: cl_int) -> Self {
         let kind = match code {
             raw::CL_OUT_OF_HOST_MEMORY
@@ -216,6 +218,7 @@ impl Error {
 
     /// Puts what the error happened to in front of its message.
     #[cold]
+    #[inline(never)]
     pub(crate) fn about(mut self, subject: fmt::Arguments<'_>) -> Self {
         self.0.details.message = format!("{subject}: {}", self.0.details.message);
         self
@@ -223,6 +226,7 @@ impl Error {
 
     /// Puts what to do behind the message.
     #[cold]
+    #[inline(never)]
     pub(crate) fn advising(mut self, advice: &str) -> Self {
         if !self.0.details.message.ends_with(advice) {
             self.0.details.message = format!("{}; {advice}", self.0.details.message);
@@ -313,6 +317,7 @@ macro_rules! error {
 pub(crate) use error;
 
 /// Logs a failure that has no caller to go to, as in `Drop`.
+#[inline(never)]
 pub(crate) fn log_failure(result: Result<()>) {
     if let Err(error) = result {
         catch_panic(&mut || log::warn!("{error}"));
@@ -321,6 +326,7 @@ pub(crate) fn log_failure(result: Result<()>) {
 
 /// Runs the app's code, such as its logger, where a panic must not unwind any further.
 #[cold]
+#[inline(never)]
 pub(crate) fn catch_panic(code: &mut dyn FnMut()) {
     if let Err(payload) = catch_unwind(AssertUnwindSafe(code)) {
         // Dropping it could panic again.

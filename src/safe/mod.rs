@@ -3,6 +3,7 @@
 mod error;
 #[cfg(test)]
 mod fuzz;
+mod text;
 pub mod vector;
 mod version;
 

@@ -83,6 +83,7 @@ impl Sink {
     }
 
     #[cold]
+    #[inline(never)]
     fn submit_nothing(
         &self,
         name: &str,

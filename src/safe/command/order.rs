@@ -176,6 +176,7 @@ fn lock_all<'a>(queue: &RawQueue, uses: &[Use<'a>]) -> Result<Locks<'a>> {
 /// # Safety
 ///
 /// As for [`submit`].
+#[inline(never)]
 unsafe fn start_in_background(
     sink: &Sink,
     locks: &mut Locks<'_>,
@@ -367,6 +368,7 @@ unsafe fn enqueue(
 /// Notes a failed command if the driver's `error` indicates one. A blocking call may be the first
 /// to report that the queue's commands are failing.
 #[cold]
+#[inline(never)]
 fn note_refusal(queue: &RawQueue, error: Error) -> Error {
     let kind = error.kind();
     if error.function().is_none()

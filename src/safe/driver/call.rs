@@ -23,23 +23,52 @@ pub(crate) fn take_turns() {
 ///
 /// `call` must not panic, or the turn is never given back.
 #[inline(always)]
-#[allow(clippy::question_mark)]
 pub(crate) fn call_driver(
     gate: &Gate,
     function: &'static str,
     call: impl FnOnce() -> cl_int,
 ) -> Result<()> {
-    // Every call site compiles this body, so it has no `?`, and nothing to drop on a panic.
-    let mut careful = None;
-    if state::any_of(EXITING | FORKED | LOG_CALLS | TAKE_TURNS) {
-        match begin(gate, function) {
-            Ok(begun) => careful = Some(begun),
-            Err(error) => return Err(error),
-        }
+    #[inline(never)]
+    fn before(gate: &Gate, function: &'static str) -> Result<Option<Careful>> {
+        begin(gate, function)
     }
-    match (careful, call()) {
+
+    #[inline(never)]
+    fn after(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result<()> {
+        end(function, careful, code)
+    }
+
+    // Every call site compiles this body, so it has no `?`, and nothing to drop on a panic.
+    match before(gate, function) {
+        Ok(careful) => after(function, careful, call()),
+        Err(error) => Err(error),
+    }
+}
+
+/// As [`call_driver`], for the calls of a launch. It runs fewer instructions, but takes longer to compile.
+#[inline(always)]
+pub(crate) fn call_driver_hot(
+    gate: &Gate,
+    function: &'static str,
+    call: impl FnOnce() -> cl_int,
+) -> Result<()> {
+    let careful = begin(gate, function)?;
+    end(function, careful, call())
+}
+
+#[inline(always)]
+fn begin(gate: &Gate, function: &'static str) -> Result<Option<Careful>> {
+    match state::any_of(EXITING | FORKED | LOG_CALLS | TAKE_TURNS) {
+        true => Ok(Some(begin_carefully(gate, function)?)),
+        false => Ok(None),
+    }
+}
+
+#[inline(always)]
+fn end(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result<()> {
+    match (careful, code) {
         (None, CL_SUCCESS) => Ok(()),
-        (careful, code) => end(function, careful, code),
+        (careful, code) => end_carefully(function, careful, code),
     }
 }
 
@@ -47,7 +76,8 @@ pub(crate) fn call_driver(
 type Careful = ManuallyDrop<Box<(Option<MutexGuard<'static, ()>>, Instant)>>;
 
 #[cold]
-fn begin(gate: &Gate, function: &'static str) -> Result<Careful> {
+#[inline(never)]
+fn begin_carefully(gate: &Gate, function: &'static str) -> Result<Careful> {
     static TURN: Mutex<()> = Mutex::new(());
     refuse_if_forked()?;
     refuse_if_ending(gate)?;
@@ -59,7 +89,8 @@ fn begin(gate: &Gate, function: &'static str) -> Result<Careful> {
 }
 
 #[cold]
-fn end(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result<()> {
+#[inline(never)]
+fn end_carefully(function: &'static str, careful: Option<Careful>, code: cl_int) -> Result<()> {
     if let Some(careful) = careful {
         let (turn, start) = *ManuallyDrop::into_inner(careful);
         drop(turn);
@@ -85,6 +116,7 @@ type Release = unsafe extern "system" fn(*mut c_void) -> cl_int;
 /// # Safety
 ///
 /// The caller owns a reference to `object`, which is of the kind that `release` takes.
+#[inline(never)]
 pub(crate) unsafe fn release_with(
     gate: &Gate,
     function: &'static str,
@@ -112,6 +144,7 @@ pub(crate) fn non_null(function: &'static str, made: *mut c_void) -> Result<*mut
 }
 
 #[cold]
+#[inline(never)]
 fn gave_null(function: &'static str) -> Error {
     error!(BadAnswer, "{function} succeeded, but gave NULL").in_function(function)
 }
@@ -126,21 +159,24 @@ macro_rules! has {
 /// Calls a function that returns a status, and gives a `Result<()>`. It needs an `unsafe` block.
 ///
 /// `call!(gate, clFlush(queue))` calls a core function. `call!(gate, table => clFooKHR(..))`
-/// takes it from an extension's table.
+/// takes it from an extension's table. `call!(call_driver_hot; gate, ..)` names another way to call it.
 macro_rules! call {
-    ($gate:expr, $function:ident($($argument:expr),* $(,)?)) => {
+    ($by:ident; $gate:expr, $function:ident($($argument:expr),* $(,)?)) => {
         // The gate is looked up once, as the compiler cannot merge two lookups.
         match &$gate {
-            gate => $crate::safe::driver::call!(gate, gate.core => $function($($argument),*)),
+            gate => $crate::safe::driver::call!($by; gate, gate.core => $function($($argument),*)),
         }
     };
-    ($gate:expr, $table:expr => $function:ident($($argument:expr),* $(,)?)) => {
+    ($by:ident; $gate:expr, $table:expr => $function:ident($($argument:expr),* $(,)?)) => {
         match $table.$function {
             Some(function) => {
-                $crate::safe::driver::call_driver(&$gate, stringify!($function), #[inline(always)] || function($($argument),*))
+                $crate::safe::driver::$by(&$gate, stringify!($function), #[inline(always)] || function($($argument),*))
             }
             None => Err($gate.missing(stringify!($function))),
         }
+    };
+    ($gate:expr, $($call:tt)*) => {
+        $crate::safe::driver::call!(call_driver; $gate, $($call)*)
     };
 }
 

@@ -34,6 +34,7 @@ impl Extensions {
             .map(|(name, version)| (name.as_str(), *version))
     }
 
+    #[inline(never)]
     fn search(&self, name: &str) -> Result<usize, usize> {
         (self.entries).binary_search_by(|entry| entry.0.as_str().cmp(name))
     }

@@ -16,6 +16,7 @@ pub(crate) struct Faults {
 impl Faults {
     /// Fails in the driver's place, once the time has come.
     #[cold]
+    #[inline(never)]
     pub(crate) fn count_command(&self) -> Result<()> {
         match self.commands.fetch_add(1, Relaxed) < self.after {
             true => Ok(()),

@@ -30,6 +30,7 @@ pub(crate) fn refuse_if_forked() -> Result<()> {
 }
 
 #[cold]
+#[inline(never)]
 fn forked() -> Error {
     error!(
         Forked,
@@ -40,7 +41,7 @@ fn forked() -> Error {
 
 /// Locks, except after a fork. Poison is ignored: only the app's logger can panic under a lock,
 /// between whole updates.
-#[inline]
+#[inline(never)]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
     refuse_if_forked()?;
     Ok(mutex.lock().unwrap_or_else(PoisonError::into_inner))

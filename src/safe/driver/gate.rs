@@ -87,6 +87,7 @@ impl Gate {
 
     /// The error for a function that the table lacks.
     #[cold]
+    #[inline(never)]
     pub(crate) fn missing(&self, function: &'static str) -> Error {
         let since = Core::version_of(function).map_or(Version::V1_0, Version::unpack);
         let too_old = self.require(function, Need::version(since)).err();

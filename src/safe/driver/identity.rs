@@ -1,6 +1,7 @@
 //! Telling which driver a device is of, for the table in `quirk.rs`.
 
 use crate::raw::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
+use crate::safe::text::mentions;
 
 /// An implementation of OpenCL, as far as its faults go.
 ///
@@ -69,7 +70,7 @@ impl Identity<'_> {
             "Oclgrind" => Driver::Oclgrind,
             "OpenCLOn12" => Driver::OpenClOn12,
             "Portable Computing Language" => Driver::Pocl(release, self.pocl_device()),
-            "rusticl" if self.name.contains("llvmpipe") => {
+            "rusticl" if mentions(self.name, "llvmpipe") => {
                 Driver::Rusticl(release, MesaDevice::Llvmpipe)
             }
             "rusticl" => Driver::Rusticl(release, MesaDevice::Hardware),
@@ -78,7 +79,7 @@ impl Identity<'_> {
     }
 
     fn pocl_device(&self) -> PoclDevice {
-        if self.version.contains("pocl-remote") {
+        if mentions(self.version, "pocl-remote") {
             PoclDevice::Remote
         } else if self.kind & CL_DEVICE_TYPE_CPU == 0 {
             PoclDevice::Offload

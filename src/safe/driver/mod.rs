@@ -17,7 +17,7 @@ mod thread;
 mod thread_end;
 
 pub(crate) use self::call::{
-    call, call_driver, create, has, non_null, release, release_with, take_turns,
+    call, call_driver, call_driver_hot, create, has, non_null, release, release_with, take_turns,
 };
 pub(crate) use self::debug::{logs_programs, read_debug_flags};
 pub(crate) use self::exit::{Busy, finish_at_exit, guard_this_thread, watch_exit};

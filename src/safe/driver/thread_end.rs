@@ -40,6 +40,7 @@ pub(super) fn refuse_if_ending(gate: &Gate) -> Result<()> {
 }
 
 /// Runs the calls of a drop on a thread that can still make them.
+#[inline(never)]
 pub(crate) fn on_live_thread(calls: &mut (dyn FnMut() + Send)) {
     match HAS_LOST_DRIVER.get() {
         true => log_failure(run_on_new_thread("dyncl-release", calls)),

@@ -47,6 +47,7 @@ fn search(answers: &[(cl_uint, Vec<u8>)], param: cl_uint) -> Result<usize, usize
 }
 
 /// Asks a query of a table, and decodes the answer.
+#[inline(never)]
 pub(crate) fn get<T: Decode>(source: &dyn Queryable, query: &Query) -> Result<T> {
     let mut value = None;
     answer(source, query, &mut |bytes| {
@@ -57,6 +58,7 @@ pub(crate) fn get<T: Decode>(source: &dyn Queryable, query: &Query) -> Result<T>
 }
 
 #[cold]
+#[inline(never)]
 pub(super) fn undecodable(query: &Query) -> Error {
     error!(BadAnswer, "{}: the answer cannot be decoded", query.name)
 }

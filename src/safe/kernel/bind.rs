@@ -114,6 +114,7 @@ impl Kernel {
     }
 
     #[cold]
+    #[inline(never)]
     fn replace_instance(&mut self) -> Result<()> {
         self.rebind(self.program.create_instance(&self.name)?);
         self.slots.fill(Slot::UNSET);
@@ -151,6 +152,7 @@ impl Kernel {
         // NULL or to `size` bytes, which the driver copies, and they suit the parameter.
         unsafe {
             call!(
+                call_driver_hot;
                 own.gate(),
                 clSetKernelArg(self.bound.0, index as u32, size, pointer)
             )
@@ -158,6 +160,7 @@ impl Kernel {
     }
 
     #[cold]
+    #[inline(never)]
     fn accept_type(&mut self, index: usize, ty: &'static ArgType) -> Result<()> {
         self.check_type(index, ty)?;
         self.slots[index] = Slot {

@@ -18,6 +18,7 @@ impl Kernel {
     }
 
     #[cold]
+    #[inline(never)]
     fn wrong_count(&self, given: usize) -> Error {
         let (name, needed) = (&self.name, self.slots.len());
         error!(
@@ -67,6 +68,7 @@ impl Kernel {
 
     /// Says which argument an error is about.
     #[cold]
+    #[inline(never)]
     pub(super) fn blame(&self, index: usize, error: Error) -> Error {
         let (kernel, error) = (&self.name, self.explain_refusal(index, error));
         match self

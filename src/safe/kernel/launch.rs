@@ -159,6 +159,7 @@ impl Kernel {
 
 /// Drivers have two codes for all that can be wrong with work-groups, so the cause is worked out.
 #[cold]
+#[inline(never)]
 fn explain(queue: &Queue, kernel: &Kernel, items: WorkItems<'_>, error: Error) -> Error {
     let name = &kernel.name;
     if error.function() != Some("clEnqueueNDRangeKernel") {

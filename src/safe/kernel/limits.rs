@@ -34,6 +34,7 @@ impl Kernel {
     }
 
     #[cold]
+    #[inline(never)]
     fn find_local_bound(&mut self, given: usize) -> Result<()> {
         let mut memory = self.local_memory()?;
         let fits = |(own, limit): (u64, u64)| own.saturating_add(given as u64) <= limit;

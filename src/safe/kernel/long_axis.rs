@@ -30,6 +30,7 @@ impl Kernel {
     }
 
     #[cold]
+    #[inline(never)]
     fn fit_each_axis(&self, device: &Device, items: WorkItems<'_>) -> Result<Option<[usize; 3]>> {
         if !device.has(Quirk::CutsSizes) || items.is_empty() {
             return Ok(None);

@@ -145,6 +145,7 @@ impl Program {
     }
 
     #[cold]
+    #[inline(never)]
     fn explain_missing(&self, name: &str, error: Error) -> Error {
         match self.kernel_names() {
             // Some drivers give this code too for a kernel that they fail to make.

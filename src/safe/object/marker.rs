@@ -11,7 +11,7 @@ use crate::safe::error::{Error, Result, error, log_failure};
 
 impl RawQueue {
     /// Has `enqueue` put a command's event in the place that it is given, and returns that.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn take_event(
         self: &Arc<Self>,
         enqueue: impl FnOnce(*mut cl_event) -> Result<()>,
@@ -25,6 +25,7 @@ impl RawQueue {
     }
 
     #[cold]
+    #[inline(never)]
     fn missing_event(&self) -> Error {
         // The caller will take the command for refused, and may free its memory.
         let finished = self.call_finish().err();
@@ -38,7 +39,7 @@ impl RawQueue {
 
     /// Waits for a command's event, and releases it. The allocation and the counts of an [`Event`]
     /// would add 3% to a small transfer.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn wait_and_release(self: &Arc<Self>, event: Handle) -> Result<()> {
         // SAFETY: the list is this one live event, of which the caller hands over one reference.
         unsafe {

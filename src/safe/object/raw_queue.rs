@@ -50,8 +50,9 @@ impl EventArgs<'_> {
 
 /// Calls a `clEnqueue*` function: the queue comes first, and the [`EventArgs`] last.
 macro_rules! enqueue {
-    ($queue:expr, $events:expr, $function:ident($($argument:expr),* $(,)?)) => {
+    ($by:ident; $queue:expr, $events:expr, $function:ident($($argument:expr),* $(,)?)) => {
         $crate::safe::driver::call!(
+            $by;
             $queue.gate(),
             $function(
                 $queue.handle.0,
@@ -61,6 +62,9 @@ macro_rules! enqueue {
                 $events.event,
             )
         )
+    };
+    ($queue:expr, $($call:tt)*) => {
+        $crate::safe::object::enqueue!(call_driver; $queue, $($call)*)
     };
 }
 pub(crate) use enqueue;

@@ -2,6 +2,7 @@
 
 use super::options::Options;
 use crate::safe::error::Error;
+use crate::safe::text::mentions;
 
 /// How the names begin that OpenCL C has only from 2.0 on.
 const SINCE_2_0: &str = "atomic_compare_exchange atomic_exchange atomic_fetch_ atomic_flag \
@@ -13,6 +14,7 @@ const SINCE_2_0: &str = "atomic_compare_exchange atomic_exchange atomic_fetch_ a
 
 /// Puts the likely cure in front of a failed build's message.
 #[cold]
+#[inline(never)]
 pub(super) fn advise(options: &Options, error: Error) -> Error {
     let log = logs(&error);
     // A compiler that took the path got as far as a line of the source, and found the files.
@@ -38,7 +40,7 @@ pub(super) fn advise(options: &Options, error: Error) -> Error {
 /// Whether the compiler could not find a file to include.
 pub(super) fn lacks_file(error: &Error) -> bool {
     let log = logs(error);
-    log.contains("file not found") || log.contains("open source file")
+    mentions(&log, "file not found") || mentions(&log, "open source file")
 }
 
 pub(super) fn logs(error: &Error) -> String {
@@ -49,13 +51,13 @@ pub(super) fn logs(error: &Error) -> String {
 /// Whether a line of a log points to `file:7:` or `"file", line 7`.
 fn has_line_number(line: &str) -> bool {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|c| c.is_ascii_digit());
-    line.split(':').any(is_number) || line.contains("\", line ")
+    line.split(':').any(is_number) || mentions(line, "\", line ")
 }
 
 /// The first name that a message quotes, and that OpenCL C 1.2 lacks.
 fn newer_name(log: &str) -> Option<&str> {
     for line in log.split('\n') {
-        let mut rest = if line.contains("error") || line.contains("fatal") {
+        let mut rest = if mentions(line, "error") || mentions(line, "fatal") {
             line
         } else {
             ""

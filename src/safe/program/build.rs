@@ -12,6 +12,7 @@ use super::{BuildFlag, Program, ProgramBuilder};
 use crate::raw::ext::khr_il_program;
 use crate::safe::driver::{Busy, Handle, HandleList, Quirk, call, create, has, logs_programs};
 use crate::safe::error::{Result, error};
+use crate::safe::text::mentions;
 use crate::safe::{Context, Device, ErrorKind, Feature, Version};
 
 impl ProgramBuilder {
@@ -176,7 +177,7 @@ impl ProgramBuilder {
             return Ok(program);
         }
         let logs = program.build_logs();
-        match logs.iter().any(|log| log.text.contains(": warning: ")) {
+        match logs.iter().any(|log| mentions(&log.text, ": warning: ")) {
             true => Err(error!(
                 Build,
                 "the build has warnings, which are to count as errors"

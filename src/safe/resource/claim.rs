@@ -33,6 +33,7 @@ impl Claim {
 }
 
 #[cold]
+#[inline(never)]
 pub(super) fn still_mapped(purpose: &str) -> Error {
     error!(
         Mapped,

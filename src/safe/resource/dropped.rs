@@ -77,6 +77,7 @@ pub(crate) fn wait_for_dropped_memory(context: &Context) -> Result<()> {
 }
 
 #[cold]
+#[inline(never)]
 fn wait_until_below_limit(context: Handle) -> Result<()> {
     let start = Instant::now();
     while let Some(end) = oldest_over_limit(context)? {

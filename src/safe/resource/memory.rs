@@ -50,6 +50,7 @@ impl Memory {
         Self::of(allocation)
     }
 
+    #[inline(never)]
     pub(crate) fn of(allocation: Allocation) -> Self {
         Self {
             handle: allocation.handle,
@@ -258,6 +259,7 @@ info_funcs! {
 /// Adds the size to the error. A size over the device's limit is reported as `OutOfMemory`, since
 /// the remedy is the same: ask for less.
 #[cold]
+#[inline(never)]
 fn explain_failed_allocation(context: &Context, size: usize, error: crate::Error) -> crate::Error {
     let limits = context
         .devices()

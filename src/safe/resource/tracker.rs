@@ -171,8 +171,7 @@ impl Record {
 
     /// Makes `new` the last write. That command waits for the entries that it replaces.
     fn set_writer(&mut self, new: Entry, mode: Mode) {
-        let replaced = self.writer.take().into_iter().chain(self.readers.drain(..));
-        for old in replaced {
+        while let Some(old) = self.writer.take().or_else(|| self.readers.pop()) {
             let id = old.queue.id;
             if id != new.queue.id && !self.former.iter().any(|known| known.id == id) {
                 self.former.retain(|known| !known.is_closed());

@@ -266,6 +266,7 @@ fn read_and_decode<T: TensorElement, F: Pod + TryFrom<S>, S: Pod>(
 }
 
 #[cold]
+#[inline(never)]
 fn misfit<From, To>(index: usize) -> crate::Error {
     let (from, to) = (type_name::<From>(), type_name::<To>());
     error!(

@@ -69,6 +69,7 @@ impl<T: TensorElement> Tensor<T> {
 }
 
 #[cold]
+#[inline(never)]
 fn has_no_buffer() -> Error {
     error!(
         InvalidInput,
@@ -77,6 +78,7 @@ fn has_no_buffer() -> Error {
 }
 
 #[cold]
+#[inline(never)]
 fn not_on_host(queue: &Queue) -> Error {
     let name = &queue.device().gate().name;
     error!(

@@ -36,6 +36,7 @@ impl<'a> Plan<'a> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn push(&mut self, call: Call<'a>) {
         if self.calls().is_empty() {
             self.only = Some(call);

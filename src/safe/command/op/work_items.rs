@@ -55,6 +55,7 @@ impl WorkItems<'_> {
     }
 
     #[cold]
+    #[inline(never)]
     fn refusal(self) -> crate::Error {
         error!(InvalidInput, "{self} overflows, or has empty work-groups")
     }

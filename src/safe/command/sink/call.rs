@@ -246,6 +246,7 @@ pub(super) unsafe fn launch(
     // SAFETY: each list is NULL or has an entry for each dimension. The rest is the caller's promise.
     unsafe {
         enqueue!(
+            call_driver_hot;
             queue,
             events,
             clEnqueueNDRangeKernel(kernel.0, dimensions, offset, global, local)

@@ -47,7 +47,7 @@ impl Context {
     }
 
     /// Runs deferred releases in turn, until `misses` of them have had to stay.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn release_deferred(&self, misses: usize) {
         if self.0.kept.any_deferred.load(Relaxed) {
             log_failure(self.0.kept.release(self.gate(), misses));

@@ -179,6 +179,7 @@ impl Context {
     }
 
     #[cold]
+    #[inline(never)]
     fn foreign(what: &str) -> crate::Error {
         error!(
             InvalidInput,
@@ -187,6 +188,7 @@ impl Context {
         )
     }
 
+    #[inline(never)]
     pub(crate) fn check_has(&self, device: &Device) -> Result<()> {
         if !self.devices().contains(device) {
             let name = &device.gate().name;

@@ -137,10 +137,14 @@ impl Device {
 
     #[inline]
     pub(crate) fn gate(&self) -> &Gate {
-        self.0
-            .gate
-            .get()
-            .unwrap_or_else(|| self.0.platform.library().baseline())
+        self.0.gate.get().unwrap_or_else(|| self.baseline())
+    }
+
+    /// The gate for the queries from which the device's own is made.
+    #[cold]
+    #[inline(never)]
+    fn baseline(&self) -> &Gate {
+        self.0.platform.library().baseline()
     }
 
     pub(crate) fn handle(&self) -> Handle {

@@ -232,6 +232,7 @@ impl Event {
     }
 
     #[cold]
+    #[inline(never)]
     pub(super) fn explain_failed_wait(&self, error: Error) -> Error {
         self.context().note_failure();
         let error = match self.status().ok().and_then(CommandStatus::error_code) {

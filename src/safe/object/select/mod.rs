@@ -279,6 +279,7 @@ impl Selector {
         Ok(survey)
     }
 
+    #[inline(never)]
     fn sort_out(&self, platform: usize, devices: Vec<Device>, survey: &mut Survey) {
         survey.has_devices = true;
         for (index, device) in devices.into_iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::safe::text::mentions;
 use crate::{Device, DeviceKind};
 
 /// What a device's rank depends on. What a driver does not answer counts as empty, false or 0.
@@ -104,8 +105,8 @@ impl RankCriteria {
         let is = |kind| self.kind.contains(kind);
         // No hardware is both a CPU and a GPU.
         if is(DeviceKind::CPU | DeviceKind::GPU)
-            || name.contains("simulat")
-            || name.contains("emulat")
+            || mentions(&name, "simulat")
+            || mentions(&name, "emulat")
         {
             Class::Simulator
         } else if is(DeviceKind::GPU) {

@@ -2,6 +2,7 @@
 
 use super::rank::RankCriteria;
 use crate::safe::error::{Result, error};
+use crate::safe::text::mentions;
 use crate::{Device, DeviceKind, Feature, Uuid, Version};
 
 /// The longest text that names a device, in bytes.
@@ -86,7 +87,7 @@ impl Requirement {
                 (found < *least).then(|| format!("has {found} bytes of memory, not {least}"))
             }
             Self::Name(part) => {
-                let matches = |name: String| name.to_lowercase().contains(part);
+                let matches = |name: String| mentions(&name.to_lowercase(), part);
                 let found = device.board_name_amd().is_ok_and(matches) || matches(device.name()?);
                 (!found).then(|| format!("has no {part:?} in its name"))
             }

@@ -82,6 +82,7 @@ impl Share {
 }
 
 /// The equally best devices, with each card once, in the order that all processes agree on.
+#[inline(never)]
 fn cards(fitting: &[Fitting]) -> Vec<Card> {
     let Some((best, ..)) = fitting.first() else {
         return Vec::new();
@@ -117,6 +118,7 @@ fn cards(fitting: &[Fitting]) -> Vec<Card> {
     cards
 }
 
+#[inline(never)]
 fn insert_sorted<T: Ord>(list: &mut Vec<T>, item: T) {
     list.insert(list.partition_point(|other| *other <= item), item);
 }

@@ -93,6 +93,7 @@ impl Stager {
     /// # Safety
     ///
     /// As for [`HostCopy::enqueue`].
+    #[inline(never)]
     unsafe fn try_to_stage(
         &self,
         queue: &Arc<RawQueue>,
