@@ -3,9 +3,7 @@
 use std::fs;
 
 use dyncl::{DeviceKind, ErrorKind, Queue};
-use test_harness::{
-    Child, Failure, Implementation, Outcome, cases, driver, in_fresh_process, skip,
-};
+use test_harness::{Child, Failure, Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::add_and_blend;
 
@@ -66,7 +64,9 @@ fn dropped_buffers_do_not_pile_up_behind_a_queue() -> Outcome {
     if own_size("VmSize:")? > 1 << 40 {
         return skip("this runs without a sanitizer");
     }
-    in_fresh_process(|| {
+    // By default glibc keeps some large blocks that have been freed, which would count in the peak.
+    let child = Child::new().env("MALLOC_MMAP_THRESHOLD_", MIB.to_string());
+    child.run(|| {
         let queue = Queue::auto()?;
         if queue.device().kind()? != DeviceKind::CPU {
             return skip("the device's memory is not the process's");
