@@ -6,7 +6,7 @@ use dyncl::Queue;
 use dyncl_compute::ErrorKind::{FailedCheck, Unsupported};
 use dyncl_compute::{Place, Result};
 use fastrand::Rng;
-use test_harness::{Outcome, cases};
+use test_harness::{Child, Outcome, cases};
 
 use crate::fixture::{assert_refused, device, on_both, with_panics};
 
@@ -225,6 +225,12 @@ fn run(ops: &phases::Kernels, case: u32, has_group: bool, mut rng: Rng) -> Resul
 }
 
 fn random_programs_equal_the_hosts() -> Outcome {
+    // With this, a compiler that uses freed memory crashes in every run.
+    let child = Child::new().env("MALLOC_PERTURB_", "165");
+    child.run(compare_random_programs)
+}
+
+fn compare_random_programs() -> Outcome {
     let (host, device) = (
         phases::Kernels::new(&Place::Host)?,
         phases::Kernels::new(&device()?)?,

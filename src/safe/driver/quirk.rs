@@ -153,8 +153,8 @@ quirks! {
     RunsItemsInLanes, "gpu-style-kernels", (Rusticl(_, Llvmpipe)),
         "The CPU runs work-items in the lanes of vectors, so code that suits other CPUs is slow.";
     #[allow(dead_code)]
-    MiscompilesBarriers, "lanes-in-loops", (Pocl(..)),
-        "On a CPU, one work-item's branch can be taken for its whole group after a barrier in a branch.";
+    MiscompilesBarriers, "lanes-in-loops", (IntelCpu | Pocl(..)),
+        "On a CPU, barriers in branches can crash the compiler, or give a group one work-item's branch.";
     #[allow(dead_code)]
     NeedsVectorAccesses, "vector-elements", (Nvidia),
         "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";
@@ -171,7 +171,7 @@ quirks! {
         "The compiler can end the process on loops and branches in a kernel's own body.";
     #[allow(dead_code)]
     MisvectorizesBranches, "no-vectorizer", (IntelCpu),
-        "The vectoriser gets some kernels wrong whose work-items take different branches.";
+        "The vectoriser gets some divergent branches wrong, and reorders a loop's sum of floats.";
     #[allow(dead_code)]
     CannotRunOptimizedCode, "no-optimization", (Oclgrind),
         "The driver cannot run `llvm.abs` and `llvm.fshl`, which its optimiser makes of ordinary code.";

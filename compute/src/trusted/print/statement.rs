@@ -104,6 +104,9 @@ impl Printer<'_> {
         } else if !own.is_short() {
             self.line(format_args!("if (!{flag})"));
         }
+        if self.target.avoids_vectorizer {
+            self.line("#pragma clang loop vectorize(disable)");
+        }
         if own.unroll > 1 {
             self.line(format_args!("#pragma unroll {}", own.unroll));
         }
