@@ -156,7 +156,8 @@ impl Printer<'_> {
         })
     }
 
-    /// Whether the body is a function, which the kernel passes the work-item's IDs. Only a kernel has local memory.
+    /// Whether the body is a function, which the kernel passes the work-item's IDs. That keeps it out of PoCL's
+    /// loop over work-items. A kernel with phases has no such loop there, as its groups have one work-item.
     fn is_called(&self) -> bool {
         self.target.calls_items
             && self.kernel.group.is_none()
