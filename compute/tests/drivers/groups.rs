@@ -225,7 +225,7 @@ fn run(ops: &phases::Kernels, case: u32, has_group: bool, mut rng: Rng) -> Resul
 }
 
 fn random_programs_equal_the_hosts() -> Outcome {
-    // With this, a compiler that uses freed memory crashes in every run.
+    // glibc then overwrites freed memory, so a driver's compiler that uses it crashes in every run.
     let child = Child::new().env("MALLOC_PERTURB_", "165");
     child.run(compare_random_programs)
 }

@@ -28,6 +28,7 @@ pub(crate) fn call_driver(
     function: &'static str,
     call: impl FnOnce() -> cl_int,
 ) -> Result<()> {
+    // These are compiled once for all call sites, which shortens the crate's build.
     #[inline(never)]
     fn before(gate: &Gate, function: &'static str) -> Result<Option<Careful>> {
         begin(gate, function)

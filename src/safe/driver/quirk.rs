@@ -154,7 +154,7 @@ quirks! {
         "The CPU runs work-items in the lanes of vectors, so code that suits other CPUs is slow.";
     #[allow(dead_code)]
     MiscompilesBarriers, "lanes-in-loops", (IntelCpu | Pocl(..)),
-        "On a CPU, barriers in branches can crash the compiler, or give a group one work-item's branch.";
+        "On a CPU, barriers can crash the compiler, or make a whole group take one work-item's branch.";
     #[allow(dead_code)]
     NeedsVectorAccesses, "vector-elements", (Nvidia),
         "A struct is read number by number unless it is read as vectors, for which all buffers are aligned.";

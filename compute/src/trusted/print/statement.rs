@@ -104,6 +104,7 @@ impl Printer<'_> {
         } else if !own.is_short() {
             self.line(format_args!("if (!{flag})"));
         }
+        // The kernel's `vec_type_hint` does not stop the loop vectoriser, which reorders sums of floats.
         if self.target.avoids_vectorizer {
             self.line("#pragma clang loop vectorize(disable)");
         }
