@@ -1,9 +1,10 @@
 //! `Kernels::auto` against the faster of a `rayon` loop and the device alone, from and to plain slices.
 //!
-//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- MOST_LOG2_ITEMS]`. The default is 28.
+//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- MOST_LOG2_ITEMS WORK...]`. The default is 28, and
+//! all of `light`, `medium`, `heavy` and `sort`.
 //!
-//! A warm time is the mean of the calls in a second, trials of the slower side included, after calls for two
-//! seconds. A cold time is that of a process that makes one call, with the programs cached.
+//! A warm time is the mean of the calls in half a second, trials of the slower side included. Before those, `auto` is
+//! called for two seconds. A cold time is that of a process that makes one call, with the programs cached.
 
 use std::env;
 use std::process::Command;
@@ -34,20 +35,20 @@ mod ops {
 }
 
 const WORKS: [&str; 4] = ["light", "medium", "heavy", "sort"];
-const SIDES: [&str; 3] = ["rayon", "device", "auto"];
+/// The seconds in which `auto` may find the faster side, and those for which each side is then timed.
+const LEARNING: f64 = 2.0;
+const TIMED: f64 = 0.5;
+const ROUNDS: u32 = 10;
 
-/// `None` stands for the `rayon` loop. The outer one says that there is no such side.
-fn open(side: &str) -> Result<Option<Option<ops::Kernels>>> {
+/// `None` stands for the `rayon` loop.
+fn open(side: &str) -> Result<Option<ops::Kernels>> {
     Ok(match side {
-        "rayon" => Some(None),
-        "auto" => Some(Some(ops::Kernels::auto())),
-        _ => match Place::auto() {
-            Place::Host => None,
-            place => Some(Some(
-                ops::Kernels::new(&place)?
-                    .with_cache(&ProgramCache::new(env::temp_dir().join("dyncl-bench"))),
-            )),
-        },
+        "rayon" => None,
+        "auto" => Some(ops::Kernels::auto()),
+        _ => {
+            let cache = ProgramCache::new(env::temp_dir().join("dyncl-bench"));
+            Some(ops::Kernels::new(&Place::auto())?.with_cache(&cache))
+        }
     })
 }
 
@@ -79,28 +80,62 @@ fn call(ops: Option<&ops::Kernels>, work: &str, x: &[f32], y: &mut [f32]) -> Res
     Ok(start.elapsed())
 }
 
-fn warm(ops: Option<&ops::Kernels>, work: &str, x: &[f32]) -> Result<(f64, Vec<f32>)> {
-    let (mut y, mut mean) = (x.to_vec(), 0.0);
-    for seconds in [2, 1] {
-        let (mut spent, mut calls) = (Duration::ZERO, 0);
-        while spent.as_secs() < seconds || calls < 3 {
-            (spent, calls) = (spent + call(ops, work, x, &mut y)?, calls + 1);
-        }
-        mean = spent.as_secs_f64() / f64::from(calls);
+/// Makes calls for `least` seconds. Returns the time that they took, and their number.
+fn repeat(least: f64, mut call: impl FnMut() -> Result<Duration>) -> Result<(f64, u32)> {
+    let (mut spent, mut calls) = (0.0, 0);
+    while spent < least {
+        (spent, calls) = (spent + call()?.as_secs_f64(), calls + 1);
     }
-    y.copy_from_slice(x);
-    call(ops, work, x, &mut y).map(|_| (mean, y))
+    Ok((spent, calls))
+}
+
+/// The mean time of a call on each side. The sides take turns, so that they share the machine's noise.
+fn warm(sides: &[(&str, Option<ops::Kernels>)], work: &str, x: &[f32]) -> Result<Vec<f64>> {
+    let (mut y, mut expected) = (x.to_vec(), None);
+    for (side, ops) in sides {
+        y.copy_from_slice(x);
+        call(ops.as_ref(), work, x, &mut y)?;
+        let expected = expected.get_or_insert_with(|| y.clone());
+        assert!(
+            (&y, &*expected)
+                .into_par_iter()
+                .all(|(a, b)| (a - b).abs() < 1e-5),
+            "{work} differs with {side}"
+        );
+        if *side == "auto" {
+            repeat(LEARNING, || call(ops.as_ref(), work, x, &mut y))?;
+        }
+    }
+    let mut totals = vec![(0.0, 0); sides.len()];
+    for round in 1..=ROUNDS {
+        for ((_, ops), total) in sides.iter().zip(&mut totals) {
+            let left = TIMED * f64::from(round) / f64::from(ROUNDS) - total.0;
+            let (spent, calls) = repeat(left, || call(ops.as_ref(), work, x, &mut y))?;
+            *total = (total.0 + spent, total.1 + calls);
+        }
+    }
+    Ok(Vec::from_iter(
+        totals.iter().map(|own| own.0 / f64::from(own.1)),
+    ))
 }
 
 fn cold(side: &str, work: &str, log2: u32) -> Result<f64> {
     let start = Instant::now();
     assert!(
         Command::new(env::current_exe()?)
-            .args([&log2.to_string(), side, work])
+            .args([&log2.to_string(), "--once", side, work])
             .status()?
             .success()
     );
     Ok(start.elapsed().as_secs_f64())
+}
+
+/// The times of the sides, of which `auto` is the last, and its ratio to the best of the others.
+fn columns(times: &[f64]) -> String {
+    let (others, auto) = times.split_at(times.len() - 1);
+    let ratio = auto[0] / others.iter().copied().fold(f64::INFINITY, f64::min);
+    String::from_iter(times.iter().map(|own| format!("{:>11.3}", own * 1e3)))
+        + &format!("{ratio:>7.2}")
 }
 
 fn main() -> Result {
@@ -109,43 +144,42 @@ fn main() -> Result {
         .first()
         .map_or(Ok(28), |own| own.parse::<u32>())?
         .clamp(12, 28);
-    if let [_, side, work] = &arguments[..] {
-        let x = input(log2);
-        return call(open(side)?.flatten().as_ref(), work, &x, &mut x.clone()).map(drop);
-    }
-    println!(
-        "{} threads and {}; times in ms, and auto's against the better of the others",
-        rayon::current_num_threads(),
-        Place::auto()
-    );
-    let heading = format!(
-        "{:>11}{:>11}{:>11}{:>7}",
-        SIDES[0], SIDES[1], SIDES[2], "ratio"
-    );
-    println!("{:<7}warm:{heading}   cold:{heading}", "");
-    for (work, log2) in WORKS
-        .into_iter()
-        .flat_map(|work| (12..=log2).step_by(4).map(move |own| (work, own)))
-    {
-        let (x, mut times, mut expected) = (input(log2), [[f64::INFINITY; 3]; 2], None);
-        for (index, side) in SIDES.into_iter().enumerate() {
-            if let Some(ops) = open(side)? {
-                let (time, y) = warm(ops.as_ref(), work, &x)?;
-                let expected = expected.get_or_insert_with(|| y.clone());
-                assert!(
-                    y.iter().zip(expected).all(|(a, b)| (a - *b).abs() < 1e-5),
-                    "{work} differs with {side}"
-                );
-                (times[0][index], times[1][index]) = (time * 1e3, cold(side, work, log2)? * 1e3);
-            }
+    let works = match &Vec::from_iter(arguments.iter().skip(1).map(String::as_str))[..] {
+        &["--once", side, work] => {
+            let x = input(log2);
+            return call(open(side)?.as_ref(), work, &x, &mut x.clone()).map(drop);
         }
-        let [warm, cold] = times.map(|[rayon, device, auto]| {
-            format!(
-                "{rayon:>11.3}{device:>11.3}{auto:>11.3}{:>7.2}",
-                auto / rayon.min(device)
-            )
-        });
-        println!("{work:<8}2^{log2}{warm}{cold:>48}");
+        [] => WORKS.to_vec(),
+        works if works.iter().all(|own| WORKS.contains(own)) => works.to_vec(),
+        _ => return Err(format!("the works are {WORKS:?}").into()),
+    };
+    let place = Place::auto();
+    let sides: &[_] = match place {
+        Place::Host => &["rayon", "auto"],
+        _ => &["rayon", "device", "auto"],
+    };
+    println!(
+        "{} threads and {place}; times in ms, and auto's against the better of the others",
+        rayon::current_num_threads(),
+    );
+    let heading = String::from_iter(sides.iter().chain(&["ratio"]).map(|own| match *own {
+        "ratio" => format!("{own:>7}"),
+        _ => format!("{own:>11}"),
+    }));
+    println!("{:<7}warm:{heading}   cold:{heading}", "");
+    for work in works {
+        for log2 in (12..=log2).step_by(4) {
+            let opened = sides.iter().map(|&side| Ok((side, open(side)?)));
+            let warm = warm(&opened.collect::<Result<Vec<_>>>()?, work, &input(log2))?;
+            let cold = sides.iter().map(|side| cold(side, work, log2));
+            let cold = cold.collect::<Result<Vec<_>>>()?;
+            println!(
+                "{work:<8}2^{log2}{}{:8}{}",
+                columns(&warm),
+                "",
+                columns(&cold)
+            );
+        }
     }
     Ok(())
 }
