@@ -1,7 +1,7 @@
 //! `Kernels::auto` against the faster of a `rayon` loop and the device alone, from and to plain slices.
 //!
-//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- MOST_LOG2_ITEMS WORK...]`. The default is 28, and
-//! all of `light`, `medium`, `heavy` and `sort`.
+//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- WORK... LOG2_ITEMS...]`. The defaults are
+//! [`WORKS`] and [`SIZES`].
 //!
 //! A warm time is the mean of the calls in half a second, trials of the slower side included. Before those, `auto` is
 //! called for two seconds. A cold time is that of a process that makes one call, with the programs cached.
@@ -35,6 +35,7 @@ mod ops {
 }
 
 const WORKS: [&str; 4] = ["light", "medium", "heavy", "sort"];
+const SIZES: [u32; 5] = [12, 16, 20, 24, 28];
 /// The seconds in which `auto` may find the faster side, and those for which each side is then timed.
 const LEARNING: f64 = 2.0;
 const TIMED: f64 = 0.5;
@@ -123,7 +124,7 @@ fn cold(side: &str, work: &str, log2: u32) -> Result<f64> {
     let start = Instant::now();
     assert!(
         Command::new(env::current_exe()?)
-            .args([&log2.to_string(), "--once", side, work])
+            .args(["--once", side, work, &log2.to_string()])
             .status()?
             .success()
     );
@@ -140,19 +141,24 @@ fn columns(times: &[f64]) -> String {
 
 fn main() -> Result {
     let arguments = Vec::from_iter(env::args().skip(1).filter(|own| own != "--bench"));
-    let log2 = arguments
-        .first()
-        .map_or(Ok(28), |own| own.parse::<u32>())?
-        .clamp(12, 28);
-    let works = match &Vec::from_iter(arguments.iter().skip(1).map(String::as_str))[..] {
-        &["--once", side, work] => {
-            let x = input(log2);
-            return call(open(side)?.as_ref(), work, &x, &mut x.clone()).map(drop);
+    if let [once, side, work, log2] = &arguments[..]
+        && once == "--once"
+    {
+        let x = input(log2.parse()?);
+        return call(open(side)?.as_ref(), work, &x, &mut x.clone()).map(drop);
+    }
+    let (mut works, mut sizes) = (Vec::new(), Vec::new());
+    for argument in &arguments {
+        match argument.parse() {
+            Ok(log2 @ 0..=30) => sizes.push(log2),
+            _ if WORKS.contains(&argument.as_str()) => works.push(argument.as_str()),
+            _ => {
+                return Err(format!("`{argument}` is neither 0 to 30 nor one of {WORKS:?}").into());
+            }
         }
-        [] => WORKS.to_vec(),
-        works if works.iter().all(|own| WORKS.contains(own)) => works.to_vec(),
-        _ => return Err(format!("the works are {WORKS:?}").into()),
-    };
+    }
+    let works = if works.is_empty() { &WORKS[..] } else { &works };
+    let sizes = if sizes.is_empty() { &SIZES[..] } else { &sizes };
     let place = Place::auto();
     let sides: &[_] = match place {
         Place::Host => &["rayon", "auto"],
@@ -168,7 +174,7 @@ fn main() -> Result {
     }));
     println!("{:<7}warm:{heading}   cold:{heading}", "");
     for work in works {
-        for log2 in (12..=log2).step_by(4) {
+        for &log2 in sizes {
             let opened = sides.iter().map(|&side| Ok((side, open(side)?)));
             let warm = warm(&opened.collect::<Result<Vec<_>>>()?, work, &input(log2))?;
             let cold = sides.iter().map(|side| cold(side, work, log2));

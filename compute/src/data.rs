@@ -10,7 +10,7 @@ use dyncl::{
 pub(crate) use self::sealed::{Data, DataMut, Holds, HoldsMut, Written};
 use crate::error::{Error, Result, error};
 use crate::run::OnQueue;
-use crate::transfer::{decode, overwrite, upload};
+use crate::transfer::{Destination, decode, overwrite, upload};
 use crate::trusted::launch::{Memory, MemoryMut};
 use crate::value::Value;
 
@@ -97,7 +97,9 @@ impl<S> Padded<S> {
 }
 
 mod sealed {
-    use super::{Buffer, BufferSlice, Context, Memory, MemoryMut, OnQueue, Queue, Range, Result};
+    use super::{
+        Buffer, BufferSlice, Context, Destination, Memory, MemoryMut, OnQueue, Queue, Range, Result,
+    };
 
     pub trait Data {
         fn element_count(&self) -> usize;
@@ -117,7 +119,7 @@ mod sealed {
         }
 
         /// A copy of these elements at the device.
-        fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>>;
+        fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>>;
 
         fn is_on_host(&self) -> bool;
     }
@@ -216,7 +218,7 @@ macro_rules! slices {
                 self.len()
             }
 
-            fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+            fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
                 upload(&self[elements], to)
             }
 
@@ -261,9 +263,9 @@ impl<T: KernelType + TensorElement<Form = T>> Data for Tensor<T> {
         Ok(is_there.then_some(self))
     }
 
-    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+    fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
         let upload = |all: &[T]| {
-            to.pool()?
+            to.pool
                 .upload(dyncl::bytemuck::cast_slice(&all[elements.clone()]))
         };
         match self.as_buffer() {
@@ -319,7 +321,7 @@ impl<T: KernelType, D: Readable, H: HostAccess> Data for Buffer<T, D, H> {
         }
     }
 
-    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+    fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
         BufferSlice::from(self).upload(to, elements)
     }
 
@@ -346,8 +348,8 @@ impl<T: KernelType, H> Data for BufferSlice<'_, T, H> {
         self.len()
     }
 
-    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
-        let mut copy = to.pool()?.zeros(elements.len() * size_of::<T>())?;
+    fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
+        let mut copy = to.pool.zeros(elements.len() * size_of::<T>())?;
         to.queue
             .copy(self.slice(elements)?.cast()?, &mut copy)
             .map(|()| copy)
@@ -368,7 +370,7 @@ impl<T: KernelType, H> Data for BufferSliceMut<'_, T, H> {
         self.len()
     }
 
-    fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+    fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
         BufferSlice::from(self).upload(to, elements)
     }
 
@@ -414,7 +416,7 @@ macro_rules! wrappers {
                 S::resident(&$inner, context)
             }
 
-            fn upload(&self, to: &OnQueue, elements: Range<usize>) -> Result<Buffer<u8>> {
+            fn upload(&self, to: Destination<'_>, elements: Range<usize>) -> Result<Buffer<u8>> {
                 let $this = self;
                 S::upload(&$inner, to, elements)
             }

@@ -1,6 +1,6 @@
 //! Between the host's values and their bytes at a device.
 
-use dyncl::Buffer;
+use dyncl::{Buffer, BufferPool, Queue};
 use rayon::prelude::*;
 
 use crate::data::{DataMut, Written};
@@ -11,9 +11,17 @@ use crate::value::Value;
 /// One core copies slower than a GPU's bus, so more bytes than these are shared out.
 const COPIED_AT_ONCE: usize = 1 << 20;
 
-pub(crate) fn upload<T: Value>(values: &[T], to: &OnQueue) -> Result<Buffer<u8>> {
+/// Where the copies of arguments are made.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination<'a> {
+    pub(crate) queue: &'a Queue,
+    /// It works on that queue.
+    pub(crate) pool: &'a BufferPool,
+}
+
+pub(crate) fn upload<T: Value>(values: &[T], to: Destination<'_>) -> Result<Buffer<u8>> {
     if let Some(bytes) = T::as_bytes(values) {
-        return to.pool()?.upload(bytes);
+        return to.pool.upload(bytes);
     }
     let (layout, mut words, mut bytes) = (T::ty().layout(), Vec::new(), Vec::new());
     let room = bytes.try_reserve_exact(values.len().saturating_mul(layout.size));
@@ -29,7 +37,7 @@ pub(crate) fn upload<T: Value>(values: &[T], to: &OnQueue) -> Result<Buffer<u8>>
         value.encode(&mut words);
         layout.write(&words, &mut bytes);
     }
-    to.pool()?.upload(&bytes)
+    to.pool.upload(&bytes)
 }
 
 /// The values that a device has laid out in `bytes`.

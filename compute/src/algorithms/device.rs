@@ -9,16 +9,40 @@ use crate::transfer::{Returning, bring_back};
 use crate::trusted::algorithms::{Kept, Sorting, Words};
 use crate::trusted::launch::{Memory, MemoryMut};
 
+/// One attempt at a device.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt<'a> {
+    pub runner: &'a Runner,
+    pub on: &'a OnQueue,
+    /// It takes the first so many elements.
+    pub len: usize,
+    /// Whether it is only timed. Its data is then on the host, and stays as it is.
+    pub is_sample: bool,
+}
+
+impl Attempt<'_> {
+    fn upload(self, data: &dyn Data) -> Result<Buffer<u8>> {
+        data.upload(self.on.destination(false)?, 0..self.len)
+    }
+
+    fn finish<'a>(self, outputs: impl IntoIterator<Item = Returning<'a>>) -> Result<()> {
+        match self.is_sample {
+            true => self.on.queue.finish(),
+            false => bring_back(self.on, outputs.into_iter().collect()),
+        }
+    }
+}
+
 /// An output, with its copy if it is not at the device.
 struct Target<'a>(&'a mut dyn DataMut, Option<Buffer<u8>>);
 
 impl<'a> Target<'a> {
     /// With `fresh`, its copy is so many zeros, as its values are not read.
-    fn new(on: &OnQueue, data: &'a mut dyn DataMut, fresh: Option<usize>) -> Result<Self> {
-        let copy = match (data.resident(on.queue.context())?, fresh) {
+    fn new(at: Attempt<'_>, data: &'a mut dyn DataMut, fresh: Option<usize>) -> Result<Self> {
+        let copy = match (data.resident(at.on.queue.context())?, fresh) {
             (Some(_), _) => None,
-            (None, Some(bytes)) => Some(on.pool()?.zeros(bytes)?),
-            (None, None) => Some(data.upload(on, 0..data.element_count())?),
+            (None, Some(bytes)) => Some(at.on.pool()?.zeros(bytes)?),
+            (None, None) => Some(at.upload(data)?),
         };
         Ok(Self(data, copy))
     }
@@ -45,38 +69,40 @@ impl<'a> Target<'a> {
 }
 
 pub(super) fn sort(
-    (runner, on): (&Runner, &OnQueue),
+    at: Attempt<'_>,
     sorting: Sorting,
     keys: &mut dyn DataMut,
     values: Option<(&mut dyn DataMut, Words)>,
 ) -> Result<()> {
-    let mut keys = Target::new(on, keys, None)?;
+    let mut keys = Target::new(at, keys, None)?;
     let mut values = values
-        .map(|(data, words)| Target::new(on, data, None).map(|own| (own, words)))
+        .map(|(data, words)| Target::new(at, data, None).map(|own| (own, words)))
         .transpose()?;
     let memory = values
         .as_mut()
         .map(|(own, words)| own.memory().map(|memory| (memory, *words)))
         .transpose()?;
-    runner.launcher(on)?.sort(sorting, keys.memory()?, memory)?;
+    at.runner
+        .launcher(at.on)?
+        .sort(sorting, keys.memory()?, memory)?;
     let all = [
         keys.returning(usize::MAX),
         values.as_mut().and_then(|own| own.0.returning(usize::MAX)),
     ];
-    bring_back(on, all.into_iter().flatten().collect())
+    at.finish(all.into_iter().flatten())
 }
 
 pub(super) fn sorted_indices(
-    (runner, on): (&Runner, &OnQueue),
+    at: Attempt<'_>,
     sorting: Sorting,
     keys: &dyn Data,
     (indices, words): (&mut dyn DataMut, Words),
 ) -> Result<()> {
     let (mut copy, mut indices) = (
-        keys.upload(on, 0..sorting.len)?,
-        Target::new(on, indices, Some(sorting.len * words.size()))?,
+        at.upload(keys)?,
+        Target::new(at, indices, Some(sorting.len * words.size()))?,
     );
-    runner.launcher(on)?.sort(
+    at.runner.launcher(at.on)?.sort(
         Sorting {
             numbers_values: true,
             ..sorting
@@ -84,22 +110,22 @@ pub(super) fn sorted_indices(
         &mut copy,
         Some((indices.memory()?, words)),
     )?;
-    bring_back(on, indices.returning(usize::MAX).into_iter().collect())
+    at.finish(indices.returning(usize::MAX))
 }
 
 pub(super) fn unique(
-    (runner, on): (&Runner, &OnQueue),
+    at: Attempt<'_>,
     keys: &dyn Data,
     kept: &mut dyn DataMut,
     words: Words,
 ) -> Result<usize> {
-    let (len, launcher, copy) = (keys.element_count(), runner.launcher(on)?, &mut None);
-    let keys: &dyn Memory = match keys.resident(on.queue.context())? {
+    let (len, launcher, copy) = (at.len, at.runner.launcher(at.on)?, &mut None);
+    let keys: &dyn Memory = match keys.resident(at.on.queue.context())? {
         Some(memory) => memory,
-        None => copy.insert(keys.upload(on, 0..len)?),
+        None => copy.insert(at.upload(keys)?),
     };
     let room = kept.element_count();
-    let mut kept = Target::new(on, kept, Some(room.min(len) * words.size()))?;
+    let mut kept = Target::new(at, kept, Some(room.min(len) * words.size()))?;
     let counted = launcher.count(launcher.mark_ends(keys, len, words)?, len, words)?;
     launcher.keep(
         &counted,
@@ -110,9 +136,6 @@ pub(super) fn unique(
     )?;
     let total = counted.total()?;
     require_room("kept", room, total, "kept")?;
-    bring_back(
-        on,
-        kept.returning(total * words.size()).into_iter().collect(),
-    )
-    .map(|()| total)
+    at.finish(kept.returning(total * words.size()))
+        .map(|()| total)
 }

@@ -7,12 +7,13 @@ use std::any::TypeId;
 
 use dyncl::{Place, ProgramCache};
 
+use self::device::Attempt;
 pub use self::key::{Key, Position};
 use crate::auto::{Choice, Cut, Job, Step, Surroundings, Units};
 use crate::data::{Column, Data, Output, not_on_host};
 use crate::error::{Result, error};
 use crate::host::{self, MANY_ITEMS};
-use crate::run::{OnQueue, Runner, Side};
+use crate::run::{Runner, Side};
 use crate::trusted::algorithms::Sorting;
 use crate::value::Value;
 
@@ -55,7 +56,7 @@ pub struct Algorithms(#[doc(hidden)] pub Runner);
 
 /// Where one attempt at a call runs.
 enum At<'a> {
-    Device((&'a Runner, &'a OnQueue)),
+    Device(Attempt<'a>),
     Host,
     /// On the host, for a copy of the first so many elements.
     Sample(usize),
@@ -104,7 +105,7 @@ impl Algorithms {
             2 * size_of::<K>(),
             keys.is_on_host(),
             |at| match at {
-                At::Device(at) => device::sort(at, sorting::<K>(len, order), &mut keys, None),
+                At::Device(at) => device::sort(at, sorting::<K>(at.len, order), &mut keys, None),
                 At::Host => on_host(keys.on_host_mut()?),
                 At::Sample(len) => on_host(&mut keys.on_host()?[..len].to_vec()),
             },
@@ -131,7 +132,7 @@ impl Algorithms {
             |at| match at {
                 At::Device(at) => device::sort(
                     at,
-                    sorting::<K>(len, order),
+                    sorting::<K>(at.len, order),
                     &mut keys,
                     Some((&mut values, V::ty().as_words())),
                 ),
@@ -196,7 +197,7 @@ impl Algorithms {
             |at| match at {
                 At::Device(at) => device::sorted_indices(
                     at,
-                    sorting::<K>(len, order),
+                    sorting::<K>(at.len, order),
                     &keys,
                     (&mut indices, P::ty().as_words()),
                 ),
@@ -273,7 +274,12 @@ impl Algorithms {
             }
             _ if len == 0 => Ok(R::default()),
             Side::Host => attempt(At::Host),
-            Side::Device(on) => attempt(At::Device((&self.0, on))),
+            Side::Device(on) => attempt(At::Device(Attempt {
+                runner: &self.0,
+                on,
+                len,
+                is_sample: false,
+            })),
             Side::Faster(auto) => {
                 let (id, items) = (TypeId::of::<T>(), len as u64);
                 let job = Job {
@@ -286,30 +292,32 @@ impl Algorithms {
                 };
                 let mut steps = auto.steps(job, UNITS, self.0.cache());
                 loop {
-                    let result = match steps.next(items, || len < MANY_ITEMS) {
-                        Step::Host {
-                            len,
-                            is_sample: true,
-                        } => match attempt(At::Sample(len as usize)) {
-                            Ok(_) => {
-                                steps.done(len, false);
-                                continue;
-                            }
-                            failure => failure,
-                        },
-                        Step::Host { .. } => attempt(At::Host),
-                        Step::Device { runner, .. } => {
-                            match runner.device().map(|on| attempt(At::Device((&runner, on)))) {
-                                Some(Ok(result)) => Ok(result),
-                                Some(Err(error)) => match steps.failed(error) {
-                                    Ok(()) => continue,
-                                    Err(error) => Err(error),
-                                },
-                                None => attempt(At::Host),
+                    let step = steps.next(items, || len < MANY_ITEMS);
+                    let (Step::Host { len, is_sample } | Step::Device { len, is_sample, .. }) =
+                        step;
+                    let device = match &step {
+                        Step::Device { runner, .. } => runner.device().map(|on| (runner, on)),
+                        Step::Host { .. } => None,
+                    };
+                    let outcome = attempt(match device {
+                        Some((runner, on)) => At::Device(Attempt {
+                            runner,
+                            on,
+                            len: len as usize,
+                            is_sample,
+                        }),
+                        None if is_sample => At::Sample(len as usize),
+                        None => At::Host,
+                    });
+                    match outcome {
+                        Ok(_) if is_sample => steps.done(len, false),
+                        Err(error) if device.is_some() => {
+                            if let Err(error) = steps.failed(error) {
+                                break Err(error);
                             }
                         }
-                    };
-                    break result.inspect(|_| steps.done(items, true));
+                        outcome => break outcome.inspect(|_| steps.done(items, true)),
+                    }
                 }
             }
         };

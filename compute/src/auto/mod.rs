@@ -45,15 +45,15 @@ pub(crate) struct Auto {
     opening: Mutex<()>,
 }
 
-/// What is to run next.
+/// What is to run next. A sample is only timed, and its items have to run again.
 pub(crate) enum Step {
-    /// The items of a sample have to run again.
     Host {
         len: u64,
         is_sample: bool,
     },
     Device {
         len: u64,
+        is_sample: bool,
         runner: Runner,
     },
 }
@@ -75,6 +75,8 @@ pub(crate) struct Steps<'a> {
     cache: Option<&'a ProgramCache>,
     /// The items of the running step, if that is only to time the host, and how many such have come before.
     sample: Option<(u64, u32)>,
+    /// The same items, if it is to time the device.
+    device_sample: Option<u64>,
     has_failed: bool,
     running: (Side, Instant),
 }
@@ -104,6 +106,7 @@ impl Auto {
             },
             cache,
             sample: None,
+            device_sample: None,
             has_failed: false,
             running: (Side::Host, Instant::now()),
         }
@@ -189,26 +192,33 @@ impl Steps<'_> {
             .checked_next_multiple_of(cut)
             .map_or(left, |own| own.min(left));
         self.sample = self.sample.map(|(_, count)| (len, count));
-        let step = match side {
-            Side::Host => Step::Host {
+        let is_sample = self.job.cut == Cut::Nowhere && len < left;
+        let step = match (side == Side::Device).then(|| self.auto.open()) {
+            None => Step::Host { len, is_sample },
+            Some(Some(runner)) => Step::Device {
                 len,
-                is_sample: self.sample.is_some() && self.job.cut == Cut::Nowhere,
-            },
-            Side::Device => match (self.auto.open(), self.cache) {
-                (Some(runner), Some(cache)) => Step::Device {
-                    len,
-                    runner: runner.with_cache(cache),
+                is_sample,
+                runner: match self.cache {
+                    Some(cache) => runner.with_cache(cache),
+                    None => runner,
                 },
-                (Some(runner), None) => Step::Device { len, runner },
-                (None, _) => {
-                    lock(&self.auto.rule).found_no_device(&self.job);
-                    Step::Host {
-                        len,
-                        is_sample: false,
-                    }
-                }
             },
+            Some(None) => {
+                lock(&self.auto.rule).found_no_device(&self.job);
+                Step::Host {
+                    len: if is_sample { left } else { len },
+                    is_sample: false,
+                }
+            }
         };
+        self.device_sample = matches!(
+            step,
+            Step::Device {
+                is_sample: true,
+                ..
+            }
+        )
+        .then_some(len);
         self.running = (
             if matches!(step, Step::Host { .. }) {
                 Side::Host
@@ -242,7 +252,11 @@ impl Steps<'_> {
     pub fn failed(&mut self, error: Error) -> Result<()> {
         let is_lost = match error.kind() {
             ErrorKind::FailedCheck | ErrorKind::ListFull { .. } | ErrorKind::Cancelled => {
-                return Err(error);
+                // The whole call may combine other values than its sample, and needs a longer list.
+                return self
+                    .device_sample
+                    .map(|len| self.done(len, false))
+                    .ok_or(error);
             }
             ErrorKind::Unsupported | ErrorKind::Build | ErrorKind::InvalidInput => false,
             // NVIDIA reports a lost context as a lack of resources.

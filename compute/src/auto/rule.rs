@@ -5,7 +5,8 @@
 //! 2. The device is opened, and a kernel is built, once the gains that were passed up would have paid for it.
 //!    So at worst a program spends about twice what the better choice would have.
 //! 3. Then each side is timed, for each kernel and power of two of items, and the faster one runs.
-//! 4. The slower side is timed again for a small share of the time.
+//! 4. The slower side is timed again for a small share of the time. Where a long call cannot be cut, a device that
+//!    may be far slower gets a sample of its items, whose results are dropped.
 //! 5. After each failure, the host runs four times as long as after the last before the device is tried again.
 
 use std::any::TypeId;
@@ -23,6 +24,9 @@ const BANDWIDTH: f64 = 32e9;
 const TRIAL: f64 = 0.1;
 /// With fewer items, most of a GPU would be idle, however long each takes.
 const LEAST_TRIAL: u64 = 1 << 14;
+/// A sample has at most this part of a call's items, and at least so many, as a reduction's work-item takes 128.
+const SAMPLE_SHARE: u64 = 16;
+const LEAST_SAMPLE: u64 = 1 << 16;
 /// The faster side runs this many times as long as a trial of the slower one takes.
 const PATIENCE: f64 = 32.0;
 
@@ -128,6 +132,17 @@ impl Job {
             (_, Side::Device) => ((seconds / pace) as u64)
                 .max(LEAST_TRIAL.min(left / 8))
                 .clamp(1, left),
+        }
+    }
+
+    /// The same for a device that may be far slower than the host at its pace. A short call is not worth a
+    /// sample, whose time would be mostly that of its commands.
+    fn wary_trial(&self, left: u64, host: f64, pace: f64) -> u64 {
+        let is_long = left / SAMPLE_SHARE >= LEAST_SAMPLE && host * left as f64 >= TRIAL / 10.0;
+        match self.cut == Cut::Nowhere && is_long && self.shared_bytes <= self.bytes / SAMPLE_SHARE
+        {
+            true => ((TRIAL / pace) as u64).clamp(LEAST_SAMPLE, left / SAMPLE_SHARE),
+            false => self.trial(Side::Device, left, pace),
         }
     }
 }
@@ -241,7 +256,7 @@ impl Record {
             _ if !is_paid(gain) => (Side::Host, step, Reason::Unpaid),
             (_, None) => (
                 Side::Device,
-                job.trial(Side::Device, left, host),
+                job.wary_trial(left, host, host),
                 Reason::Trial,
             ),
             (_, Some(device)) => {
@@ -251,7 +266,10 @@ impl Record {
                 };
                 // One time may have been that of cold caches and fresh memory.
                 let is_in_doubt = self.paces[slower as usize].0[1].is_none() && most < 4.0 * least;
-                let trial = job.trial(slower, left, most);
+                let trial = match device > 2.0 * host {
+                    true => job.wary_trial(left, host, device),
+                    false => job.trial(slower, left, most),
+                };
                 match self.waited >= most * trial as f64 * if is_in_doubt { 1.0 } else { PATIENCE }
                 {
                     true => (slower, trial, Reason::Trial),

@@ -55,6 +55,8 @@ struct Pass<'a> {
     count: Number,
     /// For items with keys.
     masks: Option<Value>,
+    /// In a group, the mask of each lane's run.
+    own_masks: Option<Value>,
     /// A tile's children, if they have been put in local memory.
     staged: Option<Place>,
     unroll: Unroll,
@@ -91,6 +93,7 @@ impl Lowering {
             masks: (reads_items && scan == Scan::ByKey)
                 .then(|| self.slice_parameter(Read, &Type::Number(U16), Source::Masks))
                 .transpose()?,
+            own_masks: None,
             staged: None,
             unroll: Unroll::By(1),
         };
@@ -109,16 +112,38 @@ impl Lowering {
             pass.add(this, &running, child, false.into(), &mut |_, _, _| Ok(()))
                 .map(|()| Value::unit())
         })?;
+        // These reads come first, so that a group waits for memory only once.
+        let start = match starts.as_ref().filter(|_| has_tiles) {
+            Some(starts) => {
+                let tile = self.tile_index();
+                Some(pass.start_of(self, starts, tile)?)
+            }
+            None => None,
+        };
+        if has_tiles && pass.masks.is_some() {
+            pass.own_masks = Some(self.new_lanes(|this, lane| {
+                let run = this.run_of(lane.index);
+                pass.mask(this, run).map(Value::from)
+            })?);
+        }
         if has_tiles
             && child.size() <= 16
             && self.style.has_room(RUN * child.size() + 3 * total.size())
         {
-            pass.staged = Some(self.stage(pass.count, pass.unroll, &mut |this, index| {
-                pass.read(this, index)
-            })?);
+            let filler = if reads_items {
+                pass.zero(self)?
+            } else {
+                pass.identity(self)?
+            };
+            pass.staged = Some(self.stage(
+                pass.count,
+                pass.unroll,
+                filler,
+                &mut |this, index| pass.read(this, index),
+            )?);
         }
         match has_tiles {
-            true => pass.tile(self, starts.as_ref(), &results)?,
+            true => pass.tile(self, start, &results)?,
             false => {
                 let run = self.input(USIZE, Input::Item);
                 match &starts {
@@ -219,13 +244,29 @@ impl Pass<'_> {
         })
     }
 
-    fn for_each_child(&self, this: &mut Lowering, run: Number, body: EachChild<'_>) -> Flow<()> {
-        let mask = match &self.masks {
-            Some(masks) => this.element(masks, run).and_then(|own| this.number(own))?,
-            None => 0_u32.into(),
+    /// The ends of keys in a run. Past the end there are none.
+    fn mask(&self, this: &mut Lowering, run: Number) -> Flow<Number> {
+        let mask = match (&self.own_masks, &self.masks) {
+            (Some(own), _) => this.slot(own, None)?,
+            (None, Some(masks)) => {
+                let first = this.mul(run, RUN);
+                let is_there = this.less(first, self.count);
+                this.branch(
+                    is_there,
+                    |this| this.element(masks, run).and_then(|own| this.load(own)),
+                    |_| Ok(Number::of(U16, 0).into()),
+                )?
+            }
+            (None, None) => return Ok(0_u32.into()),
         };
-        let mask = this.cast(mask, U32);
-        this.for_each_child(run, self.count, self.unroll, &mut |this, place, index| {
+        this.number(mask).map(|mask| this.cast(mask, U32))
+    }
+
+    fn for_each_child(&self, this: &mut Lowering, run: Number, body: EachChild<'_>) -> Flow<()> {
+        let mask = self.mask(this, run)?;
+        // Staged children are filled up with the identity, whose results are dropped.
+        let count = self.staged.is_none().then_some(self.count);
+        this.for_each_child(run, count, self.unroll, &mut |this, place, index| {
             let child = match &self.staged {
                 Some(staged) => this.staged(staged, place)?,
                 None => self.read(this, index)?,
@@ -327,7 +368,7 @@ impl Pass<'_> {
         Ok(running)
     }
 
-    fn tile(&self, this: &mut Lowering, starts: Option<&Value>, results: &Value) -> Flow<()> {
+    fn tile(&self, this: &mut Lowering, start: Option<Value>, results: &Value) -> Flow<()> {
         let of_runs = this.new_lanes(|this, lane| {
             let run = this.run_of(lane.index);
             self.total(this, run)
@@ -343,7 +384,7 @@ impl Pass<'_> {
             let (start, first) = (self.identity(this)?, this.mul(node, RUN));
             self.fold(this, start, &of_runs, first, RUN.into())
         })?;
-        let Some(starts) = starts else {
+        let Some(start) = start else {
             return this.phase(Lanes::All, |this, lane| {
                 let is_first = this.is_zero(lane.index);
                 this.when(is_first, |this| {
@@ -354,9 +395,7 @@ impl Pass<'_> {
             });
         };
         let before_nodes = middle(this, &mut |this, node| {
-            let tile = this.tile_index();
-            let start = self.start_of(this, starts, tile)?;
-            self.fold(this, start, &of_nodes, 0_usize.into(), node)
+            self.fold(this, start.clone(), &of_nodes, 0_usize.into(), node)
         })?;
         let staged = self.staged.as_ref().filter(|_| self.masks.is_none());
         let held = staged.map(|_| this.new_runs());

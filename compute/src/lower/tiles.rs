@@ -56,13 +56,13 @@ impl Lowering {
         let unroll = self.unroll_for(|this| test(this, count))?;
         let is_staged = has_tiles && self.style.has_room(RUN * 4);
         let staged = is_staged
-            .then(|| self.stage(count, unroll, &mut test))
+            .then(|| self.stage(count, unroll, Number::from(0_u32).into(), &mut test))
             .transpose()?;
         self.for_each_run(|this, run| {
             let mask = this.own(Number::from(0_u32).into())?;
             this.for_each_child(
                 run,
-                count,
+                (!is_staged).then_some(count),
                 Unroll::By(if is_staged { RUN as u8 } else { 1 }),
                 &mut |this, place, item| {
                     let bit = match &staged {
@@ -146,16 +146,16 @@ impl Lowering {
         self.add(product, b)
     }
 
-    /// `body` is given each child's place in the run, and its index.
+    /// `body` is given each child's place in the run, and its index. Without `count`, it also runs past the end.
     pub fn for_each_child(
         &mut self,
         run: Number,
-        count: Number,
+        count: Option<Number>,
         unroll: Unroll,
         body: &mut dyn FnMut(&mut Self, Number, Number) -> Flow<()>,
     ) -> Flow<()> {
         let first = self.mul(run, RUN);
-        let left = self.excess(count, first);
+        let left = count.map_or(RUN.into(), |count| self.excess(count, first));
         let left = self.min(left, RUN);
         let left = self.cast(left, U32);
         self.repeat(RUN.into(), unroll, &mut |this, place| {
@@ -165,20 +165,49 @@ impl Lowering {
         })
     }
 
-    /// Puts the tile's children in local memory. Neighbouring lanes take neighbouring children, which a GPU
-    /// reads at once. Past the end they take the last again, as a branch would have each read wait for the
-    /// one before.
-    pub fn stage(&mut self, count: Number, unroll: Unroll, make: Make<'_>) -> Flow<Place> {
-        let (staged, last) = (self.new_runs(), self.sub(count, 1_usize));
+    /// Puts the tile's children in local memory, and `filler` past the end. Neighbouring lanes take neighbouring
+    /// children, which a GPU reads at once.
+    pub fn stage(
+        &mut self,
+        count: Number,
+        unroll: Unroll,
+        filler: Value,
+        make: Make<'_>,
+    ) -> Flow<Place> {
+        let staged = self.new_runs();
         self.phase(Lanes::All, |this, lane| {
+            // Local memory is not zeroed where constant indices show that all of it is written.
+            this.repeat(RUN.into(), Unroll::Fully, &mut |this, step| {
+                let to = this.in_run(&staged, None, step)?;
+                this.store(&to, filler.clone())
+            })?;
             let tile = this.tile_index();
             let first = this.scaled(tile, RUN * TILE_LANES, lane.index);
-            this.repeat(RUN.into(), fully_if(unroll), &mut |this, step| {
-                let index = this.scaled(step, TILE_LANES, first);
-                let index = this.min(index, last);
-                let (value, to) = (make(this, index)?, this.in_run(&staged, None, step)?);
-                this.store(&to, value)
-            })
+            let mut fill = |this: &mut Self, is_whole: bool| {
+                let unroll = if is_whole { unroll } else { Unroll::By(1) };
+                this.repeat(RUN.into(), unroll, &mut |this, step| {
+                    let index = this.scaled(step, TILE_LANES, first);
+                    let is_there = if is_whole {
+                        true.into()
+                    } else {
+                        this.less(index, count)
+                    };
+                    this.when(is_there, |this| {
+                        let (value, to) = (make(this, index)?, this.in_run(&staged, None, step)?);
+                        this.store(&to, value)
+                    })
+                })
+            };
+            // Without branches, all reads start before the first has ended.
+            let last = this.add(first, (RUN - 1) * TILE_LANES);
+            let is_whole = if unroll == Unroll::By(1) {
+                false.into()
+            } else {
+                this.less(last, count)
+            };
+            let is_partial = this.not(is_whole);
+            this.when(is_whole, |this| fill(this, true))?;
+            this.when(is_partial, |this| fill(this, false))
         })?;
         Ok(staged)
     }
@@ -209,14 +238,5 @@ impl Lowering {
     pub fn put(&mut self, results: &Value, index: Number, value: Value) -> Flow<()> {
         let to = self.element(results, index)?;
         self.store(&to, value)
-    }
-}
-
-/// Local memory need not be zeroed where constant indices show that all of it is written.
-fn fully_if(unroll: Unroll) -> Unroll {
-    if unroll == Unroll::By(1) {
-        unroll
-    } else {
-        Unroll::Fully
     }
 }

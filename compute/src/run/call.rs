@@ -192,9 +192,14 @@ impl<'a, R> Call<'a, R> {
                         ..items.narrowed(start..start + len)
                     }));
                 }
-                Step::Device { len, runner } => {
+                Step::Device {
+                    len,
+                    is_sample,
+                    runner,
+                } => {
                     let part = Items {
                         prepared: runner.prepared(self.entry),
+                        is_sample,
                         ..items.narrowed(start..start + len)
                     };
                     let mut finished = 0;
@@ -212,7 +217,7 @@ impl<'a, R> Call<'a, R> {
                     });
                     match outcome {
                         Some(Err(error)) => items.reported(steps.failed(error))?,
-                        Some(Ok(())) => *running = Some((len, false)),
+                        Some(Ok(())) => *running = Some((len, is_sample)),
                         None => {}
                     }
                     items.part.start += if running.is_none() { finished } else { 0 };
@@ -239,7 +244,10 @@ impl<'a> Progress<'a> {
                     argument.data().map(|(data, lanes)| {
                         let bytes =
                             (data.element_count() / lanes) as u64 * parameter.ty.size() as u64;
-                        (parameter.role.has_items(), trips * bytes)
+                        (
+                            parameter.role.has_items() || parameter.role.is_result(),
+                            trips * bytes,
+                        )
                     })
                 });
         let cut = match description.form {

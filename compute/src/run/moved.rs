@@ -67,9 +67,13 @@ impl AtDevice<'_> {
             } else if let Some((data, lanes)) = argument.data() {
                 let mut prepare = || {
                     if data.resident(queue.context())?.is_none() {
-                        moved
-                            .copies
-                            .push(self.copy(index, parameter, (data, lanes), items)?);
+                        moved.copies.push(self.copy(
+                            index,
+                            parameter,
+                            (data, lanes),
+                            items,
+                            false,
+                        )?);
                         moved.must_return |= matches!(argument, Argument::Output(..));
                     }
                     let words = match parameter.role {
@@ -103,7 +107,7 @@ impl AtDevice<'_> {
                 .filter(|_| parameter.role.has_items())
             {
                 let next = prepared.named(
-                    self.copy(own.index, parameter, data, items)
+                    self.copy(own.index, parameter, data, items, true)
                         .map_err(about(parameter)),
                 )?;
                 earlier.push(std::mem::replace(own, next));
@@ -118,6 +122,7 @@ impl AtDevice<'_> {
         parameter: &Parameter,
         (data, lanes): (&dyn Data, usize),
         items: &Range<u64>,
+        is_ahead: bool,
     ) -> Result<Copied> {
         let (first, end) = (items.start as usize, items.end as usize);
         let elements = match parameter.role {
@@ -147,12 +152,15 @@ impl AtDevice<'_> {
         Ok(Copied {
             index,
             start: elements.start,
-            buffer: data.upload(self.on, elements)?,
+            buffer: data.upload(self.on.destination(is_ahead)?, elements)?,
         })
     }
 
     /// With `kept`, only so many values of each output count.
     pub fn bring_back(&self, moved: &mut Moved<'_, '_>, kept: Option<usize>) -> Result<()> {
+        if self.items.is_sample {
+            return self.on.queue.finish();
+        }
         let (prepared, mut all) = (
             &self.items.prepared,
             returning(moved.arguments, &moved.copies),

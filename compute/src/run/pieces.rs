@@ -90,9 +90,9 @@ impl AtDevice<'_> {
                 .parameters
                 .iter()
                 .any(|own| own.role.is_written_by_all());
-        let mut parts = self.parts(arguments, are_in_turn)?;
-        if are_in_turn {
-            // What all items write goes there and back with each piece.
+        let mut parts = self.parts(arguments, are_in_turn)?.peekable();
+        if are_in_turn || parts.peek() == Some(&self.items.part) {
+            // What all items write goes there and back with each piece, and a lone piece has nothing to overlap.
             return parts.try_for_each(|part| {
                 let items = &self.items.narrowed(part);
                 AtDevice { items, ..*self }

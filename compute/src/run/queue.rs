@@ -10,18 +10,20 @@ use super::series::Series;
 use crate::error::{Result, error};
 use crate::lower::entry::Style;
 use crate::lower::tiles::{TILE_GROUP, TILE_LANES};
+use crate::transfer::Destination;
 use crate::trusted::algorithms::{Launcher, Retained};
 use crate::trusted::print::Target;
 
-/// Copies stay allocated between calls, up to this part of the device's memory.
-const IDLE_SHARE: u64 = 4;
+/// Copies stay allocated between calls, up to these parts of the device's memory in the two pools.
+const IDLE_SHARES: [u64; 2] = [5, 20];
 
 pub struct OnQueue {
     pub(crate) queue: Queue,
-    /// The queues for uploads and for downloads. They are `queue` itself unless calls run in pieces.
+    /// The queues for the uploads and downloads that overlap a kernel. They are `queue` itself unless calls run in pieces.
     pub(super) transfers: [Queue; 2],
     pub(super) style: Style,
-    pool: OnceLock<BufferPool>,
+    /// For `queue`, and for the uploads' queue. Waiting for another queue would double the time of a small call.
+    pools: [OnceLock<BufferPool>; 2],
     retained: Retained,
     most_lanes: usize,
     /// They are kept for their buffers, as allocating is slow.
@@ -57,7 +59,7 @@ impl OnQueue {
                 is_in_pieces,
                 local_bytes,
             },
-            pool: OnceLock::new(),
+            pools: Default::default(),
             retained: Retained::default(),
             most_lanes,
             idle: Mutex::default(),
@@ -66,15 +68,22 @@ impl OnQueue {
     }
 
     pub(crate) fn pool(&self) -> Result<&BufferPool> {
-        if let Some(pool) = self.pool.get() {
-            return Ok(pool);
-        }
-        let limit = self.queue.device().global_mem_size()? / IDLE_SHARE;
-        let pool = BufferPool::new(
-            &self.transfers[0],
-            usize::try_from(limit).unwrap_or(usize::MAX),
-        )?;
-        Ok(self.pool.get_or_init(|| pool))
+        self.destination(false).map(|own| own.pool)
+    }
+
+    /// With `is_ahead`, an upload does not wait for the kernels before it.
+    pub(crate) fn destination(&self, is_ahead: bool) -> Result<Destination<'_>> {
+        let index = usize::from(is_ahead);
+        let queue = [&self.queue, &self.transfers[0]][index];
+        let pool = match self.pools[index].get() {
+            Some(pool) => pool,
+            None => {
+                let limit = queue.device().global_mem_size()? / IDLE_SHARES[index];
+                let pool = BufferPool::new(queue, usize::try_from(limit).unwrap_or(usize::MAX))?;
+                self.pools[index].get_or_init(|| pool)
+            }
+        };
+        Ok(Destination { queue, pool })
     }
 
     pub(super) fn launcher<'a>(&'a self, cache: Option<&'a ProgramCache>) -> Result<Launcher<'a>> {
@@ -107,7 +116,10 @@ impl OnQueue {
     }
 
     pub(crate) fn trim(&self) {
-        self.pool.get().inspect(|pool| pool.trim(0));
+        self.pools
+            .iter()
+            .filter_map(OnceLock::get)
+            .for_each(|pool| pool.trim(0));
         self.retained.trim();
         lock(&self.idle).clear();
         lock(&self.landings).clear();

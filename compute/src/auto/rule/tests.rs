@@ -65,7 +65,9 @@ impl Machine {
                     ),
                     None => {
                         self.rule.ran(&job, side, len, took);
-                        left -= len;
+                        let is_sample =
+                            job.cut == Cut::Nowhere && side == Side::Device && len < left;
+                        left -= if is_sample { 0 } else { len };
                     }
                 }
             }
@@ -100,6 +102,14 @@ fn a_whole_process_takes_at_most_twice_the_better_choice() {
             );
         }
     }
+}
+
+#[test]
+fn a_long_call_that_cannot_be_cut_never_runs_whole_on_a_slow_device() {
+    let (items, host) = (1 << 24, 5e-8);
+    let mut machine = Machine::new(host, 20.0 * host);
+    let took = machine.run(job(items, Cut::Nowhere), 1);
+    assert!(machine.tries > 0 && took < 0.25 * items as f64 * machine.device);
 }
 
 #[test]

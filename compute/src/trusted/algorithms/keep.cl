@@ -4,6 +4,8 @@
 // their bits.
 
 #define TILE (GROUP * 16)
+// The run of the element `i * GROUP + LANE` of a tile.
+#define RUN(i) (LANE / 16 + (i) * GROUP / 16)
 
 // Marks the last of each run of equal keys, whose type is WORD.
 IN_GROUPS kernel void mark_ends(global const void *all_keys, ulong len, uint steps, global void *masks) {
@@ -13,11 +15,13 @@ IN_GROUPS kernel void mark_ends(global const void *all_keys, ulong len, uint ste
         ulong first = min((BLOCK * steps + step) * TILE, len);
         global const WORD *keys = (global const WORD *)all_keys + first;
         uint left = min(len - first, (ulong)TILE + 1);
-        #pragma unroll
-        for (uint i = 0; i < 16; i++) {
-            uint at = i * GROUP + LANE;
-            WORD own = at < left ? keys[at] : 0, next = at + 1 < left ? keys[at + 1] : 0;
-            marks[at % 16][at / 16] = own != next || at + 1 == left;
+        if (left > TILE && GROUP > 1) {
+            #pragma unroll
+            for (uint i = 0; i < 16; i++)
+                marks[LANE % 16][RUN(i)] = (keys + LANE)[i * GROUP] != (keys + LANE)[i * GROUP + 1];
+        } else {
+            for (uint at = LANE; at < TILE; at += GROUP)
+                marks[at % 16][at / 16] = at + 1 < left ? keys[at] != keys[at + 1] : at + 1 == left;
         }
         BARRIER;
         uint mask = 0;
@@ -52,31 +56,41 @@ IN_GROUPS kernel void keep(
     local uint runs[GROUP], room[ROOM];
     global const INDEX *starts = counts;
     INDEX next = starts[BLOCK];
+    uint bit = 1u << LANE % 16;
     bool fits = starts[get_num_groups(0)] <= room_of_output;
     for (uint step = 0; step < steps; step++) {
         ulong first = (BLOCK * steps + step) * TILE;
         uint mask = fits ? own_mask(masks, first, len) : 0, total;
-        runs[LANE] = sum_before(count_ones(mask), &total, room) << 16 | mask;
+        uint before = sum_before(count_ones(mask), &total, room);
+        runs[LANE] = before << 16 | mask;
         BARRIER;
+        if (total < TILE / 16 || GROUP == 1) {
+            // Few elements are copied by the lane whose run they are in.
+            for (INDEX target = next + before; mask; mask &= mask - 1, target++) {
+                ulong source = first + LANE * 16 + count_ones(~mask & (mask - 1));
+                if (is_index) ((global WORD *)to)[target] = base + source;
+                else copy_element(from, source, to, target);
+            }
+        } else {
+            // Neighbouring lanes take neighbouring elements. All loads come before the first store, so that
+            // they wait for memory together.
 #if WORDS == 1
-        // All loads come before the first store, so that they wait for memory together.
-        WORD own[16];
-        #pragma unroll
-        for (uint i = 0; i < 16; i++) {
-            uint at = i * GROUP + LANE;
-            own[i] = base + first + at;
-            if (!is_index && runs[at / 16] >> at % 16 & 1) own[i] = ((global const WORD *)from)[first + at];
-        }
-        #pragma unroll
+            WORD own[16];
+            #pragma unroll
+            for (uint i = 0; i < 16; i++) {
+                own[i] = base + first + i * GROUP + LANE;
+                if (!is_index && runs[RUN(i)] & bit) own[i] = ((global const WORD *)from + first + LANE)[i * GROUP];
+            }
+            #pragma unroll
 #endif
-        for (uint i = 0; i < 16; i++) {
-            uint at = i * GROUP + LANE, run = runs[at / 16], bit = 1u << at % 16;
-            INDEX target = next + (run >> 16) + count_ones(run & (bit - 1));
+            for (uint i = 0; i < 16; i++) {
+                INDEX target = next + (runs[RUN(i)] >> 16) + count_ones(runs[RUN(i)] & (bit - 1));
 #if WORDS == 1
-            if (run & bit) ((global WORD *)to)[target] = own[i];
+                if (runs[RUN(i)] & bit) ((global WORD *)to)[target] = own[i];
 #else
-            if (run & bit) copy_element(from, first + at, to, target);
+                if (runs[RUN(i)] & bit) copy_element(from, first + i * GROUP + LANE, to, target);
 #endif
+            }
         }
         next += total;
         BARRIER;

@@ -33,10 +33,9 @@ impl Launcher<'_> {
     pub fn mark_ends(&self, keys: &dyn Memory, len: usize, key: Words) -> Result<Buffer<u8>> {
         require_elements(keys, len, key.size())?;
         let built = self.built(None, key, len)?;
-        let (blocks, mut masks) = (
-            built.blocks(len, 1)?,
-            self.pool.zeros(2 * len.div_ceil(RUN))?,
-        );
+        let blocks = built.blocks(len, 1)?;
+        // SAFETY: the kernel writes each mask, and they are returned only once it is enqueued.
+        let mut masks = unsafe { self.pool.uninit(2 * len.div_ceil(RUN))? };
         let mut list = ArgList::new();
         keys.push(&mut list);
         list.push(len as u64).push(blocks.steps).push(&mut masks);
@@ -51,7 +50,7 @@ impl Launcher<'_> {
         require_elements(&masks, len.div_ceil(RUN), 2)?;
         let built = self.built(None, element, len)?;
         let blocks = built.blocks(len, 1)?;
-        let (mut counts, mut list) = (self.counts(&built, 1, blocks)?, ArgList::new());
+        let (mut counts, mut list) = (self.counts(built.table_bytes(1, blocks))?, ArgList::new());
         list.push(&masks)
             .push(len as u64)
             .push(blocks.steps)
@@ -130,10 +129,11 @@ impl Counted {
     /// Waits for the number of marks.
     pub fn total(&self) -> Result<usize> {
         let size = self.built.variant.index_bytes(self.built.group);
-        let bytes = self
-            .built
-            .queue
-            .download(self.counts.slice(self.blocks.count * size..)?)?;
+        let bytes = self.built.queue.download(
+            self.counts
+                .slice(self.blocks.count * size..)?
+                .slice(..size)?,
+        )?;
         let total = match size {
             4 => dyncl::bytemuck::pod_read_unaligned::<u32>(&bytes).into(),
             _ => dyncl::bytemuck::pod_read_unaligned::<u64>(&bytes),

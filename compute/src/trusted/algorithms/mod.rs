@@ -14,19 +14,21 @@ pub(crate) use self::keep::{Counted, Kept, RUN};
 pub(crate) use self::sort::{KeyKind, Sorting};
 use super::launch::{Memory, require_numbers};
 use super::print::Target;
-use crate::error::{Result, error};
+use crate::error::{ErrorKind, Result, error};
 use crate::run::lock;
 
 /// The work-items of a group, where the device allows. Below [`LEAST_GROUP`] a group has one.
 const GROUP: usize = 256;
 const LEAST_GROUP: usize = 32;
 /// The local memory that a group takes for each of its work-items, with all that they share.
-const LOCAL_BYTES: usize = 96;
-/// So many blocks fill any GPU several times, and their counts are added up at once.
-const ENOUGH_BLOCKS: usize = 2048;
+const LOCAL_BYTES: usize = 112;
+/// So many blocks fill any GPU and their counts are added up at once.
+const ENOUGH_BLOCKS: usize = 1024;
 /// The counts of so few blocks are added up by one work-item.
 const FEW_BLOCKS: usize = 4;
 const MAX_STEPS: usize = 64;
+/// A sort's counts take 512 bytes for each tile. With fewer bytes of data than these in one, a group has one work-item.
+const LEAST_TILE_BYTES: usize = 6 << 10;
 
 /// An element that is only moved, as so many words of 1, 2, 4 or 8 bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,8 +77,23 @@ impl Variant {
     fn items(self, group: usize) -> usize {
         match self.keys {
             Some(_) if group == 1 => 4096,
-            Some((key, _)) if key == 8 || self.element == Words::new(8) => 8,
-            _ => RUN,
+            Some((key, _)) if key == 8 || self.element == Words::new(8) => 12,
+            Some(_) => 24,
+            None => RUN,
+        }
+    }
+
+    /// The work-items of a group, if the device allows `most`.
+    fn group(self, most: usize) -> usize {
+        let group = 1 << most.max(1).ilog2();
+        let tile_bytes = |(key, _)| group * self.items(group) * (key + self.element.size());
+        match group < LEAST_GROUP
+            || self
+                .keys
+                .is_some_and(|own| tile_bytes(own) < LEAST_TILE_BYTES)
+        {
+            true => 1,
+            false => group,
         }
     }
 
@@ -85,14 +102,15 @@ impl Variant {
         if self.is_long || group < GROUP { 8 } else { 4 }
     }
 
-    fn source(self, group: usize) -> String {
+    fn source(self, group: usize, has_warps: bool) -> String {
         let (Words { word, count }, index) = (self.element, unsigned(self.index_bytes(group)));
         let own = match self.keys {
             Some((bytes, kind)) => format!(
-                "#define KEY {}\n#define IS_FLOAT {}\n#define ITEMS {}\n{}",
+                "#define KEY {}\n#define IS_FLOAT {}\n#define ITEMS {}\n#define HAS_WARPS {}\n{}",
                 unsigned(bytes),
                 u8::from(kind == KeyKind::Float),
                 self.items(group),
+                u8::from(has_warps),
                 include_str!("sort.cl")
             ),
             None => include_str!("keep.cl").into(),
@@ -144,6 +162,8 @@ struct Built {
 struct Blocks {
     count: usize,
     steps: u32,
+    /// Those of all blocks.
+    tiles: usize,
 }
 
 impl Launcher<'_> {
@@ -156,18 +176,31 @@ impl Launcher<'_> {
         let variant = Variant {
             keys,
             element,
-            is_long: u32::try_from(len).is_err(),
+            // Narrow indices leave room for the keys that fill up a tile.
+            is_long: i32::try_from(len).is_err(),
         };
         let mut all = lock(&self.retained.programs);
         if let Some(known) = all.get(&variant) {
             return Ok(known.clone());
         }
-        let built = Arc::new(self.build(variant)?);
+        let device = self.queue.device();
+        let has_warps = keys.is_some()
+            && device
+                .compute_capability_major_nv()
+                .is_ok_and(|own| own >= 3)
+            && device.warp_size_nv().is_ok_and(|own| own == 32);
+        let built = Arc::new(match self.build(variant, has_warps) {
+            // An old driver may lack the instructions.
+            Err(error) if has_warps && error.kind() == ErrorKind::Build => {
+                self.build(variant, false)?
+            }
+            built => built?,
+        });
         all.insert(variant, built.clone());
         Ok(built)
     }
 
-    fn build(&self, variant: Variant) -> Result<Built> {
+    fn build(&self, variant: Variant, has_warps: bool) -> Result<Built> {
         let (device, target) = (self.queue.device(), Target::of(self.queue.device())?);
         require_numbers(device, false)?;
         let names: &[_] = match variant.keys {
@@ -191,18 +224,15 @@ impl Launcher<'_> {
         ];
         let mut most = limits.into_iter().fold(GROUP, usize::min);
         loop {
-            let group = if most < LEAST_GROUP {
-                1
-            } else {
-                1 << most.ilog2()
-            };
+            let group = variant.group(most);
             let language = if target.is_opencl_1_1 {
                 Version::V1_1
             } else {
                 Version::V1_2
             };
+            // Only whole groups vote in warps, so that small ones test the portable form on NVIDIA too.
             let mut builder = Program::builder(self.queue.context())
-                .source(&variant.source(group))
+                .source(&variant.source(group, has_warps && group == GROUP))
                 .language(language);
             if let Some(cache) = self.cache {
                 builder = builder.cache(cache);
@@ -227,22 +257,34 @@ impl Launcher<'_> {
         }
     }
 
-    /// Room for so many rows of counts, as `add_up` takes them.
-    fn counts(&self, built: &Built, rows: usize, blocks: Blocks) -> Result<Buffer<u8>> {
-        let bytes = rows * (blocks.count + 1) * built.variant.index_bytes(built.group);
+    /// Room for at least so many bytes of counts.
+    fn counts(&self, bytes: usize) -> Result<Buffer<u8>> {
+        // The pool has sizes of four significant bits, and would clear the rest of one with a command.
+        let bytes = bytes.next_multiple_of(1 << bytes.ilog2().saturating_sub(3));
         // SAFETY: a kernel writes each block's counts, and `add_up` the totals, before anything reads them.
         unsafe { self.pool.uninit(bytes) }
     }
 }
 
 impl Built {
+    /// The size of a table of counts, as `add_up` takes it.
+    fn table_bytes(&self, columns: usize, blocks: Blocks) -> usize {
+        columns * (blocks.count + 1) * self.variant.index_bytes(self.group)
+    }
+
     /// Each block has `least` elements or more.
     fn blocks(&self, len: usize, least: usize) -> Result<Blocks> {
         let items = self.variant.items(self.group);
         let (tile, tiles) = (items * self.group, len.div_ceil(items * self.group));
+        // A sort counts the keys before a block's last tile in 16 bits.
+        let most = if self.group == 1 {
+            MAX_STEPS
+        } else {
+            MAX_STEPS.min(usize::from(u16::MAX) / tile + 1)
+        };
         let steps = tiles
             .div_ceil(ENOUGH_BLOCKS)
-            .min(MAX_STEPS)
+            .min(most)
             .max(least.div_ceil(tile));
         let count = tiles.div_ceil(steps);
         let per_item = self.variant.element.count + if self.group == 1 { 2 } else { 16 };
@@ -256,6 +298,7 @@ impl Built {
         Ok(Blocks {
             count,
             steps: steps as u32,
+            tiles,
         })
     }
 
@@ -272,18 +315,18 @@ impl Built {
         unsafe { self.queue.launch(kernel, range, list) }
     }
 
-    /// `counts` is from [`Launcher::counts`], for the same rows and blocks.
-    fn add_up(&self, counts: &mut Buffer<u8>, rows: usize, blocks: Blocks) -> Result<()> {
+    /// `counts` has the [size](Self::table_bytes) for the same columns and blocks, or more.
+    fn add_up(&self, counts: &mut Buffer<u8>, columns: usize, blocks: Blocks) -> Result<()> {
         let mut list = ArgList::new();
         list.push(counts).push(blocks.count as u64);
         let (name, groups) = match blocks.count <= FEW_BLOCKS || self.group == 1 {
             true => {
-                list.push(rows as u32);
-                ("add_up_short", rows.div_ceil(self.group))
+                list.push(columns as u32);
+                ("add_up_short", columns.div_ceil(self.group))
             }
-            false => ("add_up", rows),
+            false => ("add_up", columns),
         };
-        // SAFETY: each group or work-item takes its own row and its own total, for which `counts` was made.
+        // SAFETY: each group or work-item takes its own column of the table, for which `counts` was made.
         unsafe { self.launch(name, groups, &mut list) }
     }
 }

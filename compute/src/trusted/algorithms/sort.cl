@@ -1,7 +1,11 @@
 // One pass of a stable radix sort, by a digit of 8 bits: `count_digits`, `add_up`, and `move_keys`.
 //
-// The host also defines KEY, the unsigned type of the keys' width; IS_FLOAT; and ITEMS, the keys that a
-// work-item takes of each tile. Without values, WORDS is 0.
+// The host also defines KEY, the unsigned type of the keys' width; IS_FLOAT; ITEMS, the keys that a work-item
+// takes of each tile; and HAS_WARPS, for NVIDIA's instructions. Without values, WORDS is 0.
+//
+// A group counts a *span* of several tiles, so that `add_up` has few rows. But it moves only one tile: the groups
+// that run at one time then write next to each other, which memory takes far faster. So after its table, `counts`
+// has a row of 256 `ushort`s for each tile, with the counts of the earlier tiles in its span.
 //
 // `move_keys` checks where it writes: through a sub-buffer, another thread can change the keys once they are counted.
 
@@ -16,7 +20,7 @@ IN_GROUPS kernel void number(global void *values, ulong len, uint steps) {
     for (ulong i = first + LANE; i < end; i += GROUP) ((global WORD *)values)[i] = i;
 }
 
-void copy_block(
+IN_GROUPS kernel void copy_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,
     ulong len, uint steps
@@ -28,42 +32,36 @@ void copy_block(
     }
 }
 
-IN_GROUPS kernel void copy_keys(
-    global const void *restrict all_keys, global void *restrict sorted,
-    global const void *restrict values, global void *restrict sorted_values,
-    ulong len, uint steps
-) {
-    copy_block(all_keys, sorted, values, sorted_values, len, steps);
-}
-
 #if GROUP == 1
 
+// A lone work-item moves a whole span.
 IN_GROUPS kernel void count_digits(
-    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip, global void *counts
+    global const void *all_keys, ulong len, uint span, uint shift, uint flip, uint negative_flip,
+    global void *counts
 ) {
     local uint bins[256];
     global const KEY *keys = all_keys;
-    ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
+    ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
     for (uint digit = 0; digit < 256; digit++) bins[digit] = 0;
     for (ulong i = first; i < end; i++) bins[DIGIT(keys[i])]++;
-    for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
+    for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[BLOCK * 256 + digit] = bins[digit];
 }
 
 // `last` pads the tiles of larger groups, and is not needed here.
 IN_GROUPS kernel void move_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,
-    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+    ulong len, uint span, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
 ) {
     local INDEX next[256];
     global const KEY *keys = all_keys;
     global const INDEX *starts = counts, *totals = starts + 256 * get_num_groups(0);
     INDEX start = 0;
     for (uint digit = 0; digit < 256; digit++) {
-        next[digit] = start + starts[digit * get_num_groups(0) + BLOCK];
+        next[digit] = start + starts[BLOCK * 256 + digit];
         start += totals[digit];
     }
-    ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
+    ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
     for (ulong i = first; i < end; i++) {
         KEY key = keys[i];
         INDEX target = next[DIGIT(key)]++;
@@ -79,136 +77,151 @@ IN_GROUPS kernel void move_keys(
 // The digits that one lane looks after, and the rows of 32 lanes that rank keys together.
 #define DIGITS (256 / GROUP)
 #define ROWS (GROUP / 32)
+#define COLUMN (LANE % 32)
+// A row takes consecutive keys. In the tile that starts at `first`, the lane's key `i` is at `OWN + i * 32`,
+// and exists if `i * 32 < LEFT`.
+#define OWN (LANE / 32 * 32 * ITEMS + COLUMN)
+#define LEFT ((int)min(len - first, (ulong)TILE) - (int)OWN)
+#define EACH_ITEM _Pragma("unroll") for (int i = 0; i < ITEMS; i++)
+#define LOAD(own, T, all, filler) EACH_ITEM own[i] = i * 32 < left ? ((global const T *)all + first + OWN)[i * 32] : filler
 // A tile passes through `shared` as 32-bit halves.
 #define PUT(at, value) { shared[at] = (uint)(value); if (sizeof(value) == 8) shared[TILE + (at)] = (ulong)(value) >> 32; }
 #define GET(T, at) (T)(sizeof(T) == 8 ? upsample(shared[TILE + (at)], shared[at]) : shared[at])
 
 IN_GROUPS kernel void count_digits(
-    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip, global void *counts
+    global const void *all_keys, ulong len, uint span, uint shift, uint flip, uint negative_flip,
+    global void *counts
 ) {
     local uint bins[256];
+    global ushort *offsets = (global ushort *)((global INDEX *)counts + 256 * (get_num_groups(0) + 1));
     for (uint digit = LANE; digit < 256; digit += GROUP) bins[digit] = 0;
-    BARRIER;
-    for (uint step = 0; step < steps; step++) {
-        ulong first = min((BLOCK * steps + step) * TILE, len);
-        global const KEY *keys = (global const KEY *)all_keys + first;
-        uint count = min(len - first, (ulong)TILE);
+    for (ulong tile = BLOCK * span; tile < (BLOCK + 1) * span && tile * TILE < len; tile++) {
+        ulong first = tile * TILE;
+        int left = LEFT;
         KEY own[ITEMS];
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) own[i] = i * GROUP + LANE < count ? keys[i * GROUP + LANE] : 0;
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++)
-            if (i * GROUP + LANE < count) atomic_inc(bins + DIGIT(own[i]));
+        LOAD(own, KEY, all_keys, 0);
+        BARRIER;
+        for (uint digit = LANE; digit < 256; digit += GROUP) offsets[tile * 256 + digit] = bins[digit];
+        BARRIER;
+        EACH_ITEM if (i * 32 < left) atomic_inc(bins + DIGIT(own[i]));
     }
     BARRIER;
-    for (uint digit = LANE; digit < 256; digit += GROUP) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
+    for (uint digit = LANE; digit < 256; digit += GROUP) ((global INDEX *)counts)[BLOCK * 256 + digit] = bins[digit];
 }
 
+// Returns the key's rank among those of its row that have its digit. `seen` has the row's count for each digit
+// so far. The *peers* are the lanes whose current key has this digit, and the last of them counts them all.
+#if HAS_WARPS
+uint rank_in_row(uint digit, local uint *seen) {
+    uint peers = ~0u;
+    #pragma unroll
+    for (uint bit = 1; bit < 256; bit *= 2) {
+        uint alike;
+        asm volatile(
+            "{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+            : "=r"(alike) : "r"(digit & bit)
+        );
+        peers &= alike;
+    }
+    uint rank = seen[digit] + count_ones(peers & ((1u << COLUMN) - 1));
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+    if (peers >> COLUMN == 1) seen[digit] = rank + 1;
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+    return rank;
+}
+#else
+// The peers meet in a word that follows the counts of all rows.
+uint rank_in_row(uint digit, local uint *seen) {
+    local uint *meeting = seen + ROWS * 256 + digit;
+    atomic_or(meeting, 1u << COLUMN);
+    BARRIER;
+    uint peers = *meeting, rank = seen[digit] + count_ones(peers & ((1u << COLUMN) - 1));
+    BARRIER;
+    if (peers >> COLUMN == 1) {
+        seen[digit] = rank + 1;
+        *meeting = 0;
+    }
+    BARRIER;
+    return rank;
+}
+#endif
+
 // Each tile is sorted in local memory first, so that neighbouring lanes write neighbouring keys. The last
-// tile is filled up with the key `last`, whose digit is 255.
+// tile is filled up with the key `last`, whose digit is 255, so those keys' targets are past the end.
 IN_GROUPS kernel void move_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,
-    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+    ulong len, uint span, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
 ) {
-    local uint shared[GROUP * 16], room[ROOM];
+    local uint shared[GROUP * 24], room[ROOM];
     local INDEX index_room[ROOM], to_global[256];
-    // For each row and digit: the lanes whose current key has the digit, and how many earlier keys have it.
-    local uint *peers = shared, *seen = shared + ROWS * 256;
-    global const INDEX *starts = counts, *totals = starts + 256 * get_num_groups(0);
-    uint column = LANE % 32, row = LANE / 32;
+    local uint *seen = shared + LANE / 32 * 256;
+    global const INDEX *starts = (global const INDEX *)counts + 256 * (ulong)((uint)BLOCK / span);
+    global const INDEX *totals = (global const INDEX *)counts + 256 * (ulong)(((uint)get_num_groups(0) + span - 1) / span);
+    global const ushort *offsets = (global const ushort *)(totals + 256) + 256 * BLOCK;
+    ulong first = BLOCK * TILE;
+    int left = LEFT;
+    KEY own[ITEMS];
+    LOAD(own, KEY, all_keys, (KEY)last);
 
+    // If all keys have one digit, none moves. That digit's lane then adds 1, so that all lanes learn it.
     INDEX next[DIGITS], own_total = 0, all;
-    for (uint j = 0; j < DIGITS; j++) own_total += totals[LANE * DIGITS + j];
-    INDEX start = index_before(own_total, &all, index_room);
     for (uint j = 0; j < DIGITS; j++) {
-        next[j] = start + starts[(LANE * DIGITS + j) * get_num_groups(0) + BLOCK];
-        start += totals[LANE * DIGITS + j];
+        uint digit = LANE * DIGITS + j;
+        next[j] = own_total + starts[digit] + offsets[digit];
+        own_total += totals[digit] + (totals[digit] == len);
     }
-
-    ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
-    // If all keys have one digit, none moves, and ranking them would be at its slowest.
-    if (totals[DIGIT(*(global const KEY *)all_keys)] == len) {
-        copy_block(all_keys, sorted, values, sorted_values, len, steps);
-        end = first;
-    }
-    for (; first < end; first += TILE) {
-        global const KEY *keys = (global const KEY *)all_keys + first;
-        uint count = min(end - first, (ulong)TILE), own_first = row * 32 * ITEMS + column, rank[ITEMS];
-        KEY own[ITEMS];
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) own[i] = own_first + i * 32 < count ? keys[own_first + i * 32] : (KEY)last;
-        #pragma unroll
-        for (uint i = 0; i < 16; i++) shared[i * GROUP + LANE] = 0;
+    #pragma unroll
+    for (uint i = 0; i < (HAS_WARPS ? 8 : 16); i++) shared[i * GROUP + LANE] = 0;
+    INDEX start = index_before(own_total, &all, index_room);
+    if (all > len) {
+        EACH_ITEM if (i * 32 < left) ((global KEY *)sorted + first + OWN)[i * 32] = own[i];
+        EACH_ITEM if (i * 32 < left) copy_element(values, first + OWN + i * 32, sorted_values, first + OWN + i * 32);
+    } else {
+        uint rank[ITEMS];
+        EACH_ITEM rank[i] = rank_in_row(DIGIT(own[i]), seen);
         BARRIER;
-
-        // A key's rank among those of its row that have its digit. The last of the peers counts them all.
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) {
-            uint bin = row * 256 + DIGIT(own[i]);
-            atomic_or(peers + bin, 1u << column);
-            BARRIER;
-            uint mask = peers[bin];
-            rank[i] = seen[bin] + count_ones(mask & ((1u << column) - 1));
-            BARRIER;
-            if (mask >> column == 1) {
-                seen[bin] = rank[i] + 1;
-                peers[bin] = 0;
-            }
-            BARRIER;
-        }
 
         // `seen` becomes the place in the sorted tile where each row's keys of each digit start.
         uint own_count = 0, whole;
         for (uint j = 0; j < DIGITS; j++)
-            for (uint i = 0; i < ROWS; i++) own_count += seen[i * 256 + LANE * DIGITS + j];
+            for (uint i = 0; i < ROWS; i++) own_count += shared[i * 256 + LANE * DIGITS + j];
         uint place = sum_before(own_count, &whole, room);
         for (uint j = 0; j < DIGITS; j++) {
             uint digit = LANE * DIGITS + j;
-            to_global[digit] = next[j] - place;
+            to_global[digit] = start + next[j] - place;
             for (uint i = 0; i < ROWS; i++) {
-                uint here = seen[i * 256 + digit];
-                seen[i * 256 + digit] = place;
+                uint here = shared[i * 256 + digit];
+                shared[i * 256 + digit] = place;
                 place += here;
-                next[j] += here;
             }
         }
         BARRIER;
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) rank[i] += seen[row * 256 + DIGIT(own[i])];
+        EACH_ITEM rank[i] += seen[DIGIT(own[i])];
         BARRIER;
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) PUT(rank[i], own[i]);
+        EACH_ITEM PUT(rank[i], own[i]);
 #if WORDS == 1
         WORD own_values[ITEMS];
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++)
-            own_values[i] = own_first + i * 32 < count ? ((global const WORD *)values)[first + own_first + i * 32] : 0;
+        LOAD(own_values, WORD, values, 0);
 #elif WORDS > 1
-        for (uint i = 0; i < ITEMS; i++) {
+        for (int i = 0; i < ITEMS; i++) {
             INDEX target = to_global[DIGIT(own[i])] + rank[i];
-            if (own_first + i * 32 < count && target < (INDEX)len) copy_element(values, first + own_first + i * 32, sorted_values, target);
+            if (i * 32 < left && target < (INDEX)len) copy_element(values, first + OWN + i * 32, sorted_values, target);
         }
 #endif
         BARRIER;
 
         INDEX targets[ITEMS];
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) {
-            uint at = i * GROUP + LANE;
-            KEY key = GET(KEY, at);
-            targets[i] = at < count ? to_global[DIGIT(key)] + at : (INDEX)len;
+        EACH_ITEM {
+            KEY key = GET(KEY, i * GROUP + LANE);
+            targets[i] = to_global[DIGIT(key)] + i * GROUP + LANE;
             if (targets[i] < (INDEX)len) ((global KEY *)sorted)[targets[i]] = key;
         }
-        BARRIER;
 #if WORDS == 1
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) PUT(rank[i], own_values[i]);
         BARRIER;
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++)
-            if (targets[i] < (INDEX)len) ((global WORD *)sorted_values)[targets[i]] = GET(WORD, i * GROUP + LANE);
+        EACH_ITEM PUT(rank[i], own_values[i]);
         BARRIER;
+        EACH_ITEM if (targets[i] < (INDEX)len) ((global WORD *)sorted_values)[targets[i]] = GET(WORD, i * GROUP + LANE);
 #endif
     }
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::run::lock;
 use crate::trusted::launch::{MemoryMut, require_apart};
 
-/// The bytes of keys in a block, at least. Its counts take an eighth of that, at most.
+/// The bytes of keys in a block, at least. Its row of counts takes an eighth of that, at most.
 const LEAST_BLOCK_BYTES: usize = 16 << 10;
 
 /// How a key's bits are read.
@@ -101,7 +101,8 @@ impl Launcher<'_> {
         };
         let built = self.built(Some((key, kind)), element.unwrap_or(Words::NONE), len)?;
         let blocks = built.blocks(len, LEAST_BLOCK_BYTES / key)?;
-        let mut counts = self.counts(&built, 256, blocks)?;
+        let offset_rows = if built.group == 1 { 0 } else { blocks.tiles };
+        let mut counts = self.counts(built.table_bytes(256, blocks) + 512 * offset_rows)?;
         let [spare_keys, spare_values] = mem::take(&mut *lock(&self.retained.spares));
         let (mut spare_keys, mut spare_values) = (self.spare(spare_keys, len * key)?, spare_values);
         if let Some(element) = element {
@@ -171,7 +172,7 @@ fn pass(
     from.0.push(&mut list);
     push_pass(&mut list);
     list.push(&mut *counts);
-    // SAFETY: it reads `len` keys, and each group writes its own count in each of the 256 rows.
+    // SAFETY: it reads `len` keys, and each group writes its own row of counts, and one of offsets for each of its tiles.
     unsafe { built.launch("count_digits", blocks.count, &mut list)? };
     drop(list);
     built.add_up(counts, 256, blocks)?;
@@ -179,7 +180,12 @@ fn pass(
     let mut list = columns(from, to);
     push_pass(&mut list);
     list.push(&*counts).push(sorting.last());
+    let groups = if built.group == 1 {
+        blocks.count
+    } else {
+        blocks.tiles
+    };
     // SAFETY: the four columns have `len` elements and do not overlap, and the kernel writes only below `len`.
     // Each key has a place of its own, unless an alias has changed the keys: then two stores of plain words may meet.
-    unsafe { built.launch("move_keys", blocks.count, &mut list) }
+    unsafe { built.launch("move_keys", groups, &mut list) }
 }

@@ -93,9 +93,10 @@ fn is_simulated() -> bool {
 /// Those around the edges of a run, a tile and a block, and one with several levels and blocks.
 fn lengths(place: &Place) -> Vec<usize> {
     match place {
-        Place::Device(_) if is_simulated() => vec![0, 1, 17, 4097],
+        Place::Device(_) if is_simulated() => vec![0, 1, 17, 6145],
         Place::Device(_) => vec![
-            0, 1, 15, 16, 17, 255, 257, 1023, 1025, 2047, 2049, 4095, 4096, 4097, 16_385, 70_001,
+            0, 1, 15, 16, 17, 255, 257, 1023, 1025, 1535, 1537, 3071, 3073, 4095, 4096, 4097, 6143,
+            6144, 6145, 18_433, 70_001,
         ],
         _ => vec![
             0, 1, 15, 16, 17, 48, 49, 63, 64, 65, 257, 4095, 4096, 4097, 65_535, 65_536, 140_001,
@@ -110,7 +111,7 @@ fn with_groups_of(most_lanes: usize) -> Outcome {
     let place = device()?;
     let ops = ops::with_runner(Runner::with_small_groups(&[], &place, most_lanes)?);
     let lengths = if is_simulated() {
-        vec![1, 1025]
+        vec![1, 1537]
     } else {
         lengths(&place)
     };

@@ -2,6 +2,7 @@
 
 mod faults;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use dyncl::Queue;
@@ -17,6 +18,7 @@ use crate::fixture::{assert_refused, with_panics};
 
 cases![
     a_huge_first_call_ends_on_the_device,
+    a_sample_on_the_device_changes_nothing,
     what_the_device_cannot_run_stays_on_the_host,
     the_environment_decides_and_the_cache_is_the_users,
     data_larger_than_the_device_goes_through_in_pieces,
@@ -75,6 +77,16 @@ mod ops {
     #[filter]
     pub fn small(#[each] x: u32) -> bool {
         x < 3
+    }
+
+    #[scan(identity = 0)]
+    pub fn running(a: u32, b: u32) -> u32 {
+        a + b
+    }
+
+    #[reduce(identity = 0, by_key)]
+    pub fn totals(a: u32, b: u32) -> u32 {
+        a + b
     }
 
     /// No device can hold its array.
@@ -215,6 +227,45 @@ fn a_huge_first_call_ends_on_the_device() -> Outcome {
         let (result, panics) = with_panics(|| step(&ops, &x).map(drop));
         assert_refused(result, ErrorKind::FailedCheck, "out of bounds");
         assert_eq!(panics, [], "the host ran it too");
+        Ok(())
+    })
+}
+
+fn a_sample_on_the_device_changes_nothing() -> Outcome {
+    const LONG: usize = (1 << 20) + 77;
+    static SAMPLES: AtomicUsize = AtomicUsize::new(0);
+    on_one_driver()?;
+    in_child(Child::new(), || {
+        let (x, time) = (data(LONG), |is_device: bool, items, _| {
+            assert!(!is_device || items < LONG as u64 / 8);
+            SAMPLES.fetch_add(usize::from(is_device), Relaxed);
+            Duration::from_micros(items * if is_device { 1000 } else { 100 })
+        });
+        let ops = ops::among(Surroundings { time, ..SLOW_HOST });
+        let changed = |change: Change<'_>| {
+            let mut y = x.clone();
+            change(&mut y).map(|()| y)
+        };
+        assert_same(&ops, |ops| ops.sum(&x).map(f32::to_bits))?;
+        assert_same(&ops, |ops| changed(&|y| ops.running(&x, y)))?;
+        assert_same(&ops, |ops| changed(&|y| ops.sort(y, Order::Descending)))?;
+        // The samples' lists fit, or are too long as well.
+        for room in [LONG / 4, 10] {
+            let (ops, mut a, mut b) = (
+                ops::among(Surroundings { time, ..SLOW_HOST }),
+                vec![9; room],
+                vec![9; room],
+            );
+            let needed = x.iter().filter(|&&own| ops::small(own)).count();
+            assert_refused(ops.small(&x, &mut a), ErrorKind::ListFull { needed }, "");
+            let needed = x.chunk_by(u32::eq).count();
+            let full = ErrorKind::ListFull { needed };
+            assert_refused(ops.unique(&x, &mut a), full, "");
+            assert_refused(ops.totals(&x, &x, &mut a, &mut b), full, "");
+            assert!(a.iter().chain(&b).all(|&own| own == 9));
+        }
+        // The first of a kernel's two samples builds it.
+        assert_eq!(SAMPLES.load(Relaxed), 2 * 9);
         Ok(())
     })
 }
