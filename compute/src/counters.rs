@@ -64,11 +64,17 @@ fn add_shared(shared: &[AtomicU32], index: usize, amount: u32) {
 }
 
 impl Drop for Counters<'_> {
+    // If the view's address left the kernel's loop, each item would load its fields anew.
+    #[inline]
     fn drop(&mut self) {
-        for (shared, own) in self.shared.iter().zip(&self.own) {
-            if own.get() != 0 {
-                shared.fetch_add(own.get(), Relaxed);
-            }
+        pass_on(self.shared, &self.own);
+    }
+}
+
+fn pass_on(shared: &[AtomicU32], own: &[Cell<u32>]) {
+    for (shared, own) in shared.iter().zip(own) {
+        if own.get() != 0 {
+            shared.fetch_add(own.get(), Relaxed);
         }
     }
 }

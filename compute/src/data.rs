@@ -9,7 +9,7 @@ use dyncl::{
 
 pub(crate) use self::sealed::{Data, DataMut, Holds, HoldsMut, Written};
 use crate::error::{Error, Result, error};
-use crate::run::OnQueue;
+use crate::run::{Landing, OnQueue};
 use crate::transfer::{Destination, decode, overwrite, upload};
 use crate::trusted::launch::{Memory, MemoryMut};
 use crate::value::Value;
@@ -98,7 +98,8 @@ impl<S> Padded<S> {
 
 mod sealed {
     use super::{
-        Buffer, BufferSlice, Context, Destination, Memory, MemoryMut, OnQueue, Queue, Range, Result,
+        Buffer, BufferSlice, Context, Destination, Landing, Memory, MemoryMut, OnQueue, Queue,
+        Range, Result,
     };
 
     pub trait Data {
@@ -130,9 +131,9 @@ mod sealed {
         }
 
         /// Reads what [`DataMut::accept`] needs of the written copy. It changes nothing.
-        fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
-            let mut bytes = from.landing(copy.len())?;
-            from.queue.read(copy, &mut bytes).map(|()| bytes)
+        fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Landing> {
+            let mut bytes = from.landings.take(copy.len())?;
+            from.queue.read(copy, &mut bytes[..]).map(|()| bytes)
         }
 
         /// Fails where [`DataMut::accept`] would for these bytes.
@@ -380,8 +381,8 @@ impl<T: KernelType, H> Data for BufferSliceMut<'_, T, H> {
 }
 
 impl<T: KernelType, H> DataMut for BufferSliceMut<'_, T, H> {
-    fn fetch(&self, _: &OnQueue, _: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
-        Ok(Vec::new())
+    fn fetch(&self, _: &OnQueue, _: BufferSlice<'_, u8>) -> Result<Landing> {
+        Ok(Landing::default())
     }
 
     fn accept(&mut self, start: usize, Written { queue, copy, .. }: Written<'_>) -> Result<()> {
@@ -446,7 +447,7 @@ macro_rules! wrappers {
                 S::resident_mut(&mut $inner)
             }
 
-            fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
+            fn fetch(&self, from: &OnQueue, copy: BufferSlice<'_, u8>) -> Result<Landing> {
                 let $this = self;
                 S::fetch(&$inner, from, copy)
             }

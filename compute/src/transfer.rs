@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::data::{DataMut, Written};
 use crate::error::{Result, error};
-use crate::run::OnQueue;
+use crate::run::{Landing, OnQueue};
 use crate::value::Value;
 
 /// One core copies slower than a GPU's bus, so more bytes than these are shared out.
@@ -95,7 +95,7 @@ pub(crate) fn bring_back(on: &OnQueue, all: Vec<Returning<'_>>) -> Result<()> {
 }
 
 /// The same for what has been read.
-pub(crate) fn accept(on: &OnQueue, all: Vec<Returning<'_>>, fetched: Vec<Vec<u8>>) -> Result<()> {
+pub(crate) fn accept(on: &OnQueue, all: Vec<Returning<'_>>, fetched: Vec<Landing>) -> Result<()> {
     for (own, fetched) in all.iter().zip(&fetched).skip(1) {
         own.data.admit(fetched)?;
     }
@@ -112,6 +112,6 @@ pub(crate) fn accept(on: &OnQueue, all: Vec<Returning<'_>>, fetched: Vec<Vec<u8>
                 },
             )
         })?;
-    on.keep_landings(fetched);
+    on.landings.keep(fetched);
     Ok(())
 }

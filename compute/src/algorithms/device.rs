@@ -135,6 +135,7 @@ pub(super) fn unique(
         room.min(len),
     )?;
     let total = counted.total()?;
+    launcher.reuse(counted);
     require_room("kept", room, total, "kept")?;
     at.finish(kept.returning(total * words.size()))
         .map(|()| total)

@@ -124,7 +124,7 @@ impl Auto {
             }
             let runner = match (self.surroundings.open)() {
                 Place::Device(queue) => OnQueue::new(&queue, true, usize::MAX)
-                    .map(|on| Runner::on(run::Side::Device(on), &[])),
+                    .map(|on| Runner::on(run::Side::Device(on.into()), &[])),
                 host => Err(host
                     .reason()
                     .unwrap_or_else(|| error!(NoDevice, "no device was found"))),

@@ -71,13 +71,19 @@ pub(super) enum Reason {
     Failed(Error),
 }
 
-/// The last two times for one item. The lesser counts, as a first run or a busy machine only adds time.
+/// The last times for one item, from the latest on.
 #[derive(Clone, Copy, Default)]
-struct Pace([Option<f64>; 2]);
+struct Pace([Option<f64>; 5]);
 
 impl Pace {
-    fn best(self) -> Option<f64> {
-        self.0.into_iter().flatten().reduce(f64::min)
+    /// The median. Of two it is the lesser, as a first run or a busy machine only adds time.
+    fn usual(self) -> Option<f64> {
+        let (mut times, count) = (
+            self.0.map(|own| own.unwrap_or(f64::INFINITY)),
+            self.0.iter().flatten().count(),
+        );
+        times.sort_unstable_by(f64::total_cmp);
+        count.checked_sub(1).map(|last| times[last / 2])
     }
 }
 
@@ -163,7 +169,7 @@ impl Rule {
         let record = record(&mut kernel.records, job);
         let advice = match (
             self.absence.as_ref().or(kernel.refusal.as_ref()),
-            record.paces[0].best(),
+            record.paces[0].usual(),
         ) {
             (Some(error), _) => Some((Side::Host, left, Reason::Failed(error.clone()))),
             (None, host) => host.map(|host| record.advise(job, left, host, is_paid)),
@@ -188,7 +194,8 @@ impl Rule {
             }
         }
         let pace = &mut record.paces[side as usize];
-        pace.0 = [Some(seconds.max(1e-9) / items as f64), pace.0[0]];
+        pace.0.rotate_right(1);
+        pace.0[0] = Some(seconds.max(1e-9) / items as f64);
         record.waited = if matches!(record.reason, Reason::Trial) {
             0.0
         } else {
@@ -248,7 +255,7 @@ impl Record {
             left
         };
         let gain = job.gain(ahead, host * ahead as f64);
-        match (&self.failure, self.paces[1].best()) {
+        match (&self.failure, self.paces[1].usual()) {
             (Some(error), _) if self.waited < BUILDING * 4_f64.powi(self.failures) => {
                 (Side::Host, step, Reason::Failed(error.clone()))
             }

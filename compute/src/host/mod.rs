@@ -23,7 +23,7 @@ use crate::data::{Input, Output};
 use crate::error::{Result, failed_check};
 use crate::lower::Site;
 use crate::lower::stages::Stage;
-use crate::run::{Items, RowShape, shape};
+use crate::run::{Items, Role, RowShape, shape};
 use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
 
@@ -57,7 +57,11 @@ impl Items {
                     )
                 })
             };
-            let halve = |(items, outputs): (Range<usize>, O)| match self.middle(&items) {
+            let whole = items.len() / self.most_pieces();
+            let halve = |(items, outputs): (Range<usize>, O)| match self
+                .middle(&items)
+                .filter(|_| items.len() > whole)
+            {
                 Some(middle) => {
                     let (first, second) = outputs.split_at(middle - items.start);
                     (
@@ -73,6 +77,19 @@ impl Items {
             }
         }
         Ok(())
+    }
+
+    /// Each piece passes its counters on when it ends, which costs as much as thousands of items.
+    fn most_pieces(&self) -> usize {
+        static K: std::sync::OnceLock<Option<usize>> = std::sync::OnceLock::new(); // TEMP
+        if let Some(k) = K.get_or_init(|| std::env::var("K").ok()?.parse().ok()) {
+            return k * rayon::current_num_threads();
+        } // TEMP
+        let mut parameters = self.prepared.description.parameters.iter();
+        match parameters.any(|own| own.role == Role::Counters) {
+            true => 4 * rayon::current_num_threads(),
+            false => usize::MAX,
+        }
     }
 
     /// Where items can be cut in two: between groups, and between whole rows if a group has several.

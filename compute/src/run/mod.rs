@@ -5,6 +5,7 @@ mod call;
 mod device;
 mod entry;
 mod items;
+mod landing;
 mod launch;
 mod moved;
 mod pieces;
@@ -25,6 +26,7 @@ pub(crate) use self::entry::Prepared;
 pub use self::entry::{DescribeEntry, Description, Entry, Form, Parameter, Reduction, Role, Scan};
 pub use self::items::Items;
 pub(crate) use self::items::{MAX_PIECE, require_room};
+pub use self::landing::Landing;
 pub use self::queue::OnQueue;
 pub(crate) use self::series::Batch;
 pub(crate) use self::shape::RowShape;
@@ -56,7 +58,7 @@ struct Shared {
 
 pub(crate) enum Side {
     Host,
-    Device(OnQueue),
+    Device(Box<OnQueue>),
     /// The host, with a second runner for the device once that is open.
     Faster(Auto),
 }
@@ -76,7 +78,7 @@ impl Runner {
     pub fn with_small_groups(entries: Entries, place: &Place, most_lanes: usize) -> Result<Self> {
         let side = match place {
             Place::Host => Side::Host,
-            Place::Device(queue) => Side::Device(OnQueue::new(queue, false, most_lanes)?),
+            Place::Device(queue) => Side::Device(OnQueue::new(queue, false, most_lanes)?.into()),
             other => return Err(error!(Unsupported, "no kernels run at {other:?}")),
         };
         Ok(Self::on(side, entries))

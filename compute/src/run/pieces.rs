@@ -8,17 +8,19 @@
 //! downloads          0       1       2       3
 //! ```
 //!
+//! A command waits for all that another queue has been given, if that queue used its buffer last. So a piece's
+//! download is enqueued before the next piece's kernel.
+//!
 //! The caller's data changes only when all outputs of a piece have arrived and its checks have passed. So after
 //! any failure, the host can go on from the first piece that has not.
 
+use std::mem;
 use std::ops::Range;
 
-use dyncl::Pending;
-
-use super::Argument;
 use super::device::{AtDevice, Take};
 use super::launch::Pass;
 use super::moved::{Copied, Moved, returning};
+use super::{Argument, Landing};
 use crate::error::Result;
 use crate::lower::stages::{LANES, Stage, partial_count};
 use crate::transfer::accept;
@@ -28,11 +30,8 @@ use crate::trusted::launch::Extent;
 const PIECE_BYTES: u64 = 32 << 20;
 /// The items of a piece, at least, where there is room for them. Fewer would leave part of a GPU idle.
 const LEAST_ITEMS: u64 = 1 << 18;
-/// A piece takes at most this part of the device's memory, as two are there at once and more are idle.
+/// A piece takes at most this part of the device's memory, as three are there at once and more are idle.
 const MEMORY_SHARE: u64 = 8;
-
-/// The downloads of a piece.
-type Downloads = Vec<Pending<Vec<u8>>>;
 
 impl AtDevice<'_> {
     /// The items of each piece. With `are_large`, they are as few as the device's memory allows.
@@ -105,71 +104,63 @@ impl AtDevice<'_> {
         };
         let mut moved = self.move_there(arguments, &part, &[])?;
         self.in_own_series(|series| {
-            let mut earlier: Option<(u64, Vec<Copied>, Downloads)> = None;
+            // The items and the copies of the piece before.
+            let (mut len, mut copies) = (0, Vec::new());
             loop {
-                for piece in self.items.narrowed(part.clone()).pieces() {
-                    let ((extent, origin), first) = (piece.window(), piece.first_index());
-                    self.launch(
-                        Stage::Items,
-                        extent,
-                        &mut moved,
-                        Pass {
+                let next = parts.next();
+                let (fetched, running) = self.while_downloading(&copies, &mut moved, |moved| {
+                    for piece in self.items.narrowed(part.clone()).pieces() {
+                        let ((extent, origin), first) = (piece.window(), piece.first_index());
+                        let pass = Pass {
                             first,
                             origin,
                             ..Pass::default()
-                        },
-                        series,
-                    )?;
-                }
-                self.on.queue.flush()?;
-                if let Some((len, copies, started)) = earlier.take() {
-                    self.land(moved.arguments, &copies, started)
-                        .map(|()| *finished += len)?;
-                }
-                let (len, started) = (part.end - part.start, self.start_downloads(&moved)?);
-                let Some(next) = parts.next() else {
-                    series.settle(&self.on.queue)?;
-                    return self
-                        .land(moved.arguments, &moved.copies, started)
-                        .map(|()| *finished += len);
-                };
-                earlier = Some((len, self.move_items(&mut moved, &next)?, started));
+                        };
+                        self.launch(Stage::Items, extent, moved, pass, series)?;
+                    }
+                    self.on.queue.flush()?;
+                    next.as_ref()
+                        .map_or(Ok(Vec::new()), |next| self.move_items(moved, next))
+                })?;
+                let outputs = returning(moved.arguments, &copies).into_iter();
+                accept(self.on, outputs.map(|own| own.1).collect(), fetched)?;
+                *finished += mem::replace(&mut len, part.end - part.start);
+                self.release(mem::replace(&mut copies, running))?;
                 series.settle(&self.on.queue)?;
-                part = next;
+                match next {
+                    Some(next) => part = next,
+                    None => return self.bring_back(&mut moved, None).map(|()| *finished += len),
+                }
             }
         })
     }
 
-    fn start_downloads(&self, moved: &Moved<'_, '_>) -> Result<Downloads> {
-        let queue = &self.on.transfers[1];
-        let outputs = moved
-            .copies
-            .iter()
-            .filter(|own| matches!(moved.arguments[own.index], Argument::Output(..)));
-        let started = outputs.map(|own| {
-            Ok(queue
-                .enqueue()
-                .read(&own.buffer, self.on.landing(own.buffer.len())?)?)
-        });
-        let started = started.collect::<Result<_>>()?;
-        queue.flush().map(|()| started)
+    /// Downloads the outputs among `copies` while `work` runs.
+    fn while_downloading<R>(
+        &self,
+        copies: &[Copied],
+        moved: &mut Moved<'_, '_>,
+        work: impl FnOnce(&mut Moved<'_, '_>) -> Result<R>,
+    ) -> Result<(Vec<Landing>, R)> {
+        let is_output = |own: &&Copied| matches!(moved.arguments[own.index], Argument::Output(..));
+        let outputs = Vec::from_iter(copies.iter().filter(is_output).map(|own| &own.buffer));
+        let fetched = outputs.iter().map(|own| self.on.landings.take(own.len()));
+        let (mut fetched, queue) = (fetched.collect::<Result<Vec<_>>>()?, &self.on.transfers[1]);
+        let result = queue.scope(|scope| {
+            for (&copy, bytes) in outputs.iter().zip(&mut fetched) {
+                scope.read(copy, &mut bytes[..])?;
+            }
+            queue.flush().and_then(|()| work(moved))
+        })?;
+        Ok((fetched, result))
     }
 
-    fn land(
-        &self,
-        arguments: &mut [Argument<'_>],
-        copies: &[Copied],
-        started: Downloads,
-    ) -> Result<()> {
-        let fetched = started
-            .into_iter()
-            .map(|own| Ok(own.wait()?))
-            .collect::<Result<Vec<_>>>()?;
-        let outputs = returning(arguments, copies)
-            .into_iter()
-            .map(|own| own.1)
-            .collect();
-        accept(self.on, outputs, fetched)
+    /// Passes copies to the uploads' queue before the next launch, so that an upload that reuses them does not wait for it.
+    fn release(&self, copies: Vec<Copied>) -> Result<()> {
+        for mut own in copies.into_iter().filter(|own| !own.buffer.is_empty()) {
+            self.on.transfers[0].fill(own.buffer.slice_mut(..1)?, 0)?;
+        }
+        Ok(())
     }
 
     /// Each piece has whole blocks, so the results of the first pass are those of one launch.
@@ -206,10 +197,9 @@ impl AtDevice<'_> {
                     series,
                 )?;
                 self.on.queue.flush()?;
-                parts
-                    .peek()
-                    .map(|next| self.move_items(&mut moved, next))
-                    .transpose()?;
+                if let Some(next) = parts.peek() {
+                    self.release(self.move_items(&mut moved, next)?)?;
+                }
                 series.settle(&self.on.queue)?;
                 partials.append(&mut self.on.queue.download(&results)?);
             }

@@ -5,13 +5,15 @@ use std::sync::{Mutex, OnceLock};
 
 use dyncl::{BufferPool, ProgramCache, Queue};
 
+use super::landing::Landings;
 use super::lock;
 use super::series::Series;
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::lower::entry::Style;
 use crate::lower::tiles::{TILE_GROUP, TILE_LANES};
 use crate::transfer::Destination;
 use crate::trusted::algorithms::{Launcher, Retained};
+use crate::trusted::launch::needs;
 use crate::trusted::print::Target;
 
 /// Copies stay allocated between calls, up to these parts of the device's memory in the two pools.
@@ -28,8 +30,7 @@ pub struct OnQueue {
     most_lanes: usize,
     /// They are kept for their buffers, as allocating is slow.
     pub(super) idle: Mutex<Vec<Series>>,
-    /// The host's memory that outputs are downloaded to.
-    landings: Mutex<Vec<Vec<u8>>>,
+    pub(crate) landings: Landings,
 }
 
 impl OnQueue {
@@ -63,7 +64,7 @@ impl OnQueue {
             retained: Retained::default(),
             most_lanes,
             idle: Mutex::default(),
-            landings: Mutex::default(),
+            landings: Landings::new((!needs(device, "no-staging")?).then(|| queue.clone())),
         })
     }
 
@@ -96,25 +97,6 @@ impl OnQueue {
         })
     }
 
-    /// So many bytes to download to. Fresh pages would take longer to touch than the download itself.
-    pub(crate) fn landing(&self, len: usize) -> Result<Vec<u8>> {
-        let mut bytes = lock(&self.landings).pop().unwrap_or_default();
-        let room = bytes.try_reserve_exact(len.saturating_sub(bytes.len()));
-        room.map_err(|_| {
-            error!(
-                OutOfMemory,
-                "the host has no room for a copy of {len} bytes"
-            )
-        })?;
-        bytes.resize(len, 0);
-        Ok(bytes)
-    }
-
-    /// Takes those of a call's outputs back, so that the next call's outputs get them in the same order.
-    pub(crate) fn keep_landings(&self, landings: Vec<Vec<u8>>) {
-        lock(&self.landings).extend(landings.into_iter().rev().filter(|own| own.capacity() > 0));
-    }
-
     pub(crate) fn trim(&self) {
         self.pools
             .iter()
@@ -122,7 +104,7 @@ impl OnQueue {
             .for_each(|pool| pool.trim(0));
         self.retained.trim();
         lock(&self.idle).clear();
-        lock(&self.landings).clear();
+        self.landings.trim();
     }
 }
 

@@ -136,11 +136,8 @@ impl AtDevice<'_> {
         self.runner.settle_batch()?;
         let (items, (span, extent)) = (self.items, self.nodes(&Type::Number(Scalar::U32)));
         let (count, first) = (items.len(), items.part.start);
-        let mut masks = items.prepared.named(
-            self.on
-                .pool()
-                .and_then(|pool| pool.zeros(2 * count.div_ceil(RUN))),
-        )?;
+        let launcher = items.prepared.named(self.runner.launcher(self.on))?;
+        let mut masks = items.prepared.named(launcher.masks(count))?;
         let counted = self.in_own_series(|series| {
             let pass = Pass {
                 first,
@@ -162,7 +159,9 @@ impl AtDevice<'_> {
             )?;
             series.settle(&self.on.queue).map(|()| counted)
         });
-        let total = items.prepared.named(items.reported(counted)?.total())?;
+        let counted = items.reported(counted)?;
+        let total = items.prepared.named(counted.total())?;
+        launcher.reuse(counted);
         items.require_room_to_keep(total).map(|()| total)
     }
 
@@ -189,6 +188,7 @@ impl AtDevice<'_> {
             self.make_levels(&total, series)?;
             items.prepared.named(self.keep(&counted, moved))?;
             self.scan(&total, Some(counted.masks()), moved, series)?;
+            self.runner.launcher(self.on)?.reuse(counted);
             series.settle(&self.on.queue).map(|()| kept)
         }))
     }

@@ -6,6 +6,7 @@ use dyncl::{ArgList, Buffer};
 
 use super::{Blocks, Built, Launcher, Words, require_elements};
 use crate::error::{Result, error};
+use crate::run::lock;
 use crate::trusted::launch::{Memory, MemoryMut, require_apart};
 
 /// The elements whose marks are in one `u16`.
@@ -29,13 +30,22 @@ pub(crate) struct Counted {
 }
 
 impl Launcher<'_> {
+    /// Room for the masks of `len` elements, or more. It has any bits.
+    pub fn masks(&self, len: usize) -> Result<Buffer<u8>> {
+        let earlier = lock(&self.retained.masks).take();
+        self.spare(earlier, 2 * len.div_ceil(RUN))
+    }
+
+    /// Keeps the masks' memory for a later call.
+    pub fn reuse(&self, counted: Counted) {
+        *lock(&self.retained.masks) = Some(counted.masks);
+    }
+
     /// The masks that mark the last of each run of equal keys. A key is one word, and there is at least one.
     pub fn mark_ends(&self, keys: &dyn Memory, len: usize, key: Words) -> Result<Buffer<u8>> {
         require_elements(keys, len, key.size())?;
         let built = self.built(None, key, len)?;
-        let blocks = built.blocks(len, 1)?;
-        // SAFETY: the kernel writes each mask, and they are returned only once it is enqueued.
-        let mut masks = unsafe { self.pool.uninit(2 * len.div_ceil(RUN))? };
+        let (blocks, mut masks) = (built.blocks(len, 1)?, self.masks(len)?);
         let mut list = ArgList::new();
         keys.push(&mut list);
         list.push(len as u64).push(blocks.steps).push(&mut masks);

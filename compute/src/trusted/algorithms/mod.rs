@@ -129,11 +129,13 @@ pub(crate) struct Retained {
     programs: Mutex<BTreeMap<Variant, Arc<Built>>>,
     /// The second place for a sort's keys, and for its values.
     spares: Mutex<[Option<Buffer<u8>>; 2]>,
+    masks: Mutex<Option<Buffer<u8>>>,
 }
 
 impl Retained {
     pub fn trim(&self) {
         *lock(&self.spares) = [None, None];
+        *lock(&self.masks) = None;
     }
 }
 
@@ -255,6 +257,13 @@ impl Launcher<'_> {
                 });
             }
         }
+    }
+
+    /// An earlier call's memory if it is large enough, as the pool would have to clear its own each time.
+    fn spare(&self, earlier: Option<Buffer<u8>>, bytes: usize) -> Result<Buffer<u8>> {
+        earlier
+            .filter(|own| own.len() >= bytes)
+            .map_or_else(|| self.queue.zeros(bytes), Ok)
     }
 
     /// Room for at least so many bytes of counts.

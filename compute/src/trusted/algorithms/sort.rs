@@ -142,13 +142,6 @@ impl Launcher<'_> {
         *lock(&self.retained.spares) = [Some(spare_keys), spare_values];
         Ok(())
     }
-
-    /// An earlier sort's memory if it is large enough, as the pool would have to clear its own each time.
-    fn spare(&self, earlier: Option<Buffer<u8>>, bytes: usize) -> Result<Buffer<u8>> {
-        earlier
-            .filter(|own| own.len() >= bytes)
-            .map_or_else(|| self.queue.zeros(bytes), Ok)
-    }
 }
 
 fn pass(

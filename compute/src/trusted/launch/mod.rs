@@ -29,7 +29,7 @@ const ENOUGH_WORK_ITEMS: usize = 1 << 19;
 const MAX_STEPS: usize = 64;
 
 /// Whether a workaround of dyncl's table is on. A name that the table lacks is an error, never "off".
-fn needs(device: &dyncl::Device, workaround: &str) -> Result<bool> {
+pub(crate) fn needs(device: &dyncl::Device, workaround: &str) -> Result<bool> {
     let entry = device.workarounds().find(|entry| entry.name == workaround);
     let lack = || {
         error!(

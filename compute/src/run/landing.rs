@@ -1,0 +1,100 @@
+//! The host's memory that outputs are downloaded to, before the caller's data changes.
+
+use std::ops::{Deref, DerefMut, RangeInclusive};
+use std::sync::Mutex;
+
+use dyncl::{Pinned, Queue};
+
+use super::lock;
+use crate::error::{Result, error};
+
+/// A download of so many bytes goes to pinned memory, which saves it a copy. Fewer gain too little for the time
+/// that pinning takes, and more would keep too much memory from being paged out.
+const PINNED_BYTES: RangeInclusive<usize> = 1 << 16..=32 << 20;
+
+/// So many bytes at the start of some memory.
+#[derive(Debug)]
+pub struct Landing(Memory, usize);
+
+#[derive(Debug)]
+enum Memory {
+    Plain(Vec<u8>),
+    Pinned(Pinned<u8>),
+}
+
+/// Those that are kept for later calls, as fresh pages take longer to touch than a download does.
+pub(crate) struct Landings {
+    idle: Mutex<Vec<Landing>>,
+    /// It is there if its driver's pinned memory is fast.
+    pinning: Option<Queue>,
+}
+
+impl Landings {
+    pub fn new(pinning: Option<Queue>) -> Self {
+        let idle = Mutex::default();
+        Self { idle, pinning }
+    }
+
+    pub fn take(&self, len: usize) -> Result<Landing> {
+        let earlier = lock(&self.idle).pop().unwrap_or_default();
+        let pinning = self
+            .pinning
+            .as_ref()
+            .filter(|_| PINNED_BYTES.contains(&len));
+        let memory = match (earlier.0, pinning) {
+            (Memory::Pinned(bytes), _) if bytes.len() >= len => Memory::Pinned(bytes),
+            (Memory::Plain(bytes), _) if bytes.len() >= len => Memory::Plain(bytes),
+            (_, Some(queue)) => Memory::Pinned(queue.pinned(len.next_power_of_two())?),
+            (earlier, None) => {
+                drop(earlier);
+                let mut bytes = Vec::new();
+                bytes.try_reserve_exact(len).map_err(|_| {
+                    error!(
+                        OutOfMemory,
+                        "the host has no room for a copy of {len} bytes"
+                    )
+                })?;
+                bytes.resize(len, 0);
+                Memory::Plain(bytes)
+            }
+        };
+        Ok(Landing(memory, len))
+    }
+
+    /// Takes those of a call's outputs back, so that the next call's outputs get them in the same order.
+    pub fn keep(&self, landings: Vec<Landing>) {
+        let has_memory =
+            |own: &Landing| !matches!(&own.0, Memory::Plain(bytes) if bytes.is_empty());
+        lock(&self.idle).extend(landings.into_iter().rev().filter(has_memory));
+    }
+
+    pub fn trim(&self) {
+        lock(&self.idle).clear();
+    }
+}
+
+impl Default for Landing {
+    fn default() -> Self {
+        Self(Memory::Plain(Vec::new()), 0)
+    }
+}
+
+impl Deref for Landing {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Memory::Plain(bytes) => &bytes[..self.1],
+            Memory::Pinned(bytes) => &bytes[..self.1],
+        }
+    }
+}
+
+impl DerefMut for Landing {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match &mut self.0 {
+            Memory::Plain(bytes) => &mut bytes[..self.1],
+            Memory::Pinned(bytes) => &mut bytes[..self.1],
+        }
+    }
+}
