@@ -19,6 +19,8 @@ pub struct Counters<'a> {
     shared: &'a [AtomicU32],
     /// What is yet to be added to the first of those.
     own: Box<[Cell<u32>]>,
+    /// Whether it has 256 or more of those.
+    owns_256: bool,
 }
 
 impl<'a> Counters<'a> {
@@ -48,9 +50,13 @@ impl<'a> Counters<'a> {
     #[inline]
     #[track_caller]
     pub fn add(&self, index: usize, amount: u32) {
-        match self.own.get(index) {
-            Some(own) => own.set(own.get().wrapping_add(amount)),
-            None => add_shared(self.shared, index, amount),
+        // Where the index is a byte, the first test is the same for all items, and leaves the kernel's loop.
+        if (index < 256) & self.owns_256 | (index < self.own.len()) {
+            // SAFETY: either test shows that the index is below the length.
+            let own = unsafe { self.own.get_unchecked(index) };
+            own.set(own.get().wrapping_add(amount));
+        } else {
+            add_shared(self.shared, index, amount);
         }
     }
 }
@@ -90,5 +96,11 @@ pub fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
 #[inline]
 pub fn counters(shared: &[AtomicU32]) -> Counters<'_> {
     let own = vec![Cell::new(0); shared.len().min(MAX_OWN)].into();
-    Counters { shared, own }
+    // If the compiler saw what this means, it would merge the two tests in `add`.
+    let owns_256 = std::hint::black_box(shared.len().min(MAX_OWN) >= 256);
+    Counters {
+        shared,
+        own,
+        owns_256,
+    }
 }

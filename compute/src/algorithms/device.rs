@@ -25,6 +25,18 @@ impl Attempt<'_> {
         data.upload(self.on.destination(false)?, 0..self.len)
     }
 
+    /// The data's own memory if it is at the device, or else a `copy`.
+    fn input<'a>(
+        self,
+        data: &'a dyn Data,
+        copy: &'a mut Option<Buffer<u8>>,
+    ) -> Result<&'a dyn Memory> {
+        match data.resident(self.on.queue.context())? {
+            Some(memory) => Ok(memory),
+            None => Ok(copy.insert(self.upload(data)?)),
+        }
+    }
+
     fn finish<'a>(self, outputs: impl IntoIterator<Item = Returning<'a>>) -> Result<()> {
         match self.is_sample {
             true => self.on.queue.finish(),
@@ -98,18 +110,12 @@ pub(super) fn sorted_indices(
     keys: &dyn Data,
     (indices, words): (&mut dyn DataMut, Words),
 ) -> Result<()> {
-    let (mut copy, mut indices) = (
-        at.upload(keys)?,
-        Target::new(at, indices, Some(sorting.len * words.size()))?,
-    );
-    at.runner.launcher(at.on)?.sort(
-        Sorting {
-            numbers_values: true,
-            ..sorting
-        },
-        &mut copy,
-        Some((indices.memory()?, words)),
-    )?;
+    let copy = &mut None;
+    let keys = at.input(keys, copy)?;
+    let mut indices = Target::new(at, indices, Some(sorting.len * words.size()))?;
+    at.runner
+        .launcher(at.on)?
+        .sort_indices(sorting, keys, (indices.memory()?, words))?;
     at.finish(indices.returning(usize::MAX))
 }
 
@@ -120,10 +126,7 @@ pub(super) fn unique(
     words: Words,
 ) -> Result<usize> {
     let (len, launcher, copy) = (at.len, at.runner.launcher(at.on)?, &mut None);
-    let keys: &dyn Memory = match keys.resident(at.on.queue.context())? {
-        Some(memory) => memory,
-        None => copy.insert(at.upload(keys)?),
-    };
+    let keys = at.input(keys, copy)?;
     let room = kept.element_count();
     let mut kept = Target::new(at, kept, Some(room.min(len) * words.size()))?;
     let counted = launcher.count(launcher.mark_ends(keys, len, words)?, len, words)?;

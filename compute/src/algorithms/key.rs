@@ -2,6 +2,7 @@
 
 use dyncl::Pod;
 
+pub(crate) use self::sealed::Bits;
 use crate::trusted::algorithms::KeyKind;
 use crate::value::Value;
 
@@ -29,6 +30,8 @@ impl Position for usize {}
 mod sealed {
     pub trait Bits: Copy {
         const KIND: super::KeyKind;
+        /// The unsigned type of half its width, or a byte.
+        type Half: super::Key;
 
         fn bits(self) -> u64;
 
@@ -50,11 +53,12 @@ mod sealed {
 }
 
 macro_rules! keys {
-    ($($kind:ident: $($ty:ty as $unsigned:ty),+;)+) => {$($(
+    ($($kind:ident: $($ty:ty as $unsigned:ty | $half:ty),+;)+) => {$($(
         impl Key for $ty {}
 
         impl sealed::Bits for $ty {
             const KIND: KeyKind = KeyKind::$kind;
+            type Half = $half;
 
             #[inline(always)]
             fn bits(self) -> u64 {
@@ -70,7 +74,7 @@ macro_rules! keys {
 }
 
 keys! {
-    Unsigned: u8 as u8, u16 as u16, u32 as u32, u64 as u64, usize as usize;
-    Signed: i8 as u8, i16 as u16, i32 as u32, i64 as u64, isize as usize;
-    Float: f32 as u32, f64 as u64;
+    Unsigned: u8 as u8 | u8, u16 as u16 | u8, u32 as u32 | u16, u64 as u64 | u32, usize as usize | u32;
+    Signed: i8 as u8 | u8, i16 as u16 | u8, i32 as u32 | u16, i64 as u64 | u32, isize as usize | u32;
+    Float: f32 as u32 | u16, f64 as u64 | u32;
 }

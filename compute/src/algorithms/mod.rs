@@ -8,6 +8,7 @@ use std::any::TypeId;
 use dyncl::{Place, ProgramCache};
 
 use self::device::Attempt;
+pub(crate) use self::key::Bits;
 pub use self::key::{Key, Position};
 use crate::auto::{Choice, Cut, Job, Step, Surroundings, Units};
 use crate::data::{Column, Data, Output, not_on_host};
@@ -58,8 +59,22 @@ pub struct Algorithms(#[doc(hidden)] pub Runner);
 enum At<'a> {
     Device(Attempt<'a>),
     Host,
-    /// On the host, for a copy of the first so many elements.
-    Sample(usize),
+    Sample(Sample<'a>),
+}
+
+/// On the host, for a copy of the first so many elements.
+struct Sample<'a> {
+    len: usize,
+    /// The whole call copies nothing, so the clock starts again after each copy.
+    restart: &'a mut dyn FnMut(),
+}
+
+impl Sample<'_> {
+    fn of<T: Clone>(&mut self, all: &[T]) -> Vec<T> {
+        let copy = all[..self.len].to_vec();
+        (self.restart)();
+        copy
+    }
 }
 
 impl Algorithms {
@@ -80,7 +95,7 @@ impl Algorithms {
         Self(self.0.with_cache(cache))
     }
 
-    /// Sorts `keys`. Its scratch memory is as large as the keys, and on a device up to an eighth
+    /// Sorts `keys`. Its scratch memory is as large as the keys, and on a device up to a quarter
     /// larger.
     ///
     /// ```
@@ -107,15 +122,15 @@ impl Algorithms {
             |at| match at {
                 At::Device(at) => device::sort(at, sorting::<K>(at.len, order), &mut keys, None),
                 At::Host => on_host(keys.on_host_mut()?),
-                At::Sample(len) => on_host(&mut keys.on_host()?[..len].to_vec()),
+                At::Sample(mut sample) => on_host(&mut sample.of(keys.on_host()?)),
             },
         )
     }
 
     /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order.
     ///
-    /// Its scratch memory is as large as the keys and the values together. On a device, add up to
-    /// an eighth of the keys' size.
+    /// Its scratch memory is as large as the keys and the values together. On a device, it is up to
+    /// a quarter larger.
     pub fn sort_by_key<K: Key, V: Value + Clone + Send + Sync>(
         &self,
         mut keys: &mut (impl Output<K> + Column<K> + ?Sized),
@@ -137,10 +152,10 @@ impl Algorithms {
                     Some((&mut values, V::ty().as_words())),
                 ),
                 At::Host => host::sort(spare, keys.on_host_mut()?, values.on_host_mut()?, order),
-                At::Sample(len) => host::sort(
+                At::Sample(mut sample) => host::sort(
                     spare,
-                    &mut keys.on_host()?[..len].to_vec(),
-                    &mut values.on_host()?[..len].to_vec(),
+                    &mut sample.of(keys.on_host()?),
+                    &mut sample.of(values.on_host()?),
                     order,
                 ),
             },
@@ -149,8 +164,8 @@ impl Algorithms {
 
     /// Fills `indices` with the indices of `keys` in sorted order, and leaves the keys unchanged.
     ///
-    /// It is [`sort_by_key`](Self::sort_by_key) on a copy of the keys, so it also needs scratch
-    /// memory for that copy.
+    /// Its scratch memory is up to a quarter larger than the keys and the indices together. It takes
+    /// longer than [`sort_by_key`](Self::sort_by_key), as it reads the keys out of order.
     ///
     /// ```
     /// use dyncl_compute::{Algorithms, Order};
@@ -174,20 +189,8 @@ impl Algorithms {
                 "the elements of `indices` are too narrow for the index {last}"
             ));
         }
-        let on_host = |keys: &[K], indices: &mut [P]| {
-            let mut copy = spare.lend(keys.len(), keys[0])?;
-            copy.copy_from_slice(keys);
-            // Nothing can fail once the sort's own scratch memory is there.
-            drop((
-                spare.lend(keys.len(), keys[0])?,
-                spare.lend(keys.len(), P::from_bits(0))?,
-            ));
-            indices
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(own, index)| *own = P::from_bits(index));
-            host::sort(spare, &mut copy, indices, order)
-        };
+        let on_host =
+            |keys: &[K], indices: &mut [P]| host::sort_indices(spare, keys, indices, order);
         let is_on_host = keys.is_on_host() && indices.is_on_host();
         self.run::<(K, P), _>(
             "sorted_indices",
@@ -202,7 +205,7 @@ impl Algorithms {
                     (&mut indices, P::ty().as_words()),
                 ),
                 At::Host => on_host(keys.on_host()?, indices.on_host_mut()?),
-                At::Sample(len) => {
+                At::Sample(Sample { len, .. }) => {
                     on_host(&keys.on_host()?[..len], &mut vec![P::from_bits(0); len])
                 }
             },
@@ -235,7 +238,7 @@ impl Algorithms {
             |at| match at {
                 At::Device(at) => device::unique(at, &keys, &mut kept, K::ty().as_words()),
                 At::Host => host::unique(self.0.spare(), keys.on_host()?, kept.on_host_mut()?),
-                At::Sample(len) => host::unique(
+                At::Sample(Sample { len, .. }) => host::unique(
                     self.0.spare(),
                     &keys.on_host()?[..len],
                     &mut vec![K::zeroed(); len],
@@ -299,6 +302,7 @@ impl Algorithms {
                         Step::Device { runner, .. } => runner.device().map(|on| (runner, on)),
                         Step::Host { .. } => None,
                     };
+                    let restart = &mut || steps.restart();
                     let outcome = attempt(match device {
                         Some((runner, on)) => At::Device(Attempt {
                             runner,
@@ -306,7 +310,10 @@ impl Algorithms {
                             len: len as usize,
                             is_sample,
                         }),
-                        None if is_sample => At::Sample(len as usize),
+                        None if is_sample => At::Sample(Sample {
+                            len: len as usize,
+                            restart,
+                        }),
                         None => At::Host,
                     });
                     match outcome {
@@ -331,7 +338,6 @@ fn sorting<K: Key>(len: usize, order: Order) -> Sorting {
         key_bytes: size_of::<K>(),
         kind: K::KIND,
         is_descending: order == Order::Descending,
-        numbers_values: false,
     }
 }
 

@@ -230,6 +230,11 @@ impl Steps<'_> {
         step
     }
 
+    /// Leaves what the step has done so far out of its time.
+    pub fn restart(&mut self) {
+        self.running.1 = Instant::now();
+    }
+
     /// The step has run so many items.
     pub fn done(&mut self, items: u64, is_last: bool) {
         let (side, start) = self.running;

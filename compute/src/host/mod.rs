@@ -16,7 +16,7 @@ use rayon::prelude::*;
 pub(crate) use self::marks::unique;
 pub use self::piece::{At, Outputs, Piece, Row, Rows};
 pub use self::reduce::Monoid;
-pub(crate) use self::sort::sort;
+pub(crate) use self::sort::{sort, sort_indices};
 pub(crate) use self::spare::Spare;
 use crate::Grid;
 use crate::data::{Input, Output};
@@ -57,10 +57,14 @@ impl Items {
                     )
                 })
             };
-            let whole = items.len() / self.most_pieces();
+            if self.is_small(Stage::Items, items.len()) {
+                run((items, outputs))?;
+                continue;
+            }
+            let small = self.small_piece(items.len());
             let halve = |(items, outputs): (Range<usize>, O)| match self
                 .middle(&items)
-                .filter(|_| items.len() > whole)
+                .filter(|_| items.len() > small)
             {
                 Some(middle) => {
                     let (first, second) = outputs.split_at(middle - items.start);
@@ -71,24 +75,22 @@ impl Items {
                 }
                 None => ((items, outputs), None),
             };
-            match self.is_small(Stage::Items, items.len()) {
-                true => run((items, outputs))?,
-                false => rayon::iter::split((items, outputs), halve).try_for_each(run)?,
-            }
+            rayon::iter::split((items, outputs), halve).try_for_each(run)?;
         }
         Ok(())
     }
 
-    /// Each piece passes its counters on when it ends, which costs as much as thousands of items.
-    fn most_pieces(&self) -> usize {
-        static K: std::sync::OnceLock<Option<usize>> = std::sync::OnceLock::new(); // TEMP
-        if let Some(k) = K.get_or_init(|| std::env::var("K").ok()?.parse().ok()) {
-            return k * rayon::current_num_threads();
-        } // TEMP
-        let mut parameters = self.prepared.description.parameters.iter();
+    /// No more items than these are cut in two. `rayon` would go on to single items whenever a thread is idle,
+    /// which takes a light kernel longer than its work does.
+    fn small_piece(&self, items: usize) -> usize {
+        let (mut parameters, share) = (
+            self.prepared.description.parameters.iter(),
+            items / rayon::current_num_threads(),
+        );
+        // A piece passes its counters on when it ends, which costs as much as thousands of items.
         match parameters.any(|own| own.role == Role::Counters) {
-            true => 4 * rayon::current_num_threads(),
-            false => usize::MAX,
+            true => share / 8,
+            false => (share / 32).min(4096),
         }
     }
 

@@ -5,10 +5,11 @@
 
 use std::array;
 
+use dyncl::bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::{MANY_ITEMS, Spare};
-use crate::algorithms::{Key, Order};
+use crate::algorithms::{Bits, Key, Order, Position};
 use crate::error::Result;
 
 /// So many keys are sorted by insertion.
@@ -122,6 +123,40 @@ pub(crate) fn sort<K: Key, V: Clone + Send + Sync + 'static>(
             Rows(&mut other_keys, &mut other_values),
             false,
         );
+    }
+    Ok(())
+}
+
+/// Sorts by the low half of each key and then by the high half, so that its two copies of them take no more memory
+/// than the keys.
+pub(crate) fn sort_indices<K: Key, P: Position>(
+    spare: &Spare,
+    keys: &[K],
+    indices: &mut [P],
+    order: Order,
+) -> Result<()> {
+    let (len, zero) = (keys.len(), K::Half::zeroed());
+    let mut halves = spare.lend(len, zero)?;
+    // Nothing can fail once the sort's own scratch memory is there.
+    drop((spare.lend(len, zero)?, spare.lend(len, P::zeroed())?));
+    for shift in (0..8 * size_of::<K>()).step_by(8 * size_of::<K::Half>()) {
+        let take = |(chunk, (halves, indices)): (usize, (&mut [K::Half], &mut [P]))| {
+            for (place, (half, index)) in (chunk * CHUNK..).zip(halves.iter_mut().zip(indices)) {
+                if shift == 0 {
+                    *index = P::from_bits(place as u64);
+                }
+                *half = Bits::from_bits(keys[index.bits() as usize].ascending() >> shift);
+            }
+        };
+        match len < MANY_ITEMS {
+            true => take((0, (&mut halves, indices))),
+            false => (halves
+                .par_chunks_mut(CHUNK)
+                .zip(indices.par_chunks_mut(CHUNK)))
+            .enumerate()
+            .for_each(take),
+        }
+        sort(spare, &mut halves, indices, order)?;
     }
     Ok(())
 }

@@ -4,8 +4,13 @@ use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 
+use rayon::prelude::*;
+
 use crate::error::{Result, error};
 use crate::run::lock;
+
+/// All cores fill more bytes than these, as one would take longer to touch their pages than all take to sort them.
+const FILLED_AT_ONCE: usize = 1 << 20;
 
 /// `Vec`s of any types.
 #[derive(Default)]
@@ -42,7 +47,10 @@ impl Spare {
                     "the host has no room for {len} elements of scratch memory"
                 )
             })?;
-            elements.resize(len, filler);
+            match len * size_of::<T>() <= FILLED_AT_ONCE {
+                true => elements.resize(len, filler),
+                false => elements.par_extend(rayon::iter::repeat_n(filler, len)),
+            }
         }
         Ok(Lent {
             elements,

@@ -120,7 +120,7 @@ pub(super) fn check(
             "a result for each row needs items in rows and columns; take `#[at] at: [usize; 2]`"
         ));
     }
-    let (mut first, group) = (None, description.group());
+    let (mut first, group, mut has_other_data) = (None, description.group(), false);
     for (parameter, argument) in pairs() {
         let own = match (parameter.role, argument, argument.data()) {
             (.., Some((data, _))) if is_for_host && !data.is_on_host() => Err(not_on_host()),
@@ -133,12 +133,12 @@ pub(super) fn check(
                 Some([rows, _]) => sides_for_group(data, lanes, rows),
                 None => sides(data, lanes, axes),
             },
-            (.., data) => {
-                data.map(|(data, lanes)| sides(data, lanes, 1))
-                    .transpose()
-                    .map_err(about(parameter))?;
+            (.., Some((data, lanes))) => {
+                sides(data, lanes, 1).map_err(about(parameter))?;
+                has_other_data = true;
                 continue;
             }
+            (.., None) => continue,
         };
         let own = own
             .and_then(|own| if axes == 1 { Ok(own) } else { limited(own) })
@@ -155,7 +155,7 @@ pub(super) fn check(
         }
     }
     let (_, extent) = first.ok_or_else(|| error!(InvalidInput, "no argument gives its items"))?;
-    for (parameter, argument) in pairs() {
+    for (parameter, argument) in pairs().take_while(|_| has_other_data) {
         let (Role::Grid(_) | Role::Results, Some((data, lanes))) =
             (parameter.role, argument.data())
         else {

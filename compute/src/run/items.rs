@@ -57,9 +57,9 @@ impl Items {
                 Role::Kept | Role::Indices => lists.push((parameter.name, room())),
                 _ => {}
             }
-            let most = u64::MAX >> (64 - 8 * parameter.ty.size().clamp(1, 8));
+            let most = || u64::MAX >> (64 - 8 * parameter.ty.size().clamp(1, 8));
             if parameter.role == Role::Indices
-                && part.end.saturating_sub(1) > most
+                && part.end.saturating_sub(1) > most()
                 && !part.is_empty()
             {
                 return prepared.named(Err(error!(

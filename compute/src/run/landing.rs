@@ -10,7 +10,7 @@ use crate::error::{Result, error};
 
 /// A download of so many bytes goes to pinned memory, which saves it a copy. Fewer gain too little for the time
 /// that pinning takes, and more would keep too much memory from being paged out.
-const PINNED_BYTES: RangeInclusive<usize> = 1 << 16..=32 << 20;
+const PINNED_BYTES: RangeInclusive<usize> = 1 << 16..=64 << 20;
 
 /// So many bytes at the start of some memory.
 #[derive(Debug)]

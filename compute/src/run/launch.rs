@@ -128,8 +128,8 @@ impl AtDevice<'_> {
                     layout = Layout::Grid(sides(data, lanes, axes)?)
                 }
                 (Role::Row | Role::RowMut, Some((data, lanes))) => {
-                    let RowShape { len, pitch, .. } =
-                        *shape.insert(rows(data, lanes, description.axes())?);
+                    let RowShape { len, pitch, .. } = rows(data, lanes, description.axes())?;
+                    shape = Some((len, pitch));
                     // A map finds its row in all the elements.
                     layout = if description.is_kernel() {
                         Layout::Rows { len, pitch }
@@ -169,8 +169,8 @@ impl AtDevice<'_> {
                 Source::Whole(..) => wholes.next().map(read),
                 Source::Elements(index) => all[index].0.take(),
                 Source::Scratch => scratch.next().map(|own| write(own)),
-                Source::RowLen(index) => all[index].1.map(|own| number(own.len)),
-                Source::Pitch(index) => all[index].1.map(|own| number(own.pitch)),
+                Source::RowLen(index) => all[index].1.map(|(len, _)| number(len)),
+                Source::Pitch(index) => all[index].1.map(|(_, pitch)| number(pitch)),
                 Source::First => Some(Passed::Number(pass.first)),
                 Source::Origin(axis) => Some(number(pass.origin[axis])),
                 Source::Skipped => Some(number(pass.skipped)),

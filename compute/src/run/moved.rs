@@ -51,7 +51,7 @@ impl AtDevice<'_> {
             arguments: &mut [],
             copies: Vec::new(),
             scratch: Vec::new(),
-            words: Default::default(),
+            words: (Vec::with_capacity(8), SmallVec::new()),
             must_return: false,
         };
         for (index, (parameter, argument)) in prepared

@@ -26,8 +26,8 @@ use crate::lower::stages::{LANES, Stage, partial_count};
 use crate::transfer::accept;
 use crate::trusted::launch::Extent;
 
-/// The bytes of a piece. Smaller ones would spend their time on commands, and larger ones would overlap less.
-const PIECE_BYTES: u64 = 32 << 20;
+/// The bytes of a piece. Smaller ones would spend their time on starting transfers, and larger ones would overlap less.
+const PIECE_BYTES: u64 = 128 << 20;
 /// The items of a piece, at least, where there is room for them. Fewer would leave part of a GPU idle.
 const LEAST_ITEMS: u64 = 1 << 18;
 /// A piece takes at most this part of the device's memory, as three are there at once and more are idle.

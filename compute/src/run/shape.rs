@@ -29,7 +29,15 @@ pub(super) fn limited(extent: Extent) -> Result<Extent> {
 }
 
 /// The sides of data, in values of so many elements. Their product is the number of those values.
+#[inline]
 pub(crate) fn sides(data: &dyn Data, lanes: usize, axes: usize) -> Result<Extent> {
+    match (lanes, axes) {
+        (1, 1) if data.pitch().is_none() => Ok(Extent::flat(data.element_count())),
+        _ => shaped_sides(data, lanes, axes),
+    }
+}
+
+fn shaped_sides(data: &dyn Data, lanes: usize, axes: usize) -> Result<Extent> {
     let (count, mut extent) = (count(data, lanes)?, Extent::flat(1));
     let wanted = if axes == 2 {
         "rows, columns"

@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::NonNull;
 
 use self::sealed::AsArgs;
 use super::KernelArg;
@@ -100,7 +102,7 @@ impl<const N: usize> AsArgs<[(); N]> for [Arg<'_>; N] {
 /// # Ok::<(), dyncl::Error>(())
 /// ```
 #[derive(Default)]
-pub struct ArgList<'a>(Vec<Box<dyn Erased + 'a>>);
+pub struct ArgList<'a>(Vec<Listed<'a>>);
 
 impl<'a> ArgList<'a> {
     /// An empty list.
@@ -111,8 +113,10 @@ impl<'a> ArgList<'a> {
     /// Adds the next argument.
     pub fn push<Kind: 'a>(&mut self, arg: impl KernelArg<Kind> + 'a) -> &mut Self {
         // Most lists then never grow.
-        self.0.reserve(if self.0.is_empty() { 16 } else { 0 });
-        self.0.push(Box::new((arg, PhantomData)));
+        if self.0.capacity() == 0 {
+            self.0 = Vec::with_capacity(16);
+        }
+        self.0.push(Listed::new((arg, PhantomData)));
         self
     }
 }
@@ -121,7 +125,7 @@ impl AsArgs<ArgList<'static>> for &mut ArgList<'_> {
     fn with_args<R>(&mut self, launch: impl FnOnce(&[Arg<'_>]) -> Result<R>) -> Result<R> {
         let mut args = Vec::with_capacity(self.0.len());
         for arg in &mut self.0 {
-            args.push(arg.as_erased_arg()?);
+            args.push(arg.get().as_erased_arg()?);
         }
         launch(&args)
     }
@@ -132,6 +136,40 @@ impl fmt::Debug for ArgList<'_> {
         f.debug_struct("ArgList")
             .field("len", &self.0.len())
             .finish_non_exhaustive()
+    }
+}
+
+/// One argument of a list. Numbers and references take no allocation.
+enum Listed<'a> {
+    /// With the function that gives the words their type.
+    Small(
+        MaybeUninit<[u64; 2]>,
+        fn(NonNull<()>) -> NonNull<dyn Erased + 'a>,
+    ),
+    Large(Box<dyn Erased + 'a>),
+}
+
+impl<'a> Listed<'a> {
+    fn new<A: Erased + 'a>(arg: A) -> Self {
+        let mut words = MaybeUninit::<[u64; 2]>::uninit();
+        if size_of::<A>() > size_of_val(&words)
+            || align_of::<A>() > align_of_val(&words)
+            || needs_drop::<A>()
+        {
+            return Self::Large(Box::new(arg));
+        }
+        // SAFETY: the words are large enough and aligned for it.
+        unsafe { words.as_mut_ptr().cast::<A>().write(arg) };
+        Self::Small(words, |words| words.cast::<A>())
+    }
+
+    #[inline]
+    fn get(&mut self) -> &mut (dyn Erased + 'a) {
+        match self {
+            // SAFETY: `new` has put a value of that type in the words, which this borrows mutably.
+            Self::Small(words, typed) => unsafe { typed(NonNull::from(words).cast()).as_mut() },
+            Self::Large(arg) => &mut **arg,
+        }
     }
 }
 

@@ -64,35 +64,34 @@ uint count_ones(uint bits) {
 SUM_BEFORE(sum_before, uint)
 SUM_BEFORE(index_before, INDEX)
 
-// `counts` is a table of `rows` rows and one more, with a column for each group. A group replaces its column
-// by the exclusive running sum, so that the last row has the totals.
-IN_GROUPS kernel void add_up(global void *counts, ulong rows) {
+// `counts` has a row of `blocks` numbers for each group, and then a total for each. A group replaces its
+// row by the exclusive running sum, and sets its total.
+IN_GROUPS kernel void add_up(global void *all_counts, ulong blocks) {
     local INDEX room[ROOM];
-    global INDEX *column = (global INDEX *)counts + BLOCK;
-    ulong share = (rows + GROUP - 1) / GROUP, first = LANE * share, end = min(first + share, rows);
+    global INDEX *counts = all_counts, *row = counts + BLOCK * blocks;
+    ulong share = (blocks + GROUP - 1) / GROUP, first = LANE * share, end = min(first + share, blocks);
     INDEX own = 0, total;
-    #pragma unroll 4
-    for (ulong i = first; i < end; i++) own += column[i * get_num_groups(0)];
+    for (ulong i = first; i < end; i++) own += row[i];
     INDEX sum = index_before(own, &total, room);
     for (ulong i = first; i < end; i++) {
-        INDEX count = column[i * get_num_groups(0)];
-        column[i * get_num_groups(0)] = sum;
+        INDEX count = row[i];
+        row[i] = sum;
         sum += count;
     }
-    if (LANE == 0) column[rows * get_num_groups(0)] = total;
+    if (LANE == 0) counts[get_num_groups(0) * blocks + BLOCK] = total;
 }
 
-// The same with a work-item for each column, which is faster if there are few rows.
-IN_GROUPS kernel void add_up_short(global void *all_counts, ulong rows, uint columns) {
+// The same with a work-item for each of `rows` rows, which is faster if they are short.
+IN_GROUPS kernel void add_up_short(global void *all_counts, ulong blocks, uint rows) {
     global INDEX *counts = all_counts;
     ulong own = get_global_id(0);
     INDEX sum = 0;
-    for (ulong i = 0; i < rows && own < columns; i++) {
-        INDEX count = counts[i * columns + own];
-        counts[i * columns + own] = sum;
+    for (ulong i = 0; i < blocks && own < rows; i++) {
+        INDEX count = counts[own * blocks + i];
+        counts[own * blocks + i] = sum;
         sum += count;
     }
-    if (own < columns) counts[rows * columns + own] = sum;
+    if (own < rows) counts[rows * blocks + own] = sum;
 }
 
 void copy_element(global const void *from, ulong source, global void *to, ulong target) {

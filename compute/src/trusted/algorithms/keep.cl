@@ -33,14 +33,14 @@ IN_GROUPS kernel void mark_ends(global const void *all_keys, ulong len, uint ste
 
 // The mask of the lane's run in the tile that starts at `first`, without marks past the end.
 uint own_mask(global const void *masks, ulong first, ulong len) {
-    ulong start = min(first + LANE * 16, len);
-    return ((global const ushort *)masks)[min(start, len - 1) / 16] & ((1u << (uint)min(len - start, 16ul)) - 1);
+    ulong start = first + LANE * 16;
+    if (start >= len) return 0;
+    return ((global const ushort *)masks)[start / 16] & ((1u << (uint)min(len - start, 16ul)) - 1);
 }
 
 IN_GROUPS kernel void count_marks(global const void *masks, ulong len, uint steps, global void *counts) {
     local uint room[ROOM];
     uint own = 0, total;
-    #pragma unroll 4
     for (uint step = 0; step < steps; step++) own += count_ones(own_mask(masks, (BLOCK * steps + step) * TILE, len));
     sum_before(own, &total, room);
     if (LANE == 0) ((global INDEX *)counts)[BLOCK] = total;
@@ -58,11 +58,9 @@ IN_GROUPS kernel void keep(
     INDEX next = starts[BLOCK];
     uint bit = 1u << LANE % 16;
     bool fits = starts[get_num_groups(0)] <= room_of_output;
-    uint next_mask = own_mask(masks, BLOCK * steps * TILE, len);
     for (uint step = 0; step < steps; step++) {
         ulong first = (BLOCK * steps + step) * TILE;
-        uint mask = fits ? next_mask : 0, total;
-        next_mask = own_mask(masks, first + TILE, len);
+        uint mask = fits ? own_mask(masks, first, len) : 0, total;
         uint before = sum_before(count_ones(mask), &total, room);
         runs[LANE] = before << 16 | mask;
         BARRIER;

@@ -66,8 +66,8 @@ fn unsigned(bytes: usize) -> &'static str {
 /// Which program is meant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Variant {
-    /// Those of a sort. Without them it is `keep.cl`.
-    keys: Option<(usize, KeyKind)>,
+    /// The bytes of a sort's keys, and whether they are floats. Without them it is `keep.cl`.
+    keys: Option<(usize, bool)>,
     element: Words,
     is_long: bool,
 }
@@ -105,10 +105,10 @@ impl Variant {
     fn source(self, group: usize, has_warps: bool) -> String {
         let (Words { word, count }, index) = (self.element, unsigned(self.index_bytes(group)));
         let own = match self.keys {
-            Some((bytes, kind)) => format!(
+            Some((bytes, is_float)) => format!(
                 "#define KEY {}\n#define IS_FLOAT {}\n#define ITEMS {}\n#define HAS_WARPS {}\n{}",
                 unsigned(bytes),
-                u8::from(kind == KeyKind::Float),
+                u8::from(is_float),
                 self.items(group),
                 u8::from(has_warps),
                 include_str!("sort.cl")
@@ -169,12 +169,7 @@ struct Blocks {
 }
 
 impl Launcher<'_> {
-    fn built(
-        &self,
-        keys: Option<(usize, KeyKind)>,
-        element: Words,
-        len: usize,
-    ) -> Result<Arc<Built>> {
+    fn built(&self, keys: Option<(usize, bool)>, element: Words, len: usize) -> Result<Arc<Built>> {
         let variant = Variant {
             keys,
             element,
@@ -212,7 +207,7 @@ impl Launcher<'_> {
                 "count_digits",
                 "move_keys",
                 "copy_keys",
-                "number",
+                "take_part",
             ],
             None => &["add_up", "add_up_short", "count_marks", "keep", "mark_ends"],
         };
@@ -277,8 +272,8 @@ impl Launcher<'_> {
 
 impl Built {
     /// The size of a table of counts, as `add_up` takes it.
-    fn table_bytes(&self, columns: usize, blocks: Blocks) -> usize {
-        columns * (blocks.count + 1) * self.variant.index_bytes(self.group)
+    fn table_bytes(&self, rows: usize, blocks: Blocks) -> usize {
+        rows * (blocks.count + 1) * self.variant.index_bytes(self.group)
     }
 
     /// Each block has `least` elements or more.
@@ -324,18 +319,18 @@ impl Built {
         unsafe { self.queue.launch(kernel, range, list) }
     }
 
-    /// `counts` has the [size](Self::table_bytes) for the same columns and blocks, or more.
-    fn add_up(&self, counts: &mut Buffer<u8>, columns: usize, blocks: Blocks) -> Result<()> {
+    /// `counts` has the [size](Self::table_bytes) for the same rows and blocks, or more.
+    fn add_up(&self, counts: &mut Buffer<u8>, rows: usize, blocks: Blocks) -> Result<()> {
         let mut list = ArgList::new();
         list.push(counts).push(blocks.count as u64);
         let (name, groups) = match blocks.count <= FEW_BLOCKS || self.group == 1 {
             true => {
-                list.push(columns as u32);
-                ("add_up_short", columns.div_ceil(self.group))
+                list.push(rows as u32);
+                ("add_up_short", rows.div_ceil(self.group))
             }
-            false => ("add_up", columns),
+            false => ("add_up", rows),
         };
-        // SAFETY: each group or work-item takes its own column of the table, for which `counts` was made.
+        // SAFETY: each group or work-item takes its own row and its own total, for which `counts` was made.
         unsafe { self.launch(name, groups, &mut list) }
     }
 }

@@ -3,9 +3,9 @@
 // The host also defines KEY, the unsigned type of the keys' width; IS_FLOAT; ITEMS, the keys that a work-item
 // takes of each tile; and HAS_WARPS, for NVIDIA's instructions. Without values, WORDS is 0.
 //
-// A group counts a *span* of several tiles, so that `add_up` has few rows. But it moves only one tile: the groups
-// that run at one time then write next to each other, which memory takes far faster. So after its table, `counts`
-// has a row of 256 `ushort`s for each tile, with the counts of the earlier tiles in its span.
+// A group counts a *span* of several tiles, so that `add_up` has short rows. But a group moves only one tile, so
+// that the groups that run at one time write next to each other, which is far faster. So after its totals, `counts`
+// has 256 `ushort`s for each tile: the counts of the earlier tiles in its span.
 //
 // `move_keys` checks where it writes: through a sub-buffer, another thread can change the keys once they are counted.
 
@@ -14,10 +14,23 @@
 // `flip` reverses a digit's order, or puts negative numbers first. `negative_flip` reverses negative floats.
 #define DIGIT(key) (((uint)((key) >> shift) ^ (IS_FLOAT && IS_NEGATIVE(key) ? negative_flip : flip)) & 255)
 
-// Gives each value its own index.
-IN_GROUPS kernel void number(global void *values, ulong len, uint steps) {
+// For sorting indices by keys that have so many `parts` of the type KEY: copies one part of each index's key,
+// flipped into ascending order. The lowest part comes first, and sets the indices.
+IN_GROUPS kernel void take_part(
+    global const void *restrict all_keys, global void *restrict copy, global void *restrict indices,
+    ulong len, uint steps, uint part, uint parts, ulong flip, ulong negative_flip
+) {
+#ifdef __ENDIAN_LITTLE__
+    uint own = part, highest = parts - 1;
+#else
+    uint own = parts - 1 - part, highest = 0;
+#endif
     ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
-    for (ulong i = first + LANE; i < end; i += GROUP) ((global WORD *)values)[i] = i;
+    for (ulong i = first + LANE; i < end; i += GROUP) {
+        if (part == 0) ((global WORD *)indices)[i] = i;
+        global const KEY *key = (global const KEY *)all_keys + min((ulong)((global WORD *)indices)[i], len - 1) * parts;
+        ((global KEY *)copy)[i] = key[own] ^ (IS_NEGATIVE(key[highest]) ? negative_flip : flip);
+    }
 }
 
 IN_GROUPS kernel void copy_keys(
@@ -44,7 +57,7 @@ IN_GROUPS kernel void count_digits(
     ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
     for (uint digit = 0; digit < 256; digit++) bins[digit] = 0;
     for (ulong i = first; i < end; i++) bins[DIGIT(keys[i])]++;
-    for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[BLOCK * 256 + digit] = bins[digit];
+    for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
 }
 
 // `last` pads the tiles of larger groups, and is not needed here.
@@ -58,7 +71,7 @@ IN_GROUPS kernel void move_keys(
     global const INDEX *starts = counts, *totals = starts + 256 * get_num_groups(0);
     INDEX start = 0;
     for (uint digit = 0; digit < 256; digit++) {
-        next[digit] = start + starts[BLOCK * 256 + digit];
+        next[digit] = start + starts[digit * get_num_groups(0) + BLOCK];
         start += totals[digit];
     }
     ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
@@ -106,7 +119,7 @@ IN_GROUPS kernel void count_digits(
         EACH_ITEM if (i * 32 < left) atomic_inc(bins + DIGIT(own[i]));
     }
     BARRIER;
-    for (uint digit = LANE; digit < 256; digit += GROUP) ((global INDEX *)counts)[BLOCK * 256 + digit] = bins[digit];
+    for (uint digit = LANE; digit < 256; digit += GROUP) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
 }
 
 // Returns the key's rank among those of its row that have its digit. `seen` has the row's count for each digit
@@ -156,8 +169,9 @@ IN_GROUPS kernel void move_keys(
     local uint shared[GROUP * 24], room[ROOM];
     local INDEX index_room[ROOM], to_global[256];
     local uint *seen = shared + LANE / 32 * 256;
-    global const INDEX *starts = (global const INDEX *)counts + 256 * (ulong)((uint)BLOCK / span);
-    global const INDEX *totals = (global const INDEX *)counts + 256 * (ulong)(((uint)get_num_groups(0) + span - 1) / span);
+    uint spans = ((uint)get_num_groups(0) + span - 1) / span;
+    global const INDEX *starts = (global const INDEX *)counts + (uint)BLOCK / span;
+    global const INDEX *totals = (global const INDEX *)counts + 256 * (ulong)spans;
     global const ushort *offsets = (global const ushort *)(totals + 256) + 256 * BLOCK;
     ulong first = BLOCK * TILE;
     int left = LEFT;
@@ -168,7 +182,7 @@ IN_GROUPS kernel void move_keys(
     INDEX next[DIGITS], own_total = 0, all;
     for (uint j = 0; j < DIGITS; j++) {
         uint digit = LANE * DIGITS + j;
-        next[j] = own_total + starts[digit] + offsets[digit];
+        next[j] = own_total + starts[digit * (ulong)spans] + offsets[digit];
         own_total += totals[digit] + (totals[digit] == len);
     }
     #pragma unroll
@@ -197,13 +211,12 @@ IN_GROUPS kernel void move_keys(
             }
         }
         BARRIER;
+        // This adds 0. The compiler then finds the digits anew, and needs fewer registers than if it kept them.
+        if (WORDS == 0) shift += span >> 16;
         EACH_ITEM rank[i] += seen[DIGIT(own[i])];
         BARRIER;
         EACH_ITEM PUT(rank[i], own[i]);
-#if WORDS == 1
-        WORD own_values[ITEMS];
-        LOAD(own_values, WORD, values, 0);
-#elif WORDS > 1
+#if WORDS > 1
         for (int i = 0; i < ITEMS; i++) {
             INDEX target = to_global[DIGIT(own[i])] + rank[i];
             if (i * 32 < left && target < (INDEX)len) copy_element(values, first + OWN + i * 32, sorted_values, target);
@@ -218,6 +231,8 @@ IN_GROUPS kernel void move_keys(
             if (targets[i] < (INDEX)len) ((global KEY *)sorted)[targets[i]] = key;
         }
 #if WORDS == 1
+        WORD own_values[ITEMS];
+        LOAD(own_values, WORD, values, 0);
         BARRIER;
         EACH_ITEM PUT(rank[i], own_values[i]);
         BARRIER;

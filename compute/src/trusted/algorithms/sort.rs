@@ -1,19 +1,20 @@
 //! The launches of `sort.cl`.
 
 use std::mem;
+use std::sync::Arc;
 
 use dyncl::{ArgList, Buffer};
 
 use super::{Blocks, Built, Launcher, Words, require_elements};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::run::lock;
-use crate::trusted::launch::{MemoryMut, require_apart};
+use crate::trusted::launch::{Memory, MemoryMut, require_apart};
 
-/// The bytes of keys in a block, at least. Its row of counts takes an eighth of that, at most.
+/// The bytes of keys in a block, at least. Its counts take an eighth of that, at most.
 const LEAST_BLOCK_BYTES: usize = 16 << 10;
 
 /// How a key's bits are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyKind {
     Unsigned,
     Signed,
@@ -28,8 +29,6 @@ pub(crate) struct Sorting {
     pub key_bytes: usize,
     pub kind: KeyKind,
     pub is_descending: bool,
-    /// Whether the values are first set to their indices.
-    pub numbers_values: bool,
 }
 
 impl Sorting {
@@ -45,6 +44,21 @@ impl Sorting {
             KeyKind::Float => [sign, all],
         };
         flips.map(|flip| if self.is_descending { flip ^ all } else { flip })
+    }
+
+    /// Refuses columns that are too short, or that overlap.
+    fn require(self, keys: &dyn Memory, values: Option<(&dyn Memory, Words)>) -> Result<()> {
+        if self.len == 0 || !matches!(self.key_bytes, 1 | 2 | 4 | 8) {
+            return Err(error!(
+                InvalidInput,
+                "there are no keys of 1, 2, 4 or 8 bytes"
+            ));
+        }
+        require_elements(keys, self.len, self.key_bytes)?;
+        values.map_or(Ok(()), |(values, element)| {
+            require_elements(values, self.len, element.size())?;
+            require_apart(("values", values), ("keys", keys))
+        })
     }
 
     /// The bits of the key that sorts last.
@@ -71,75 +85,129 @@ fn columns<'a>(from: &'a Columns<'_>, to: &'a mut Columns<'_>) -> ArgList<'a> {
     list
 }
 
+/// All that a sort needs beside its data. It is made before anything changes.
+struct Sorter {
+    sorting: Sorting,
+    built: Arc<Built>,
+    blocks: Blocks,
+    counts: Buffer<u8>,
+    spare_keys: Buffer<u8>,
+    spare_values: Option<Buffer<u8>>,
+}
+
 impl Launcher<'_> {
-    /// Enqueues a stable sort. All is built and allocated before anything changes.
+    /// Enqueues a stable sort of one key or more.
     pub fn sort(
         &self,
         sorting: Sorting,
         keys: &mut dyn MemoryMut,
         values: Option<(&mut dyn MemoryMut, Words)>,
     ) -> Result<()> {
-        let (len, key) = (sorting.len, Words::new(sorting.key_bytes).word);
-        let sorting = Sorting {
-            key_bytes: key,
+        let (values, element) = values.unzip();
+        sorting.require(keys, values.as_deref().map(|own| own as _).zip(element))?;
+        let mut sorter = self.sorter(sorting, element)?;
+        sorter.sort(Columns(keys, values.map(|own| own as _)))?;
+        *lock(&self.retained.spares) = [Some(sorter.spare_keys), sorter.spare_values];
+        Ok(())
+    }
+
+    /// The same for the keys' indices alone. It sorts by the low half of each key and then by the high half, so
+    /// that its two copies of them take no more memory than the keys.
+    pub fn sort_indices(
+        &self,
+        sorting: Sorting,
+        keys: &dyn Memory,
+        (indices, index): (&mut dyn MemoryMut, Words),
+    ) -> Result<()> {
+        sorting.require(keys, Some((indices, index)))?;
+        let parts = sorting.key_bytes.min(2);
+        let of_parts = Sorting {
+            key_bytes: sorting.key_bytes / parts,
+            kind: KeyKind::Unsigned,
+            is_descending: false,
             ..sorting
         };
-        if len == 0 {
-            return Ok(());
+        let mut sorter = self.sorter(of_parts, Some(index))?;
+        let mut copy = self.pool.zeros::<u8>(sorting.len * of_parts.key_bytes)?;
+        for part in 0..parts {
+            let mut list = ArgList::new();
+            keys.push(&mut list);
+            list.push(&mut copy);
+            indices.push_mut(&mut list);
+            let [flip, negative_flip] = sorting
+                .flips()
+                .map(|flip| flip >> (8 * of_parts.key_bytes * part));
+            list.push(sorting.len as u64).push(sorter.blocks.steps);
+            list.push(part as u32)
+                .push(parts as u32)
+                .push(flip)
+                .push(negative_flip);
+            // SAFETY: it reads among `len` keys, and writes a word of each of `len` parts and indices, which are apart.
+            unsafe {
+                sorter
+                    .built
+                    .launch("take_part", sorter.blocks.count, &mut list)?
+            };
+            drop(list);
+            sorter.sort(Columns(&mut copy, Some(indices)))?;
         }
-        require_elements(keys, len, key)?;
-        if let Some((values, element)) = &values {
-            require_elements(&**values, len, element.size())?;
-            require_apart(("keys", keys), ("values", &**values))?;
-        }
-        let (values, element) = values.unzip();
-        // Integers of both signs share a program.
-        let kind = if sorting.kind == KeyKind::Float {
-            KeyKind::Float
-        } else {
-            KeyKind::Unsigned
-        };
-        let built = self.built(Some((key, kind)), element.unwrap_or(Words::NONE), len)?;
-        let blocks = built.blocks(len, LEAST_BLOCK_BYTES / key)?;
-        let offset_rows = if built.group == 1 { 0 } else { blocks.tiles };
-        let mut counts = self.counts(built.table_bytes(256, blocks) + 512 * offset_rows)?;
-        let [spare_keys, spare_values] = mem::take(&mut *lock(&self.retained.spares));
-        let (mut spare_keys, mut spare_values) = (self.spare(spare_keys, len * key)?, spare_values);
+        *lock(&self.retained.spares) = [Some(sorter.spare_keys), sorter.spare_values];
+        Ok(())
+    }
+
+    fn sorter(&self, sorting: Sorting, element: Option<Words>) -> Result<Sorter> {
+        let Sorting { len, key_bytes, .. } = sorting;
+        let keys = (key_bytes, sorting.kind == KeyKind::Float);
+        let built = self.built(Some(keys), element.unwrap_or(Words::NONE), len)?;
+        let blocks = built.blocks(len, LEAST_BLOCK_BYTES / key_bytes)?;
+        let tiles_with_offsets = if built.group == 1 { 0 } else { blocks.tiles };
+        let counts = self.counts(built.table_bytes(256, blocks) + 512 * tiles_with_offsets)?;
+        let [spare_keys, mut spare_values] = mem::take(&mut *lock(&self.retained.spares));
+        let spare_keys = self.spare(spare_keys, len * key_bytes)?;
         if let Some(element) = element {
             spare_values = Some(self.spare(spare_values, len * element.size())?);
         }
-        let mut from = Columns(keys, values.map(|own| own as _));
-        let mut to = Columns(
-            &mut spare_keys,
-            element.and(spare_values.as_mut()).map(|own| own as _),
-        );
+        Ok(Sorter {
+            sorting,
+            built,
+            blocks,
+            counts,
+            spare_keys,
+            spare_values,
+        })
+    }
+}
 
-        if let Some(values) = from.1.as_mut().filter(|_| sorting.numbers_values) {
-            let mut list = ArgList::new();
-            values.push_mut(&mut list);
-            list.push(len as u64).push(blocks.steps);
-            // SAFETY: it writes one word for each of the `len` elements, which have at least one.
-            unsafe { built.launch("number", blocks.count, &mut list)? };
-        }
-        for digit in 0..key {
+impl Sorter {
+    /// The columns have `len` elements of the types that this was made for, and do not overlap.
+    fn sort(&mut self, Columns(keys, values): Columns<'_>) -> Result<()> {
+        let Self {
+            sorting,
+            blocks,
+            ref built,
+            ..
+        } = *self;
+        let spare_values = values.as_ref().and(self.spare_values.as_mut());
+        let mut from = Columns(keys, values.map(|own| own as _));
+        let mut to = Columns(&mut self.spare_keys, spare_values.map(|own| own as _));
+        for shift in (0..8 * sorting.key_bytes as u32).step_by(8) {
             pass(
-                &built,
+                built,
                 sorting,
                 blocks,
-                8 * digit as u32,
-                &mut counts,
+                shift,
+                &mut self.counts,
                 &from,
                 &mut to,
             )?;
             mem::swap(&mut from, &mut to);
         }
-        if key == 1 {
+        if sorting.key_bytes == 1 {
             let mut list = columns(&from, &mut to);
-            list.push(len as u64).push(blocks.steps);
+            list.push(sorting.len as u64).push(blocks.steps);
             // SAFETY: it copies `len` elements between columns that have them, and that do not overlap.
             unsafe { built.launch("copy_keys", blocks.count, &mut list)? };
         }
-        *lock(&self.retained.spares) = [Some(spare_keys), spare_values];
         Ok(())
     }
 }
@@ -165,7 +233,7 @@ fn pass(
     from.0.push(&mut list);
     push_pass(&mut list);
     list.push(&mut *counts);
-    // SAFETY: it reads `len` keys, and each group writes its own row of counts, and one of offsets for each of its tiles.
+    // SAFETY: it reads `len` keys, and each group writes its own count in each of the 256 rows, and its tiles' offsets.
     unsafe { built.launch("count_digits", blocks.count, &mut list)? };
     drop(list);
     built.add_up(counts, 256, blocks)?;

@@ -144,11 +144,13 @@ pub(super) fn stand_ins(
     items: usize,
     queue: &Queue,
 ) -> Result<Vec<Buffer<u8>>> {
-    let sizes = parameters
-        .iter()
-        .zip(arguments)
-        .filter_map(|(&parameter, argument)| stand_in(parameter, argument, items));
-    sizes.map(|bytes| queue.zeros(bytes)).collect()
+    let mut all = Vec::new();
+    for (&parameter, argument) in parameters.iter().zip(arguments) {
+        if let Some(bytes) = stand_in(parameter, argument, items) {
+            all.push(queue.zeros(bytes)?);
+        }
+    }
+    Ok(all)
 }
 
 /// The arguments of C, for arguments that have been [checked](check).
@@ -159,9 +161,12 @@ pub(super) fn list<'a>(
 ) -> ArgList<'a> {
     let (mut list, mut stand_ins) = (ArgList::new(), stand_ins.iter_mut());
     for (&parameter, argument) in parameters.iter().zip(arguments) {
-        let given = argument
-            .memory()
-            .map(|(_, memory, layout)| (memory.bytes(), layout));
+        let given = match parameter {
+            Parameter::Memory(Access::Each | Access::Own, _) => None,
+            _ => argument
+                .memory()
+                .map(|(_, memory, layout)| (memory.bytes(), layout)),
+        };
         match (stand_in(parameter, argument, 0), parameter, argument) {
             (Some(_), ..) => _ = list.push(stand_ins.next()),
             (_, Parameter::Number(scalar), Argument::Number(bits)) => {

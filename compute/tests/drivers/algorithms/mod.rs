@@ -17,6 +17,7 @@ use crate::fixture::device;
 cases![
     keys_of_each_width_sort_as_in_std @ 1.1,
     values_of_any_type_follow_their_keys,
+    indices_sort_as_their_keys,
     sorts_take_tensors_and_buffers,
     keys_that_change_during_a_sort_do_no_harm,
     scans_equal_a_running_sum,

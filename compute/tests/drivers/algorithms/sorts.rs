@@ -9,7 +9,7 @@ use std::thread;
 use dyncl::Queue;
 use dyncl::bytemuck::cast_slice;
 use dyncl_compute::Order::{Ascending, Descending};
-use dyncl_compute::{Algorithms, Key, Order, Place, Value};
+use dyncl_compute::{Algorithms, Key, Order, Place, Position, Value};
 use fastrand::Rng;
 use test_harness::Outcome;
 
@@ -154,17 +154,42 @@ pub fn values_of_any_type_follow_their_keys() -> Outcome {
             i64::cmp,
             |index| index as u8,
         )?;
-        for (keys, order) in inputs(&fewer, |bits| bits as u8) {
-            let mut indices = vec![u64::MAX; keys.len()];
-            ops.sorted_indices(&keys, &mut indices, order)?;
-            assert!(
-                indices
-                    .iter()
-                    .map(|&own| own as usize)
-                    .eq(order_of(&keys, order, u8::cmp))
-            );
-        }
         Ok(())
+    })
+}
+
+fn check_indices<K: Key, P: Position + From<u32> + PartialEq>(
+    ops: &Algorithms,
+    lengths: &[usize],
+    key: fn(u64) -> K,
+    compare: fn(&K, &K) -> Ordering,
+) -> Outcome {
+    for (keys, order) in inputs(lengths, key) {
+        let mut indices = vec![P::from(u32::MAX); keys.len()];
+        ops.sorted_indices(&keys, &mut indices, order)?;
+        let expected = order_of(&keys, order, compare).into_iter();
+        let name = std::any::type_name::<K>();
+        assert!(
+            expected.map(|own| P::from(own as u32)).eq(indices),
+            "{} keys of {name}",
+            keys.len()
+        );
+    }
+    Ok(())
+}
+
+pub fn indices_sort_as_their_keys() -> Outcome {
+    on_both(|place| {
+        let (ops, lengths) = (Algorithms::new(place)?, lengths_for_wide_keys(place));
+        check_indices::<_, u64>(&ops, &lengths, |bits| bits as i8, i8::cmp)?;
+        check_indices::<_, u64>(&ops, &lengths, |bits| bits as i16, i16::cmp)?;
+        check_indices::<_, u32>(
+            &ops,
+            &lengths,
+            |bits| f32::from_bits(bits as u32),
+            f32::total_cmp,
+        )?;
+        check_indices::<_, u32>(&ops, &lengths, |bits| bits, u64::cmp)
     })
 }
 

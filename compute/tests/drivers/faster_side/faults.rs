@@ -71,7 +71,9 @@ stand_ins! {
         status
     };
     clCreateBuffer(context: Pointer, flags: u64, size: usize, host: Pointer, status: *mut cl_int) -> Pointer, |call| {
-        LARGEST_BUFFER.fetch_max(size, SeqCst);
+        if flags & CL_MEM_ALLOC_HOST_PTR == 0 {
+            LARGEST_BUFFER.fetch_max(size, SeqCst);
+        }
         failure().map_or_else(call, |_| {
             // SAFETY: dyncl always asks for the status.
             unsafe { *status = CL_MEM_OBJECT_ALLOCATION_FAILURE };
@@ -113,7 +115,11 @@ pub fn data_larger_than_the_device_goes_through_in_pieces() -> Outcome {
         assert_same(&ops, |ops| ops.sum(&x).map(f32::to_bits))?;
         assert_same(&ops, |ops| ops.late(&x, 4 * LEN))?;
         assert_all_on_device(&ops, 3);
-        assert!(LARGEST_BUFFER.load(SeqCst) as u64 <= MEMORY / 8 && LAUNCHES.load(SeqCst) > 40);
+        let (largest, launches) = (LARGEST_BUFFER.load(SeqCst), LAUNCHES.load(SeqCst));
+        assert!(
+            largest as u64 <= MEMORY / 8 && launches > 40,
+            "{largest} bytes, {launches} launches"
+        );
         on_one_driver().map_or(Ok(()), |()| call_each(&ops).map(drop))
     })
 }
