@@ -57,11 +57,14 @@ impl Flip {
         usize::from((self.rank(key) >> shift) as u8)
     }
 
-    fn count<K: Key>(self, keys: &[K], shift: u32) -> Counts {
-        let mut counts = [0; 256];
-        keys.iter()
-            .for_each(|&key| counts[self.digit(key, shift)] += 1);
-        counts
+    /// The counts of `N` digits, from `shift` up.
+    fn count<K: Key, const N: usize>(self, keys: &[K], shift: u32) -> [Counts; N] {
+        let mut all = [[0; 256]; N];
+        for &key in keys {
+            let digits = (self.rank(key) >> shift).to_le_bytes();
+            (0..N).for_each(|own| all[own][usize::from(digits[own])] += 1);
+        }
+        all
     }
 
     /// The bits in which any two keys differ. It is 0 too if the keys are in order.
@@ -192,8 +195,15 @@ fn sort_by_bits<K: Key, V: Clone + Send + Sync>(
     } else if fits_cache && shifts.len() <= 4 && (len < MANY_ITEMS || shifts.len() < size_of::<K>())
     {
         let (mut from, mut to) = (rows.all(), other.all());
-        for shift in shifts {
-            partition(flip, shift, &from, to.all());
+        let lowest = disorder.trailing_zeros();
+        let all: &[Counts] = match shifts.len() {
+            1 => &flip.count::<K, 1>(from.0, lowest),
+            2 => &flip.count::<K, 2>(from.0, lowest),
+            3 => &flip.count::<K, 3>(from.0, lowest),
+            _ => &flip.count::<K, 4>(from.0, lowest),
+        };
+        for (shift, counts) in shifts.zip(all) {
+            partition(flip, shift, counts, &from, to.all());
             (from, to, to_other) = (to, from, !to_other);
         }
         if to_other {
@@ -201,9 +211,14 @@ fn sort_by_bits<K: Key, V: Clone + Send + Sync>(
         }
         return;
     } else {
+        let shift = end.saturating_sub(8);
         let counts = match len < MANY_ITEMS {
-            true => partition(flip, end.saturating_sub(8), &rows, other.all()),
-            false => partition_on_all_cores(flip, end.saturating_sub(8), &rows, other.all()),
+            true => {
+                let [counts] = flip.count(rows.0, shift);
+                partition(flip, shift, &counts, &rows, other.all());
+                counts
+            }
+            false => partition_on_all_cores(flip, shift, &rows, other.all()),
         };
         let parts = counts
             .iter()
@@ -230,10 +245,11 @@ fn sort_by_bits<K: Key, V: Clone + Send + Sync>(
 fn partition<K: Key, V: Clone>(
     flip: Flip,
     shift: u32,
+    counts: &Counts,
     from: &Rows<'_, K, V>,
     to: Rows<'_, K, V>,
-) -> Counts {
-    let (counts, mut sum) = (flip.count(from.0, shift), 0);
+) {
+    let mut sum = 0;
     let mut next = counts.map(|count| {
         sum += count;
         sum - count
@@ -243,7 +259,6 @@ fn partition<K: Key, V: Clone>(
         (to.0[*place], to.1[*place]) = (key, value.clone());
         *place += 1;
     }
-    counts
 }
 
 /// Each thread is given its own part of each digit's place in the output.
@@ -261,7 +276,7 @@ fn partition_on_all_cores<K: Key, V: Clone + Send + Sync>(
     let counts: Vec<_> = from
         .0
         .par_chunks(chunk)
-        .map(|keys| flip.count(keys, shift))
+        .map(|keys| flip.count::<K, 1>(keys, shift)[0])
         .collect();
     let mut targets = Vec::from_iter(
         counts
