@@ -9,6 +9,7 @@
 namespace compute = boost::compute;
 
 int main(int, char **arguments) {
+    puts("Boost.Compute");
     Data data(arguments[1]);
     auto queue = compute::system::default_queue();
     compute::vector<unsigned> x(data.random, queue), runs(data.runs, queue), a(x.size()), b(x.size());

@@ -11,6 +11,7 @@ struct Add {
 };
 
 int main(int, char **arguments) {
+    printf("CUB %d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION);
     Data data(arguments[1]);
     int n = data.random.size();
     unsigned *x, *runs, *a, *b, *few;

@@ -7,39 +7,48 @@ use dyncl_compute::Order::Ascending;
 use dyncl_compute::Place;
 use rayon::prelude::*;
 
-use crate::{Result, noise, ops, runs_of_100, sum, time};
+use crate::{Result, chart, noise, ops, runs_of_100, sum, time};
 
 /// The name and the seconds of each job.
 type Times = Vec<(String, f64)>;
 
-pub fn run(queue: &Queue, log2: u32, peers: impl Iterator<Item = String>) -> Result {
-    let (ours, mut all) = (measure(queue, 1 << log2)?, Vec::new());
-    for peer in peers {
-        let output = Command::new(&peer).arg(log2.to_string()).output()?;
-        assert!(output.status.success(), "{peer} has failed: {output:?}");
-        let lines = str::from_utf8(&output.stdout)?
-            .lines()
-            .filter_map(|line| line.split_once(' '));
-        let times: Result<Times> = lines
-            .map(|(time, name)| Ok((name.into(), time.parse()?)))
-            .collect();
-        all.push((peer, times?));
-    }
-    println!(
-        "{}: 2^{log2} items, in billions a second; for a peer, also our share of its rate",
-        queue.device()
+pub fn run(queue: &Queue, log2: u32, peers: &[String], chart: Option<&String>) -> Result {
+    let (mut libraries, mut all) = (
+        vec!["dyncl-compute".into()],
+        vec![measure(queue, 1 << log2)?],
     );
-    let rate = |seconds: f64| f64::from(1 << log2) / seconds / 1e9;
-    for (name, own) in ours {
-        print!("{name:<24}{:>8.2}", rate(own));
-        for (peer, times) in &all {
-            if let Some((_, time)) = times.iter().find(|other| other.0 == name) {
-                print!("    {peer} {:.2} ({:.2})", rate(*time), time / own);
-            }
+    for peer in peers {
+        let output = Command::new(peer).arg(log2.to_string()).output()?;
+        assert!(output.status.success(), "{peer} has failed: {output:?}");
+        let mut lines = str::from_utf8(&output.stdout)?.lines();
+        libraries.push(lines.next().map_or_else(|| peer.clone(), String::from));
+        let times = lines
+            .filter_map(|line| line.split_once(' '))
+            .map(|(time, name)| Ok((name.into(), time.parse()?)));
+        all.push(times.collect::<Result<_>>()?);
+    }
+    let title = format!("{}: 2^{log2} items, in billions a second", queue.device());
+    println!("{title}; for a peer, also our share of its rate");
+    let mut rows = Vec::new();
+    for (job, seconds) in &all[0] {
+        let rate = |seconds: f64| f64::from(1 << log2) / seconds / 1e9;
+        let of_job = |times: &Times| {
+            times
+                .iter()
+                .find(|own| own.0 == *job)
+                .map(|own| rate(own.1))
+        };
+        let (ours, rates) = (rate(*seconds), Vec::from_iter(all.iter().map(of_job)));
+        print!("{job:<24}{ours:>8.2}");
+        for (library, rate) in libraries.iter().zip(&rates).skip(1) {
+            rate.inspect(|rate| print!("    {library} {rate:.2} ({:.2})", ours / rate));
         }
         println!();
+        if job != "copy" && rates[1..].iter().any(Option::is_some) {
+            rows.push((job.as_str(), rates));
+        }
     }
-    Ok(())
+    chart.map_or(Ok(()), |path| chart::draw(path, &title, &libraries, &rows))
 }
 
 fn measure(queue: &Queue, len: usize) -> Result<Times> {

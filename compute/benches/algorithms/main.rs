@@ -1,10 +1,11 @@
 //! The algorithms against their peers on a device, and against plain Rust on the host. All results are checked.
 //!
-//! Usage: `cargo bench -p dyncl-compute --bench algorithms [-- LOG2_ITEMS PEER...]`. The default is 26.
+//! Usage: `cargo bench -p dyncl-compute --bench algorithms [-- LOG2_ITEMS PEER... CHART.svg]`. The default is 26.
 //!
 //! A peer is a program that is built from `cub.cu` or `boost_compute.cpp`, as their first lines say. It is given
-//! `LOG2_ITEMS`, and prints the seconds and the name of each job that it has timed and checked.
+//! `LOG2_ITEMS`, and prints its own name, and then the seconds and the name of each job that it has timed and checked.
 
+mod chart;
 mod device;
 mod host;
 
@@ -81,8 +82,9 @@ fn main() -> Result {
         .next()
         .map_or(Ok(26), |own| own.parse::<u32>())?
         .clamp(10, 30);
+    let (charts, peers): (Vec<_>, Vec<_>) = arguments.partition(|own| own.ends_with(".svg"));
     match Queue::auto() {
-        Ok(queue) => device::run(&queue, log2, arguments)?,
+        Ok(queue) => device::run(&queue, log2, &peers, charts.first())?,
         Err(reason) => println!("no device: {reason}"),
     }
     host::run(1 << log2)

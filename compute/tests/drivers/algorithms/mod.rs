@@ -1,6 +1,7 @@
 //! Sorts, scans and filters agree with the standard library, on the host and on the device.
 
 mod filters;
+mod long;
 mod scans;
 mod sorts;
 
@@ -10,6 +11,7 @@ use dyncl_compute::{Algorithms, Place};
 use test_harness::{Implementation, Outcome, cases, driver, skip};
 
 use self::filters::*;
+use self::long::*;
 use self::scans::*;
 use self::sorts::*;
 use crate::fixture::device;
@@ -25,6 +27,7 @@ cases![
     runs_of_keys_are_reduced,
     filters_keep_their_columns_in_order,
     refusals_leave_the_data_as_it_was,
+    lengths_past_32_bits_work,
     groups_of_64_give_the_same,
     groups_of_one_give_the_same,
     the_programs_build_for_a_gpu,

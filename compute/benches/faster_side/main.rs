@@ -1,10 +1,12 @@
 //! `Kernels::auto` against the faster of a `rayon` loop and the device alone, from and to plain slices.
 //!
-//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- WORK... LOG2_ITEMS...]`. The defaults are
-//! [`WORKS`] and [`SIZES`].
+//! Usage: `cargo bench -p dyncl-compute --bench faster_side [-- WORK... LOG2_ITEMS... CHART.svg]`. The defaults
+//! are [`WORKS`] and [`SIZES`], and no chart.
 //!
 //! A warm time is the mean of the calls in half a second, trials of the slower side included. Before those, `auto` is
 //! called for two seconds. A cold time is that of a process that makes one call, with the programs cached.
+
+mod chart;
 
 use std::env;
 use std::process::Command;
@@ -147,10 +149,11 @@ fn main() -> Result {
         let x = input(log2.parse()?);
         return call(open(side)?.as_ref(), work, &x, &mut x.clone()).map(drop);
     }
-    let (mut works, mut sizes) = (Vec::new(), Vec::new());
+    let (mut works, mut sizes, mut chart) = (Vec::new(), Vec::new(), None);
     for argument in &arguments {
         match argument.parse() {
             Ok(log2 @ 0..=30) => sizes.push(log2),
+            _ if argument.ends_with(".svg") => chart = Some(argument),
             _ if WORKS.contains(&argument.as_str()) => works.push(argument.as_str()),
             _ => {
                 return Err(format!("`{argument}` is neither 0 to 30 nor one of {WORKS:?}").into());
@@ -159,21 +162,22 @@ fn main() -> Result {
     }
     let works = if works.is_empty() { &WORKS[..] } else { &works };
     let sizes = if sizes.is_empty() { &SIZES[..] } else { &sizes };
-    let place = Place::auto();
+    let (place, threads) = (Place::auto(), rayon::current_num_threads());
     let sides: &[_] = match place {
         Place::Host => &["rayon", "auto"],
         _ => &["rayon", "device", "auto"],
     };
     println!(
-        "{} threads and {place}; times in ms, and auto's against the better of the others",
-        rayon::current_num_threads(),
+        "{threads} threads and {place}; times in ms, and auto's against the better of the others"
     );
     let heading = String::from_iter(sides.iter().chain(&["ratio"]).map(|own| match *own {
         "ratio" => format!("{own:>7}"),
         _ => format!("{own:>11}"),
     }));
     println!("{:<7}warm:{heading}   cold:{heading}", "");
+    let mut panels = Vec::new();
     for work in works {
+        let mut rows = Vec::new();
         for &log2 in sizes {
             let opened = sides.iter().map(|&side| Ok((side, open(side)?)));
             let warm = warm(&opened.collect::<Result<Vec<_>>>()?, work, &input(log2))?;
@@ -185,7 +189,10 @@ fn main() -> Result {
                 "",
                 columns(&cold)
             );
+            rows.push((log2, warm));
         }
+        panels.push(chart::Panel { work, rows });
     }
-    Ok(())
+    let title = format!("The time of a warm call on slices, with {threads} threads and {place}");
+    chart.map_or(Ok(()), |path| chart::draw(path, &title, sides, &panels))
 }
