@@ -1,10 +1,19 @@
 //! Borrowing from a host: references, order and refusals. A `Queue` plays the host.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use dyncl::access::ReadOnly;
 use dyncl::pixel::Rgba;
 use dyncl::raw::{CL_OUT_OF_RESOURCES, cl_mem};
 use dyncl::{Buffer, ErrorKind, Image2d, Queue, Result, Sampler, Selector};
 use fake_driver::{Execution, Fake, Kind, Script};
+
+/// A first borrow briefly holds each other borrowed queue and context of the process, which would change the
+/// counts of references that another test reads.
+fn alone() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn host(script: Script) -> (Fake, Queue) {
     let fake = Fake::new(script);
@@ -30,6 +39,7 @@ fn bytes(queue: &Queue, raw: cl_mem) -> Result<Buffer<u8>> {
 
 #[test]
 fn a_frame_makes_no_event_and_leaves_nothing_behind() {
+    let _alone = alone();
     let (fake, host) = host(held());
     let frame = host.zeros::<u8>(8).unwrap();
     let table = borrow(&host).unwrap().filled(8, 3_u8).unwrap();
@@ -66,6 +76,7 @@ fn a_frame_makes_no_event_and_leaves_nothing_behind() {
 /// The fake driver runs the newest command first, unless something holds it back.
 #[test]
 fn a_second_queue_runs_between_the_earlier_and_the_later_work_of_the_host() {
+    let _alone = alone();
     for (version, out_of_order) in [("1.1", false), ("3.0", false), ("3.0", true)] {
         let (fake, first) = host(Script::version(version));
         let host = Queue::builder(first.context())
@@ -97,6 +108,7 @@ fn a_second_queue_runs_between_the_earlier_and_the_later_work_of_the_host() {
 
 #[test]
 fn what_queued_commands_need_outlives_the_borrow() {
+    let _alone = alone();
     let (fake, host) = host(held());
     let frame = host.zeros::<u8>(4).unwrap();
     {
@@ -121,6 +133,7 @@ fn what_queued_commands_need_outlives_the_borrow() {
 
 #[test]
 fn queues_that_the_host_has_released_are_let_go() {
+    let _alone = alone();
     let (fake, first) = host(Script::default());
     let table = borrow(&first).unwrap().filled(8, 3_u8).unwrap();
     for _ in 0..20 {
@@ -132,6 +145,7 @@ fn queues_that_the_host_has_released_are_let_go() {
 
 #[test]
 fn an_object_that_does_not_fit_is_refused() {
+    let _alone = alone();
     let ((fake, host), (_other_fake, other)) =
         (host(Script::default()), self::host(Script::default()));
     {
@@ -162,6 +176,7 @@ fn an_object_that_does_not_fit_is_refused() {
 
 #[test]
 fn no_failure_of_a_call_leaks_or_steals_a_reference() {
+    let _alone = alone();
     for nth in 0.. {
         let (fake, host) = host(Script::default());
         let view = host.zeros::<u8>(8).unwrap().sub_buffer(..4).unwrap();
@@ -179,6 +194,7 @@ fn no_failure_of_a_call_leaks_or_steals_a_reference() {
 
 #[test]
 fn a_transfer_that_is_dropped_in_flight_keeps_nothing_of_the_hosts() -> Result<()> {
+    let _alone = alone();
     let (fake, host) = host(held());
     let frame = host.zeros::<u8>(8)?;
     {
