@@ -126,43 +126,45 @@ pub fn data_larger_than_the_device_goes_through_in_pieces() -> Outcome {
 
 pub fn a_failure_at_each_call_still_gives_the_right_result() -> Outcome {
     on_one_driver()?;
-    in_child(Child::new(), || {
-        let (x, host) = (data(LEN), ops::Kernels::new(&Place::Host)?);
-        let sort = |ops: &ops::Kernels| {
-            let (mut keys, mut values) = (
-                Vec::from_iter(x.iter().map(|&own| own as u8)),
-                Vec::from_iter(0..LEN as u32),
-            );
-            ops.sort_by_key(&mut keys, &mut values, Order::Ascending)
-                .map(|()| values)
-        };
-        let works: [Work<'_>; 4] = [
-            &|ops| {
-                step(ops, &x).map(|(y, z)| {
-                    y.into_iter()
-                        .zip(z)
-                        .map(|(y, z)| y ^ u32::from(z.0) << 24)
-                        .collect()
-                })
-            },
-            &|ops| count(ops, &x).map(|(bins, odd)| [&bins[..], &odd].concat()),
-            &|ops| ops.sum(&x).map(|sum| vec![sum.to_bits()]),
-            &sort,
-        ];
-        for work in works {
-            let (expected, mut fallbacks) = (work(&host)?, 0);
-            for nth in 0.. {
-                let ops = ops::among(UNRELIABLE);
-                COUNTDOWN.store(nth, SeqCst);
-                assert!(work(&ops)? == expected, "after a failure of call {nth}");
-                if COUNTDOWN.swap(-1, SeqCst) >= 0 {
-                    assert_all_on_device(&ops, 1);
-                    break;
-                }
-                fallbacks += usize::from(ops.choices()[0].error().is_some());
-            }
-            assert!(fallbacks >= 8, "{fallbacks}");
+    // A process for each work, as opening NVIDIA's driver anew for all their calls takes over a minute.
+    (0..4).try_for_each(|index| in_child(Child::new(), || fail_each_call(index)))
+}
+
+fn fail_each_call(index: usize) -> Outcome {
+    let (x, host) = (data(LEN), ops::Kernels::new(&Place::Host)?);
+    let sort = |ops: &ops::Kernels| {
+        let (mut keys, mut values) = (
+            Vec::from_iter(x.iter().map(|&own| own as u8)),
+            Vec::from_iter(0..LEN as u32),
+        );
+        ops.sort_by_key(&mut keys, &mut values, Order::Ascending)
+            .map(|()| values)
+    };
+    let works: [Work<'_>; 4] = [
+        &|ops| {
+            step(ops, &x).map(|(y, z)| {
+                y.into_iter()
+                    .zip(z)
+                    .map(|(y, z)| y ^ u32::from(z.0) << 24)
+                    .collect()
+            })
+        },
+        &|ops| count(ops, &x).map(|(bins, odd)| [&bins[..], &odd].concat()),
+        &|ops| ops.sum(&x).map(|sum| vec![sum.to_bits()]),
+        &sort,
+    ];
+    let work = works[index];
+    let (expected, mut fallbacks) = (work(&host)?, 0);
+    for nth in 0.. {
+        let ops = ops::among(UNRELIABLE);
+        COUNTDOWN.store(nth, SeqCst);
+        assert!(work(&ops)? == expected, "after a failure of call {nth}");
+        if COUNTDOWN.swap(-1, SeqCst) >= 0 {
+            assert_all_on_device(&ops, 1);
+            break;
         }
-        Ok(())
-    })
+        fallbacks += usize::from(ops.choices()[0].error().is_some());
+    }
+    assert!(fallbacks >= 8, "{fallbacks}");
+    Ok(())
 }
