@@ -65,6 +65,8 @@ pub(crate) struct Built {
     queue: Queue,
     /// It is locked only to enqueue a launch.
     kernel: Mutex<dyncl::Kernel>,
+    /// It takes that one's place in a launch that follows no unread one.
+    first: Option<Mutex<dyncl::Kernel>>,
     parameters: Vec<Parameter>,
     axes: usize,
     can_fail: bool,
@@ -124,9 +126,17 @@ impl Built {
         if let Some(cache) = cache {
             builder = builder.cache(cache);
         }
-        let kernel = builder.build()?.kernel("run")?;
+        let program = builder.build()?;
+        let (kernel, first) = (
+            program.kernel("run")?,
+            printed
+                .has_first
+                .then(|| program.kernel("run_first"))
+                .transpose()?,
+        );
 
-        let most_lanes = kernel.work_group_info(device)?.max_size()?;
+        let limit = |kernel: &dyncl::Kernel| kernel.work_group_info(device)?.max_size();
+        let most_lanes = limit(&kernel)?.min(first.as_ref().map_or(Ok(usize::MAX), limit)?);
         let most = most_lanes.clamp(1, GROUP);
         let mut along = [0, 1, 2].map(|axis| limits.get(axis).map_or(1, |&own| own.clamp(1, most)));
         if form.axes > 1 && !target.is_cpu {
@@ -135,6 +145,7 @@ impl Built {
         Ok(Self {
             queue: queue.clone(),
             kernel: Mutex::new(kernel),
+            first: first.map(Mutex::new),
             parameters: form.parameters.clone(),
             axes: form.axes,
             can_fail: printed.can_fail,
@@ -192,7 +203,14 @@ impl Built {
         });
         let range = NdRange::new(sides).local(lanes.unwrap_or(group)).round_up();
         let number = faults.pass(&self.queue, self.can_fail, &mut list)?;
-        let mut kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = self
+            .first
+            .as_ref()
+            .filter(|_| matches!(number, None | Some(0)));
+        let mut kernel = first
+            .unwrap_or(&self.kernel)
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the kernel is what `print` made, and `check` accepted the arguments for its parameters.
         // Work-items past the extent do nothing. The rules at the top of `trusted` do the rest.
         let launched = unsafe { self.queue.launch(&mut kernel, range, &mut list) };

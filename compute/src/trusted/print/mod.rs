@@ -29,8 +29,7 @@ const PRELUDE: &str = "\
 ";
 
 /// A launch that follows a failed one only passes the failure on. At a `return`, rusticl 22 prints a warning.
-const EARLIER_FAILURE: &str = "    uint fault = 0, earlier = 0;
-    if (launch) earlier = faults[launch & 1];
+const EARLIER_FAILURE: &str = "    if (launch) earlier = faults[launch & 1];
     if (earlier) atomic_max(faults + (~launch & 1), earlier);
 ";
 
@@ -59,6 +58,8 @@ pub(crate) struct Printed {
     pub(super) can_fail: bool,
     /// Whether a work-item takes `steps` items along the first axis, and not one.
     pub(super) has_steps: bool,
+    /// Whether it also has `run_first`, which is `run` for a launch that follows no unread one.
+    pub(super) has_first: bool,
     pub(super) local_bytes: usize,
 }
 
@@ -103,6 +104,7 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
         printer.text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     }
     let caller = printer.head();
+    printer.line("uint fault = 0, earlier = 0;");
     printer.text += EARLIER_FAILURE;
     match kernel.group {
         Some(group) => printer.lanes(group),
@@ -122,11 +124,20 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
     if can_fail {
         printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
     }
-    let (source, local_bytes) = (printer.text + "}\n" + &caller, printer.local_bytes);
+    // On a GPU, the test for an earlier failure is a good part of a short kernel's instructions.
+    let has_first = !target.is_cpu && kernel.group.is_none() && printer.is_short();
+    let (mut source, local_bytes) = (printer.text + "}\n" + &caller, printer.local_bytes);
+    if has_first && let Some((_, rest)) = source.rsplit_once("kernel void run(") {
+        source += &format!(
+            "\nkernel void run_first({}",
+            rest.replace(EARLIER_FAILURE, "")
+        );
+    }
     Ok(Printed {
         source,
         can_fail,
         has_steps,
+        has_first,
         local_bytes,
     })
 }
@@ -154,6 +165,13 @@ impl Printer<'_> {
         contains(&self.kernel.body, |own| {
             matches!(own, Statement::If(..) | Statement::For(_))
         })
+    }
+
+    /// Whether the body may be printed twice.
+    fn is_short(&self) -> bool {
+        let mut statements = 0;
+        walk(&self.kernel.body, &mut |_| statements += 1);
+        statements <= MAX_REPEATED_STATEMENTS && !self.is_called()
     }
 
     /// Whether the body is a function, which the kernel passes the work-item's IDs. That keeps it out of PoCL's
@@ -285,10 +303,9 @@ impl Printer<'_> {
         }
         self.line(format_args!("{ty} item = {item};"));
         self.private_variables();
-        let (mut statements, mut before) = (0, "");
-        walk(body, &mut |_| statements += 1);
+        let mut before = "";
         // A test for each item would keep a CPU from making vector code.
-        if self.target.is_cpu && !self.is_called() && statements <= MAX_REPEATED_STATEMENTS {
+        if self.target.is_cpu && self.is_short() {
             self.braces(
                 format_args!("if ({}) ", whole_group_exists.join(" && ")),
                 body,
