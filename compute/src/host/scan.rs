@@ -12,6 +12,8 @@ use crate::trusted::algorithms::RUN;
 
 /// The items under a node of the third level.
 const TILE: usize = RUN * RUN * RUN;
+/// The items that a scan maps at once. With so few, the core fetches the next ones while it combines these.
+const STRETCH: usize = 4 * RUN;
 
 /// For each level from the tiles up: the start of its next node, and the total of those before that one that
 /// have its parent.
@@ -102,13 +104,22 @@ impl Items {
             .zip((0..chain.len).step_by(chain.part(TILE)));
         // Each run is scanned by itself. Its start joins in later, which makes vector code.
         let scan_runs = |first: usize, out: &mut [A], of_runs: &mut [A]| {
-            map(Row::flat(self.part.start, first), out);
-            let (whole, rest) = out.as_chunks_mut::<RUN>();
-            for (run, total) in whole.iter_mut().zip(&mut *of_runs) {
-                *total = monoid.scan_run::<IS_EXCLUSIVE>(run);
+            let (whole, rest) = out.as_chunks_mut::<STRETCH>();
+            let (of_whole, of_rest) = of_runs.split_at_mut(whole.len() * STRETCH / RUN);
+            let stretches = whole
+                .iter_mut()
+                .zip(of_whole.as_chunks_mut::<{ STRETCH / RUN }>().0);
+            let mut next = first;
+            for (own, totals) in stretches {
+                map(Row::flat(self.part.start, next), own);
+                for (run, total) in own.as_chunks_mut::<RUN>().0.iter_mut().zip(totals) {
+                    *total = monoid.scan_run::<IS_EXCLUSIVE>(run);
+                }
+                next += STRETCH;
             }
-            if let Some(total) = of_runs.get_mut(whole.len()) {
-                *total = monoid.scan_run::<IS_EXCLUSIVE>(rest);
+            map(Row::flat(self.part.start, next), rest);
+            for (run, total) in rest.chunks_mut(RUN).zip(of_rest) {
+                *total = monoid.scan_run::<IS_EXCLUSIVE>(run);
             }
             monoid.fold(
                 of_runs
