@@ -1,5 +1,6 @@
 //! Kernels written once, in safe Rust, for a GPU and for all cores. If you are new here, start with the
-//! [tutorial](manual::tutorial) and the [recipes](manual::recipes). This page is the reference.
+//! [tutorial](manual::tutorial) and the [recipes](manual::recipes). This page is the reference, and another has
+//! the [measured speed](manual::compute_speed).
 //!
 #![doc = include_str!("../manual.md")]
 
@@ -54,6 +55,12 @@ pub mod manual {
 "
         };
     }
+
+    // Rustdoc copies no files, so the charts are inlined in place of the images.
+    #[doc = concat!(links!(), include_str!("../compute-speed.md"))]
+    #[doc = "\n<style>.docblock img { display: none } .docblock svg { max-width: 100% }</style>\n"]
+    #[doc = concat!("<div>", include_str!("../algorithms.svg"), include_str!("../faster-side.svg"), "</div>")]
+    pub mod compute_speed {}
 
     #[doc = concat!(links!(), include_str!("../recipes.md"))]
     pub mod recipes {}
