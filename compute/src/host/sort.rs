@@ -131,7 +131,7 @@ pub(crate) fn sort<K: Key, V: Clone + Send + Sync + 'static>(
 }
 
 /// Sorts by the low half of each key and then by the high half, so that its two copies of them take no more memory
-/// than the keys.
+/// than the keys. A byte is not halved.
 pub(crate) fn sort_indices<K: Key, P: Position>(
     spare: &Spare,
     keys: &[K],

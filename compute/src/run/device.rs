@@ -122,10 +122,11 @@ impl AtDevice<'_> {
             .map_or(1, |own| own.ty.size().max(1));
         for piece in self.items.pieces() {
             let (first, extent) = (piece.first_index(), piece.extent);
-            let [rows, mut count] = if description.is_by_row() {
-                [extent.0[1], extent.0[2]]
-            } else {
-                [1, extent.count()]
+            // A sample has fewer items than the extent.
+            let (len, Extent([_, all_rows, columns])) = (piece.items.len(), extent);
+            let [rows, mut count] = match description.is_by_row() {
+                true => [len.checked_div(columns).unwrap_or(all_rows), columns],
+                false => [1, len],
             };
             let values = self.in_series(|series, _| {
                 let ([mut results, mut earlier], mut stage) =

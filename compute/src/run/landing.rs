@@ -22,6 +22,15 @@ enum Memory {
     Pinned(Pinned<u8>),
 }
 
+impl Memory {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Pinned(bytes) => bytes,
+        }
+    }
+}
+
 /// Those that are kept for later calls, as fresh pages take longer to touch than a download does.
 pub(crate) struct Landings {
     idle: Mutex<Vec<Landing>>,
@@ -37,34 +46,32 @@ impl Landings {
 
     pub fn take(&self, len: usize) -> Result<Landing> {
         let earlier = lock(&self.idle).pop().unwrap_or_default();
+        if earlier.0.bytes().len() >= len {
+            return Ok(Landing(earlier.0, len));
+        }
+        drop(earlier);
         let pinning = self
             .pinning
             .as_ref()
             .filter(|_| PINNED_BYTES.contains(&len));
-        let memory = match (earlier.0, pinning) {
-            (Memory::Pinned(bytes), _) if bytes.len() >= len => Memory::Pinned(bytes),
-            (Memory::Plain(bytes), _) if bytes.len() >= len => Memory::Plain(bytes),
-            (_, Some(queue)) => Memory::Pinned(queue.pinned(len.next_power_of_two())?),
-            (earlier, None) => {
-                drop(earlier);
-                let mut bytes = Vec::new();
-                bytes.try_reserve_exact(len).map_err(|_| {
-                    error!(
-                        OutOfMemory,
-                        "the host has no room for a copy of {len} bytes"
-                    )
-                })?;
-                bytes.resize(len, 0);
-                Memory::Plain(bytes)
-            }
-        };
-        Ok(Landing(memory, len))
+        // A system can run out of memory to pin long before it runs out of memory.
+        if let Some(Ok(bytes)) = pinning.map(|queue| queue.pinned(len.next_power_of_two())) {
+            return Ok(Landing(Memory::Pinned(bytes), len));
+        }
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len).map_err(|_| {
+            error!(
+                OutOfMemory,
+                "the host has no room for a copy of {len} bytes"
+            )
+        })?;
+        bytes.resize(len, 0);
+        Ok(Landing(Memory::Plain(bytes), len))
     }
 
     /// Takes those of a call's outputs back, so that the next call's outputs get them in the same order.
     pub fn keep(&self, landings: Vec<Landing>) {
-        let has_memory =
-            |own: &Landing| !matches!(&own.0, Memory::Plain(bytes) if bytes.is_empty());
+        let has_memory = |own: &Landing| !own.0.bytes().is_empty();
         lock(&self.idle).extend(landings.into_iter().rev().filter(has_memory));
     }
 
@@ -83,10 +90,7 @@ impl Deref for Landing {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        match &self.0 {
-            Memory::Plain(bytes) => &bytes[..self.1],
-            Memory::Pinned(bytes) => &bytes[..self.1],
-        }
+        &self.0.bytes()[..self.1]
     }
 }
 

@@ -127,7 +127,7 @@ impl AtDevice<'_> {
         let (first, end) = (items.start as usize, items.end as usize);
         let elements = match parameter.role {
             role if role.is_result() => {
-                let most = if role == Role::Results {
+                let most = if self.items.prepared.description.is_by_row() {
                     usize::MAX
                 } else {
                     self.items.len()

@@ -8,7 +8,7 @@
 //! downloads          0       1       2       3
 //! ```
 //!
-//! A command waits for all that another queue has been given, if that queue used its buffer last. So a piece's
+//! A command whose buffer was last used on another queue waits for everything enqueued there so far. So a piece's
 //! download is enqueued before the next piece's kernel.
 //!
 //! The caller's data changes only when all outputs of a piece have arrived and its checks have passed. So after

@@ -4,7 +4,7 @@
 //   INDEX        an unsigned type that holds the number of elements
 //   WORD, WORDS  an element that is only moved is WORDS of the unsigned type WORD
 //
-// A group takes one *block* of `steps` consecutive tiles. No group waits for another.
+// A group takes one *block* of `steps` consecutive tiles, except in a sort's `move_keys`. No group waits for another.
 
 #pragma clang diagnostic ignored "-Weverything"
 

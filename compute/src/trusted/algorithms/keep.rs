@@ -30,7 +30,7 @@ pub(crate) struct Counted {
 }
 
 impl Launcher<'_> {
-    /// Room for the masks of `len` elements, or more. It has any bits.
+    /// Room for the masks of `len` elements, or more. Its contents are stale.
     pub fn masks(&self, len: usize) -> Result<Buffer<u8>> {
         let earlier = lock(&self.retained.masks).take();
         self.spare(earlier, 2 * len.div_ceil(RUN))

@@ -27,7 +27,7 @@ const ENOUGH_BLOCKS: usize = 1024;
 /// The counts of so few blocks are added up by one work-item.
 const FEW_BLOCKS: usize = 4;
 const MAX_STEPS: usize = 64;
-/// A sort's counts take 512 bytes for each tile. With fewer bytes of data than these in one, a group has one work-item.
+/// A sort's counts take 512 bytes for each tile. If a tile would hold fewer bytes than this, groups have one work-item.
 const LEAST_TILE_BYTES: usize = 6 << 10;
 
 /// An element that is only moved, as so many words of 1, 2, 4 or 8 bytes.
@@ -227,7 +227,7 @@ impl Launcher<'_> {
             } else {
                 Version::V1_2
             };
-            // Only whole groups vote in warps, so that small ones test the portable form on NVIDIA too.
+            // Only groups of the usual size vote in warps, so that small ones test the portable form on NVIDIA too.
             let mut builder = Program::builder(self.queue.context())
                 .source(&variant.source(group, has_warps && group == GROUP))
                 .language(language);

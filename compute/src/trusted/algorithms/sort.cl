@@ -3,9 +3,9 @@
 // The host also defines KEY, the unsigned type of the keys' width; IS_FLOAT; ITEMS, the keys that a work-item
 // takes of each tile; and HAS_WARPS, for NVIDIA's instructions. Without values, WORDS is 0.
 //
-// A group counts a *span* of several tiles, so that `add_up` has short rows. But a group moves only one tile, so
+// A group counts a block of several tiles, so that `add_up` has short rows. But a group moves only one tile, so
 // that the groups that run at one time write next to each other, which is far faster. So after its totals, `counts`
-// has 256 `ushort`s for each tile: the counts of the earlier tiles in its span.
+// has 256 `ushort`s for each tile: the counts of the earlier tiles in its block.
 //
 // `move_keys` checks where it writes: through a sub-buffer, another thread can change the keys once they are counted.
 
@@ -47,14 +47,14 @@ IN_GROUPS kernel void copy_keys(
 
 #if GROUP == 1
 
-// A lone work-item moves a whole span.
+// A lone work-item moves a whole block.
 IN_GROUPS kernel void count_digits(
-    global const void *all_keys, ulong len, uint span, uint shift, uint flip, uint negative_flip,
+    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip,
     global void *counts
 ) {
     local uint bins[256];
     global const KEY *keys = all_keys;
-    ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
+    ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
     for (uint digit = 0; digit < 256; digit++) bins[digit] = 0;
     for (ulong i = first; i < end; i++) bins[DIGIT(keys[i])]++;
     for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
@@ -64,7 +64,7 @@ IN_GROUPS kernel void count_digits(
 IN_GROUPS kernel void move_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,
-    ulong len, uint span, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
 ) {
     local INDEX next[256];
     global const KEY *keys = all_keys;
@@ -74,7 +74,7 @@ IN_GROUPS kernel void move_keys(
         next[digit] = start + starts[digit * get_num_groups(0) + BLOCK];
         start += totals[digit];
     }
-    ulong first = BLOCK * span * TILE, end = min(first + (ulong)span * TILE, len);
+    ulong first = BLOCK * steps * TILE, end = min(first + (ulong)steps * TILE, len);
     for (ulong i = first; i < end; i++) {
         KEY key = keys[i];
         INDEX target = next[DIGIT(key)]++;
@@ -102,13 +102,13 @@ IN_GROUPS kernel void move_keys(
 #define GET(T, at) (T)(sizeof(T) == 8 ? upsample(shared[TILE + (at)], shared[at]) : shared[at])
 
 IN_GROUPS kernel void count_digits(
-    global const void *all_keys, ulong len, uint span, uint shift, uint flip, uint negative_flip,
+    global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip,
     global void *counts
 ) {
     local uint bins[256];
     global ushort *offsets = (global ushort *)((global INDEX *)counts + 256 * (get_num_groups(0) + 1));
     for (uint digit = LANE; digit < 256; digit += GROUP) bins[digit] = 0;
-    for (ulong tile = BLOCK * span; tile < (BLOCK + 1) * span && tile * TILE < len; tile++) {
+    for (ulong tile = BLOCK * steps; tile < (BLOCK + 1) * steps && tile * TILE < len; tile++) {
         ulong first = tile * TILE;
         int left = LEFT;
         KEY own[ITEMS];
@@ -164,14 +164,14 @@ uint rank_in_row(uint digit, local uint *seen) {
 IN_GROUPS kernel void move_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,
-    ulong len, uint span, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
+    ulong len, uint steps, uint shift, uint flip, uint negative_flip, global const void *counts, ulong last
 ) {
     local uint shared[GROUP * 24], room[ROOM];
     local INDEX index_room[ROOM], to_global[256];
     local uint *seen = shared + LANE / 32 * 256;
-    uint spans = ((uint)get_num_groups(0) + span - 1) / span;
-    global const INDEX *starts = (global const INDEX *)counts + (uint)BLOCK / span;
-    global const INDEX *totals = (global const INDEX *)counts + 256 * (ulong)spans;
+    uint blocks = ((uint)get_num_groups(0) + steps - 1) / steps;
+    global const INDEX *starts = (global const INDEX *)counts + (uint)BLOCK / steps;
+    global const INDEX *totals = (global const INDEX *)counts + 256 * (ulong)blocks;
     global const ushort *offsets = (global const ushort *)(totals + 256) + 256 * BLOCK;
     ulong first = BLOCK * TILE;
     int left = LEFT;
@@ -182,7 +182,7 @@ IN_GROUPS kernel void move_keys(
     INDEX next[DIGITS], own_total = 0, all;
     for (uint j = 0; j < DIGITS; j++) {
         uint digit = LANE * DIGITS + j;
-        next[j] = own_total + starts[digit * (ulong)spans] + offsets[digit];
+        next[j] = own_total + starts[digit * (ulong)blocks] + offsets[digit];
         own_total += totals[digit] + (totals[digit] == len);
     }
     #pragma unroll
@@ -212,7 +212,7 @@ IN_GROUPS kernel void move_keys(
         }
         BARRIER;
         // This adds 0. The compiler then finds the digits anew, and needs fewer registers than if it kept them.
-        if (WORDS == 0) shift += span >> 16;
+        if (WORDS == 0) shift += steps >> 16;
         EACH_ITEM rank[i] += seen[DIGIT(own[i])];
         BARRIER;
         EACH_ITEM PUT(rank[i], own[i]);

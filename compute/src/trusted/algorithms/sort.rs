@@ -112,7 +112,7 @@ impl Launcher<'_> {
     }
 
     /// The same for the keys' indices alone. It sorts by the low half of each key and then by the high half, so
-    /// that its two copies of them take no more memory than the keys.
+    /// that its two copies of them take no more memory than the keys. A byte is not halved.
     pub fn sort_indices(
         &self,
         sorting: Sorting,

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
+use std::time::Duration;
 
 use dyncl::raw::*;
 use dyncl::{Library, Queue};
@@ -22,6 +23,7 @@ const MEMORY: u64 = 1 << 20;
 /// The call that finds 0 here fails.
 static COUNTDOWN: AtomicIsize = AtomicIsize::new(-1);
 static LARGEST_BUFFER: AtomicUsize = AtomicUsize::new(0);
+static LARGEST_LAUNCH: AtomicUsize = AtomicUsize::new(0);
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
 
 // SAFETY: it is the system's OpenCL loader.
@@ -71,7 +73,8 @@ stand_ins! {
         status
     };
     clCreateBuffer(context: Pointer, flags: u64, size: usize, host: Pointer, status: *mut cl_int) -> Pointer, |call| {
-        if flags & CL_MEM_ALLOC_HOST_PTR == 0 {
+        // On NVIDIA that flag means the host's pinned memory. On PoCL every buffer has it.
+        if flags & CL_MEM_ALLOC_HOST_PTR == 0 || !driver().is(Implementation::Nvidia) {
             LARGEST_BUFFER.fetch_max(size, SeqCst);
         }
         failure().map_or_else(call, |_| {
@@ -81,8 +84,10 @@ stand_ins! {
         })
     };
     clBuildProgram(a: Pointer, b: cl_uint, c: Pointer, d: Pointer, e: Pointer, f: Pointer) -> cl_int, |call| failure().unwrap_or_else(call);
-    clEnqueueNDRangeKernel(a: Pointer, b: Pointer, c: cl_uint, d: Pointer, e: Pointer, f: Pointer, g: cl_uint, h: Pointer, i: Pointer) -> cl_int, |call| {
+    clEnqueueNDRangeKernel(a: Pointer, b: Pointer, c: cl_uint, d: Pointer, global: *const usize, f: Pointer, g: cl_uint, h: Pointer, i: Pointer) -> cl_int, |call| {
         LAUNCHES.fetch_add(1, SeqCst);
+        // SAFETY: a launch has a size for its first axis.
+        LARGEST_LAUNCH.fetch_max(unsafe { *global }, SeqCst);
         failure().unwrap_or_else(call)
     };
     clEnqueueReadBuffer(a: Pointer, b: Pointer, c: cl_uint, d: usize, e: usize, f: Pointer, g: cl_uint, h: Pointer, i: Pointer) -> cl_int, |call| failure().unwrap_or_else(call);
@@ -117,10 +122,30 @@ pub fn data_larger_than_the_device_goes_through_in_pieces() -> Outcome {
         assert_all_on_device(&ops, 3);
         let (largest, launches) = (LARGEST_BUFFER.load(SeqCst), LAUNCHES.load(SeqCst));
         assert!(
-            largest as u64 <= MEMORY / 8 && launches > 40,
+            (1..=MEMORY / 8).contains(&(largest as u64)) && launches > 40,
             "{largest} bytes, {launches} launches"
         );
         on_one_driver().map_or(Ok(()), |()| call_each(&ops).map(drop))
+    })
+}
+
+pub fn a_sample_launches_and_allocates_for_its_own_items() -> Outcome {
+    on_one_driver()?;
+    in_child(Child::new(), || {
+        let ops = ops::among(Surroundings {
+            time: |is_device, items, _| {
+                Duration::from_micros(items * if is_device { 1000 } else { 100 })
+            },
+            ..UNRELIABLE
+        });
+        // The sample is a sixteenth, and a reduction's work-item takes 128 items.
+        let (x, mut out) = (vec![3_u8; 1 << 20], vec![0; 1 << 20]);
+        assert_eq!(ops.peak(&x)?, 3);
+        ops.row_peaks(&(&x, [256, 4096]), &mut out[..256])?;
+        assert_eq!((&out[..256], LARGEST_LAUNCH.load(SeqCst)), (&x[..256], 512));
+        ops.peaks(&x, &mut out)?;
+        assert_eq!((out == x, LARGEST_BUFFER.load(SeqCst)), (true, 1 << 16));
+        Ok(())
     })
 }
 

@@ -12,6 +12,7 @@ use test_harness::{Child, Driver, Implementation, Outcome, cases, driver, skip};
 
 use self::faults::{
     a_failure_at_each_call_still_gives_the_right_result,
+    a_sample_launches_and_allocates_for_its_own_items,
     data_larger_than_the_device_goes_through_in_pieces,
 };
 use crate::fixture::{assert_refused, with_panics};
@@ -19,6 +20,7 @@ use crate::fixture::{assert_refused, with_panics};
 cases![
     a_huge_first_call_ends_on_the_device,
     a_sample_on_the_device_changes_nothing,
+    a_sample_launches_and_allocates_for_its_own_items,
     what_the_device_cannot_run_stays_on_the_host,
     the_environment_decides_and_the_cache_is_the_users,
     data_larger_than_the_device_goes_through_in_pieces,
@@ -87,6 +89,25 @@ mod ops {
     #[reduce(identity = 0, by_key)]
     pub fn totals(a: u32, b: u32) -> u32 {
         a + b
+    }
+
+    #[scan(identity = 0)]
+    pub fn peaks(a: u8, b: u8) -> u8 {
+        a.max(b)
+    }
+
+    #[reduce(identity = 0)]
+    pub fn peak(a: u8, b: u8) -> u8 {
+        a.max(b)
+    }
+
+    fn cell(#[at] _at: [usize; 2], #[each] x: u8) -> u8 {
+        x
+    }
+
+    #[reduce(identity = 0, map = cell, each_row)]
+    pub fn row_peaks(a: u8, b: u8) -> u8 {
+        a.max(b)
     }
 
     /// No device can hold its array.
