@@ -181,6 +181,7 @@ fn check_indices<K: Key, P: Position + From<u32> + PartialEq>(
 pub fn indices_sort_as_their_keys() -> Outcome {
     on_both(|place| {
         let (ops, lengths) = (Algorithms::new(place)?, lengths_for_wide_keys(place));
+        check_indices::<_, u64>(&ops, &lengths, |bits| bits as u8, u8::cmp)?;
         check_indices::<_, u64>(&ops, &lengths, |bits| bits as i8, i8::cmp)?;
         check_indices::<_, u64>(&ops, &lengths, |bits| bits as i16, i16::cmp)?;
         check_indices::<_, u32>(
