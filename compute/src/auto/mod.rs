@@ -75,7 +75,7 @@ pub(crate) struct Steps<'a> {
     cache: Option<&'a ProgramCache>,
     /// The items of the running step, if that is only to time the host, and how many such have come before.
     sample: Option<(u64, u32)>,
-    /// The same items, if it is to time the device.
+    /// The items of the running step, if that is only to time the device.
     device_sample: Option<u64>,
     has_failed: bool,
     running: (Side, Instant),
@@ -193,40 +193,41 @@ impl Steps<'_> {
             .map_or(left, |own| own.min(left));
         self.sample = self.sample.map(|(_, count)| (len, count));
         let is_sample = self.job.cut == Cut::Nowhere && len < left;
-        let step = match (side == Side::Device).then(|| self.auto.open()) {
-            None => Step::Host { len, is_sample },
-            Some(Some(runner)) => Step::Device {
-                len,
-                is_sample,
-                runner: match self.cache {
+        let runner = match side {
+            Side::Device => self.auto.open(),
+            Side::Host => None,
+        };
+        self.device_sample = (is_sample && runner.is_some()).then_some(len);
+        let (side, step) = match runner {
+            Some(runner) => {
+                let runner = match self.cache {
                     Some(cache) => runner.with_cache(cache),
                     None => runner,
-                },
-            },
-            Some(None) => {
+                };
+                (
+                    side,
+                    Step::Device {
+                        len,
+                        is_sample,
+                        runner,
+                    },
+                )
+            }
+            None if side == Side::Host => (side, Step::Host { len, is_sample }),
+            None => {
                 lock(&self.auto.rule).found_no_device(&self.job);
-                Step::Host {
-                    len: if is_sample { left } else { len },
-                    is_sample: false,
-                }
+                // The host has no use for the device's sample.
+                let len = if is_sample { left } else { len };
+                (
+                    Side::Host,
+                    Step::Host {
+                        len,
+                        is_sample: false,
+                    },
+                )
             }
         };
-        self.device_sample = matches!(
-            step,
-            Step::Device {
-                is_sample: true,
-                ..
-            }
-        )
-        .then_some(len);
-        self.running = (
-            if matches!(step, Step::Host { .. }) {
-                Side::Host
-            } else {
-                Side::Device
-            },
-            Instant::now(),
-        );
+        self.running = (side, Instant::now());
         step
     }
 
@@ -257,7 +258,7 @@ impl Steps<'_> {
     pub fn failed(&mut self, error: Error) -> Result<()> {
         let is_lost = match error.kind() {
             ErrorKind::FailedCheck | ErrorKind::ListFull { .. } | ErrorKind::Cancelled => {
-                // The whole call may combine other values than its sample, and needs a longer list.
+                // A sample's error is not the call's: the call may pass the check, or need a longer list.
                 return self
                     .device_sample
                     .map(|len| self.done(len, false))

@@ -26,7 +26,7 @@ const TRIAL: f64 = 0.1;
 const LEAST_TRIAL: u64 = 1 << 14;
 /// A sample has at most this part of a call's items, and at least so many, as a reduction's work-item takes 128.
 const SAMPLE_SHARE: u64 = 16;
-const LEAST_SAMPLE: u64 = 1 << 16;
+const LEAST_SAMPLE_ITEMS: u64 = 1 << 16;
 /// The faster side runs this many times as long as a trial of the slower one takes.
 const PATIENCE: f64 = 32.0;
 
@@ -141,13 +141,14 @@ impl Job {
         }
     }
 
-    /// The same for a device that may be far slower than the host at its pace. A short call is not worth a
-    /// sample, whose time would be mostly that of its commands.
-    fn wary_trial(&self, left: u64, host: f64, pace: f64) -> u64 {
-        let is_long = left / SAMPLE_SHARE >= LEAST_SAMPLE && host * left as f64 >= TRIAL / 10.0;
+    /// How many items a device gets if it may be far slower than the host. For a long call that cannot be cut, that
+    /// is a sample. A short call runs whole, as its sample would measure little but the commands' latency.
+    fn trial_or_sample(&self, left: u64, host: f64, pace: f64) -> u64 {
+        let is_long =
+            left / SAMPLE_SHARE >= LEAST_SAMPLE_ITEMS && host * left as f64 >= TRIAL / 10.0;
         match self.cut == Cut::Nowhere && is_long && self.shared_bytes <= self.bytes / SAMPLE_SHARE
         {
-            true => ((TRIAL / pace) as u64).clamp(LEAST_SAMPLE, left / SAMPLE_SHARE),
+            true => ((TRIAL / pace) as u64).clamp(LEAST_SAMPLE_ITEMS, left / SAMPLE_SHARE),
             false => self.trial(Side::Device, left, pace),
         }
     }
@@ -263,7 +264,7 @@ impl Record {
             _ if !is_paid(gain) => (Side::Host, step, Reason::Unpaid),
             (_, None) => (
                 Side::Device,
-                job.wary_trial(left, host, host),
+                job.trial_or_sample(left, host, host),
                 Reason::Trial,
             ),
             (_, Some(device)) => {
@@ -274,7 +275,7 @@ impl Record {
                 // One time may have been that of cold caches and fresh memory.
                 let is_in_doubt = self.paces[slower as usize].0[1].is_none() && most < 4.0 * least;
                 let trial = match device > 2.0 * host {
-                    true => job.wary_trial(left, host, device),
+                    true => job.trial_or_sample(left, host, device),
                     false => job.trial(slower, left, most),
                 };
                 match self.waited >= most * trial as f64 * if is_in_doubt { 1.0 } else { PATIENCE }

@@ -80,7 +80,7 @@ impl Items {
         Ok(())
     }
 
-    /// No more items than these are cut in two. `rayon` would go on to single items whenever a thread is idle,
+    /// A piece of at most this many items is not split. `rayon` would go on to single items whenever a thread is idle,
     /// which takes a light kernel longer than its work does.
     fn small_piece(&self, items: usize) -> usize {
         let (mut parameters, share) = (

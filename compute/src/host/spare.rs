@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::error::{Result, error};
 use crate::run::lock;
 
-/// All cores fill more bytes than these, as one would take longer to touch their pages than all take to sort them.
+/// A larger `Vec` is filled on all cores, as its page faults would take one core longer than the sort takes all.
 const FILLED_AT_ONCE: usize = 1 << 20;
 
 /// `Vec`s of any types.

@@ -244,7 +244,7 @@ impl Pass<'_> {
         })
     }
 
-    /// The ends of keys in a run. Past the end there are none.
+    /// A bit for each item of the run that is the last with its key. A run past the items has none.
     fn mask(&self, this: &mut Lowering, run: Number) -> Flow<Number> {
         let mask = match (&self.own_masks, &self.masks) {
             (Some(own), _) => this.slot(own, None)?,

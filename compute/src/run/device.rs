@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::launch::Pass;
+use super::moved::Moved;
 use super::series::Series;
 use super::{Argument, Items, OnQueue, Role, Runner, lock};
 use crate::error::Result;
@@ -42,28 +43,34 @@ impl AtDevice<'_> {
         Ok(result)
     }
 
+    /// Enqueues a kernel for `items`, which are the call's or a part of them.
+    pub fn launch_kernel(
+        &self,
+        items: &Items,
+        moved: &mut Moved<'_, '_>,
+        series: &mut Series,
+    ) -> Result<()> {
+        for piece in items.pieces() {
+            let ((extent, origin), first) = (piece.window(), piece.first_index());
+            let pass = Pass {
+                first,
+                origin,
+                ..Pass::default()
+            };
+            self.launch(Stage::Items, extent, moved, pass, series)?;
+            if series.faults.is_full() {
+                series.settle(&self.on.queue)?;
+            }
+        }
+        Ok(())
+    }
+
     /// `lens` are the lengths of the kernel's lists, before and after.
     pub fn kernel(&self, arguments: &mut [Argument<'_>], lens: &mut Vec<usize>) -> Result<()> {
         let mut moved = self.move_there(arguments, &self.items.part, lens)?;
         let must_wait = moved.must_return || !self.items.lists.is_empty();
         self.in_series(|series, is_batch| {
-            for piece in self.items.pieces() {
-                let ((extent, origin), first) = (piece.window(), piece.first_index());
-                self.launch(
-                    Stage::Items,
-                    extent,
-                    &mut moved,
-                    Pass {
-                        first,
-                        origin,
-                        ..Pass::default()
-                    },
-                    series,
-                )?;
-                if series.faults.is_full() {
-                    series.settle(&self.on.queue)?;
-                }
-            }
+            self.launch_kernel(self.items, &mut moved, series)?;
             if is_batch && !must_wait {
                 Ok(())
             } else {

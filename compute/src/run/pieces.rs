@@ -109,15 +109,7 @@ impl AtDevice<'_> {
             loop {
                 let next = parts.next();
                 let (fetched, running) = self.while_downloading(&copies, &mut moved, |moved| {
-                    for piece in self.items.narrowed(part.clone()).pieces() {
-                        let ((extent, origin), first) = (piece.window(), piece.first_index());
-                        let pass = Pass {
-                            first,
-                            origin,
-                            ..Pass::default()
-                        };
-                        self.launch(Stage::Items, extent, moved, pass, series)?;
-                    }
+                    self.launch_kernel(&self.items.narrowed(part.clone()), moved, series)?;
                     self.on.queue.flush()?;
                     next.as_ref()
                         .map_or(Ok(Vec::new()), |next| self.move_items(moved, next))

@@ -22,7 +22,7 @@ const GROUP: usize = 256;
 const LEAST_GROUP: usize = 32;
 /// The local memory that a group takes for each of its work-items, with all that they share.
 const LOCAL_BYTES: usize = 112;
-/// So many blocks fill any GPU and their counts are added up at once.
+/// So many blocks fill any GPU, and their counts are added up at once.
 const ENOUGH_BLOCKS: usize = 1024;
 /// The counts of so few blocks are added up by one work-item.
 const FEW_BLOCKS: usize = 4;
@@ -173,7 +173,7 @@ impl Launcher<'_> {
         let variant = Variant {
             keys,
             element,
-            // Narrow indices leave room for the keys that fill up a tile.
+            // A sort pads its last tile, so 32-bit indices must reach past `len`.
             is_long: i32::try_from(len).is_err(),
         };
         let mut all = lock(&self.retained.programs);

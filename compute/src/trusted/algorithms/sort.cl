@@ -47,7 +47,6 @@ IN_GROUPS kernel void copy_keys(
 
 #if GROUP == 1
 
-// A lone work-item moves a whole block.
 IN_GROUPS kernel void count_digits(
     global const void *all_keys, ulong len, uint steps, uint shift, uint flip, uint negative_flip,
     global void *counts
@@ -60,7 +59,7 @@ IN_GROUPS kernel void count_digits(
     for (uint digit = 0; digit < 256; digit++) ((global INDEX *)counts)[digit * get_num_groups(0) + BLOCK] = bins[digit];
 }
 
-// `last` pads the tiles of larger groups, and is not needed here.
+// A lone work-item moves a whole block. `last` pads the tiles of larger groups, and is not needed here.
 IN_GROUPS kernel void move_keys(
     global const void *restrict all_keys, global void *restrict sorted,
     global const void *restrict values, global void *restrict sorted_values,

@@ -124,8 +124,9 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
     if can_fail {
         printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
     }
-    // On a GPU, the test for an earlier failure is a good part of a short kernel's instructions.
+    // The copy starts at `kernel void`, so it would lack these.
     let has_attributes = kernel.group.is_some() || target.avoids_vectorizer;
+    // On a GPU, the test for an earlier failure is a good part of a short kernel's instructions.
     let has_first = !target.is_cpu && !has_attributes && printer.is_short();
     let (mut source, local_bytes) = (printer.text + "}\n" + &caller, printer.local_bytes);
     if has_first && let Some((_, rest)) = source.rsplit_once("kernel void run(") {

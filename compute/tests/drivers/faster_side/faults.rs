@@ -113,7 +113,7 @@ pub fn data_larger_than_the_device_goes_through_in_pieces() -> Outcome {
     if driver().is(Implementation::Oclgrind) {
         return skip("a call that is worth a device takes the simulator minutes");
     }
-    // Outputs land in pinned memory, as they do on NVIDIA.
+    // Outputs of 64 KiB or more land in pinned memory, as they do on NVIDIA.
     in_child(Child::new().env("DYNCL_WORKAROUNDS", "-no-staging"), || {
         let (ops, x) = (ops::among(UNRELIABLE), data(5 * LEN));
         assert_same(&ops, |ops| step(ops, &x))?;
