@@ -86,11 +86,15 @@ impl<const ROWS: usize, const COLUMNS: usize> Group<ROWS, COLUMNS> {
     /// Runs a phase in which each lane computes a value, and returns those values.
     #[inline]
     pub fn each<T>(self, make: impl Fn(Lane) -> T) -> Lanes<T, ROWS, COLUMNS> {
-        let mut slots = Vec::with_capacity(ROWS * COLUMNS);
+        // With `Vec::extend`, a row's loop is a call that loads all that `make` captures for each lane.
+        let mut slots = Box::new_uninit_slice(ROWS * COLUMNS);
         for y in 0..ROWS {
-            slots.extend((0..COLUMNS).map(|x| make(self.lane(y, x))));
+            for x in 0..COLUMNS {
+                slots[y * COLUMNS + x].write(make(self.lane(y, x)));
+            }
         }
-        Lanes(slots.into())
+        // SAFETY: the loops have written every slot.
+        Lanes(unsafe { slots.assume_init() })
     }
 
     /// Runs a phase in which each lane changes its own slot of `lanes`.
@@ -149,7 +153,7 @@ pub fn load<T: Clone + Default, const R: usize, const C: usize>(
 ) -> Lanes<T, R, C> {
     let mut slots = vec![T::default(); R * C];
     for (lane, item, len) in group.runs() {
-        slots[lane..][..len].clone_from_slice(&elements[item - first..][..len]);
+        copy_run::<T, C>(&elements[item - first..], &mut slots[lane..], len);
     }
     Lanes(slots.into())
 }
@@ -163,7 +167,16 @@ pub fn store<T: Clone, const R: usize, const C: usize>(
     first: usize,
 ) {
     for (lane, item, len) in group.runs() {
-        elements[item - first..][..len].clone_from_slice(&lanes.0[lane..][..len]);
+        copy_run::<T, C>(&lanes.0[lane..], &mut elements[item - first..], len);
+    }
+}
+
+/// A whole row of lanes has a constant length, so its copy is a few instructions and no call.
+#[inline(always)]
+fn copy_run<T: Clone, const COLUMNS: usize>(from: &[T], to: &mut [T], len: usize) {
+    match len == COLUMNS {
+        true => to[..COLUMNS].clone_from_slice(&from[..COLUMNS]),
+        false => (to[..len].iter_mut().zip(from)).for_each(|(to, from)| to.clone_from(from)),
     }
 }
 

@@ -101,7 +101,7 @@ pub mod __private {
     pub use crate::run::{
         Argument, DescribeEntry, Description, Entry, Form, Parameter, Reduction, Role, Runner, Scan,
     };
-    pub use crate::scatter::scatter;
+    pub use crate::scatter::{own_scatter, scatter};
     pub use crate::search::open_search;
     pub use crate::tree::*;
     pub use crate::types::{Class, Declaration, Type, Variant, Words};

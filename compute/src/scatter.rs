@@ -24,9 +24,26 @@ pub struct Scatter<'a, T> {
     /// They are written only in words of the size that `set` takes for `T`.
     bytes: &'a [AtomicU8],
     len: usize,
-    /// A bit for each element that has been written, or none if that is not checked.
-    claims: Box<[AtomicU32]>,
+    claims: Claims<'a>,
     elements: PhantomData<fn(T)>,
+}
+
+/// A bit for each element that has been written.
+enum Claims<'a> {
+    Unchecked,
+    Own(Box<[AtomicU32]>),
+    Shared(&'a [AtomicU32]),
+}
+
+impl Claims<'_> {
+    #[inline]
+    fn words(&self) -> Option<&[AtomicU32]> {
+        match self {
+            Self::Unchecked => None,
+            Self::Own(words) => Some(words),
+            Self::Shared(words) => Some(words),
+        }
+    }
 }
 
 impl<'a, T: Pod> Scatter<'a, T> {
@@ -56,16 +73,19 @@ impl<'a, T: Pod> Scatter<'a, T> {
     #[inline]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {
+        // A message takes the address of its arguments, so it gets copies, and the loop keeps these in registers.
         assert!(
             index < self.len,
-            "index out of bounds: the len is {} but the index is {index}",
-            self.len
+            "index out of bounds: the len is {} but the index is {}",
+            { self.len },
+            { index }
         );
-        if let Some(claims) = self.claims.get(index / 32) {
+        if let Some(claims) = self.claims.words() {
             let bit = 1 << (index % 32);
             assert!(
-                claims.fetch_or(bit, Relaxed) & bit == 0,
-                "{WRITTEN_TWICE}: {index}"
+                claims[index / 32].fetch_or(bit, Relaxed) & bit == 0,
+                "{WRITTEN_TWICE}: {}",
+                { index }
             );
         }
         let start = self.bytes.as_ptr().wrapping_add(index * size_of::<T>());
@@ -97,11 +117,23 @@ pub fn scatter<T: Pod>(elements: &mut [T], is_checked: bool) -> Scatter<'_, T> {
     let (len, bytes) = (elements.len(), bytemuck::cast_slice_mut::<T, u8>(elements));
     // SAFETY: the two types have one layout, and nothing else reaches the elements during the borrow.
     let bytes = unsafe { &*(ptr::from_mut(bytes) as *const [AtomicU8]) };
-    let claims = (0..if is_checked { len.div_ceil(32) } else { 0 }).map(|_| AtomicU32::new(0));
+    let claims = match is_checked {
+        true => Claims::Own((0..len.div_ceil(32)).map(|_| AtomicU32::new(0)).collect()),
+        false => Claims::Unchecked,
+    };
     Scatter {
         bytes,
         len,
-        claims: claims.collect(),
+        claims,
         elements: PhantomData,
+    }
+}
+
+/// One thread's view. The fields of the shared one would be loaded anew after each write.
+#[inline]
+pub fn own_scatter<'a, T>(shared: &'a Scatter<'_, T>) -> Scatter<'a, T> {
+    Scatter {
+        claims: (shared.claims.words()).map_or(Claims::Unchecked, Claims::Shared),
+        ..*shared
     }
 }

@@ -297,7 +297,12 @@ impl Stages {
                 passed(quote!(#name)),
             ),
             Role::Grid(_) => (quote!(let #name = #name;), quote!(), quote!(#lend #name)),
-            Role::Value | Role::Slice | Role::Atomics | Role::Scatter => {
+            Role::Scatter => (
+                quote!(let #name = __private::own_scatter(#name);),
+                quote!(),
+                quote!(&#name),
+            ),
+            Role::Value | Role::Slice | Role::Atomics => {
                 (quote!(let #name = #name;), quote!(), quote!(#name))
             }
         };
