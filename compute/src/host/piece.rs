@@ -63,13 +63,9 @@ impl Piece {
     #[inline]
     pub fn rows(self) -> impl Iterator<Item = Row> {
         let (mut first, Extent([_, rows, columns])) = (self.items.start, self.extent);
+        let mut at = self.first_position();
         iter::from_fn(move || {
             let left = self.items.end.checked_sub(first).filter(|&left| left > 0)?;
-            let at = [
-                first / columns / rows,
-                first / columns % rows,
-                first % columns,
-            ];
             let row = Row {
                 offset: first - self.items.start,
                 at,
@@ -77,8 +73,28 @@ impl Piece {
                 ..Row::flat(self.base, first)
             };
             first += row.len;
+            at = match at {
+                [layer, row, _] if row + 1 < rows => [layer, row + 1, 0],
+                [layer, ..] => [layer + 1, 0, 0],
+            };
             Some(row)
         })
+    }
+
+    /// The layer, row and column of its first item. If LLVM saw that they come from a division, it would leave a
+    /// multiplication in each iteration of a kernel's loops, as for `b[k * n + column]`.
+    #[inline(never)]
+    fn first_position(&self) -> [usize; 3] {
+        let (first, Extent([_, rows, columns])) = (self.items.start, self.extent);
+        match first {
+            // A launch without items may have sides of 0.
+            0 => [0; 3],
+            _ => [
+                first / columns / rows,
+                first / columns % rows,
+                first % columns,
+            ],
+        }
     }
 
     /// Its groups. It is cut only between them.
