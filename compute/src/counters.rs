@@ -1,11 +1,19 @@
 //! Counters that all items add to.
 
 use std::cell::Cell;
-use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::{mem, ptr};
+
+use crate::run::lock;
 
 /// So many counters are summed by each thread alone, since cores that share one take turns.
 const MAX_OWN: usize = 4096;
+/// Threads past so many share a place for their sums. Asking the pool for its size would wake it.
+const HOMES: usize = 64;
+
+/// One thread's sums, which are yet to be added to the first counters.
+type Sums = Box<[Cell<u32>]>;
 
 /// A kernel's view of `u32`s that any item may add to, as in a histogram. Sums wrap around.
 ///
@@ -17,17 +25,31 @@ const MAX_OWN: usize = 4096;
 #[derive(Debug)]
 pub struct Counters<'a> {
     shared: &'a [AtomicU32],
-    /// What is yet to be added to the first of those.
-    own: Box<[Cell<u32>]>,
+    own: Sums,
     /// Whether it has 256 or more of those.
     owns_256: bool,
+    /// Where they wait for the thread's next piece of the launch.
+    home: Option<&'a Mutex<Sums>>,
 }
 
 impl<'a> Counters<'a> {
     /// A view for calling a kernel's function directly. The sums are in `counts` once the view is
     /// dropped.
     pub fn new(counts: &'a mut [u32]) -> Self {
-        counters(atomics(counts))
+        Self::with_home(atomics(counts), None)
+    }
+
+    #[inline]
+    fn with_home(shared: &'a [AtomicU32], home: Option<&'a Mutex<Sums>>) -> Self {
+        let own = take_sums(shared.len().min(MAX_OWN), home);
+        // If the compiler saw what this means, it would merge the two tests in `add`.
+        let owns_256 = std::hint::black_box(own.len() >= 256);
+        Self {
+            shared,
+            own,
+            owns_256,
+            home,
+        }
     }
 
     /// The number of counters.
@@ -73,34 +95,65 @@ impl Drop for Counters<'_> {
     // If the view's address left the kernel's loop, each item would load its fields anew.
     #[inline]
     fn drop(&mut self) {
-        pass_on(self.shared, &self.own);
+        leave_sums(mem::take(&mut self.own), self.home, self.shared);
     }
 }
 
-fn pass_on(shared: &[AtomicU32], own: &[Cell<u32>]) {
-    for (shared, own) in shared.iter().zip(own) {
+fn take_sums(len: usize, home: Option<&Mutex<Sums>>) -> Sums {
+    let earlier = home.map(|home| mem::take(&mut *lock(home)));
+    (earlier.filter(|own| own.len() == len)).unwrap_or_else(|| vec![Cell::new(0); len].into())
+}
+
+fn leave_sums(own: Sums, home: Option<&Mutex<Sums>>, shared: &[AtomicU32]) {
+    let homeless = match home {
+        Some(home) => mem::replace(&mut *lock(home), own),
+        None => own,
+    };
+    for (shared, own) in shared.iter().zip(homeless) {
         if own.get() != 0 {
             shared.fetch_add(own.get(), Relaxed);
         }
     }
 }
 
-/// The counts, for threads to share.
-pub fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
+fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
     const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
     // SAFETY: the two types have one layout, and nothing else reaches the counts during the borrow.
     unsafe { &*(ptr::from_mut(counts) as *const [AtomicU32]) }
 }
 
-/// One thread's view.
-#[inline]
-pub fn counters(shared: &[AtomicU32]) -> Counters<'_> {
-    let own = vec![Cell::new(0); shared.len().min(MAX_OWN)].into();
-    // If the compiler saw what this means, it would merge the two tests in `add`.
-    let owns_256 = std::hint::black_box(shared.len().min(MAX_OWN) >= 256);
-    Counters {
-        shared,
-        own,
-        owns_256,
+/// What the threads of a launch share. Their sums are in the counts once it is dropped.
+#[derive(Debug)]
+pub struct Counts<'a> {
+    shared: &'a [AtomicU32],
+    homes: [Mutex<Sums>; HOMES],
+}
+
+#[allow(missing_docs)]
+impl<'a> Counts<'a> {
+    pub fn new(counts: &'a mut [u32]) -> Self {
+        Self {
+            shared: atomics(counts),
+            homes: std::array::from_fn(|_| Mutex::default()),
+        }
+    }
+
+    /// One thread's view.
+    #[inline]
+    pub fn view(&self) -> Counters<'_> {
+        let thread = rayon::current_thread_index().unwrap_or(0);
+        Counters::with_home(self.shared, Some(&self.homes[thread % HOMES]))
+    }
+}
+
+impl Drop for Counts<'_> {
+    fn drop(&mut self) {
+        for home in &mut self.homes {
+            let sums = home.get_mut().unwrap_or_else(PoisonError::into_inner);
+            for (shared, own) in self.shared.iter().zip(sums) {
+                // No view is left, and an atomic addition would take several times as long.
+                shared.store(shared.load(Relaxed).wrapping_add(own.get()), Relaxed);
+            }
+        }
     }
 }

@@ -93,7 +93,7 @@ pub use self::value::Value;
 pub mod __private {
     pub use crate::append::List;
     pub use crate::auto::Surroundings;
-    pub use crate::counters::{atomics, counters};
+    pub use crate::counters::Counts;
     pub use crate::describe::builtins::{Foreign, functions, traits};
     pub use crate::describe::*;
     pub use crate::group::{load, store};

@@ -7,7 +7,7 @@ use dyncl_compute::{Place, Result, Tensor};
 use rayon::prelude::*;
 
 use crate::blake2b::work;
-use crate::{Form, compare, indices, ops, race, report, square};
+use crate::{Form, calls_for, compare, indices, ops, race, report, square};
 
 pub fn run(side: usize, n: usize) -> Result<()> {
     let place = Place::Host;
@@ -20,33 +20,23 @@ pub fn run(side: usize, n: usize) -> Result<()> {
     let (a, mut c) = (square(&place, n)?, square(&place, n)?);
     let (xs, ats, matrix) = (x.as_slice()?, at.as_slice()?, a.as_slice()?);
 
-    for len in [1 << 16, 1 << 20, side * side]
-        .into_iter()
-        .filter(|&len| len <= side * side)
-    {
-        let (xs, ats, mut y) = (&xs[..len], &ats[..len], Tensor::zeros(&place, &[len])?);
-        compare(
-            &format!("saxpy on slices of 2^{}", len.ilog2()),
-            &mut y,
-            |form, y| {
-                match (form, y.as_mut_slice()?) {
-                    (Form::InRust, y) => ops.saxpy(2.0, xs, y)?,
-                    (_, y) => y.par_iter_mut().zip(xs).for_each(|(y, x)| *y += 2.0 * x),
-                }
-                Ok(())
-            },
-        )?;
-        compare("gather, the same", &mut y, |form, y| {
-            match (form, y.as_mut_slice()?) {
-                (Form::InRust, y) => ops.gather(xs, ats, y)?,
-                (_, y) => y
-                    .par_iter_mut()
-                    .zip(ats)
-                    .for_each(|(y, &i)| *y = xs[i as usize]),
-            }
-            Ok(())
-        })?;
-    }
+    compare("saxpy", &mut y, |form, y| {
+        match (form, y.as_mut_slice()?) {
+            (Form::InRust, y) => ops.saxpy(2.0, xs, y)?,
+            (_, y) => y.par_iter_mut().zip(xs).for_each(|(y, x)| *y += 2.0 * x),
+        }
+        Ok(())
+    })?;
+    compare("gather", &mut y, |form, y| {
+        match (form, y.as_mut_slice()?) {
+            (Form::InRust, y) => ops.gather(xs, ats, y)?,
+            (_, y) => y
+                .par_iter_mut()
+                .zip(ats)
+                .for_each(|(y, &i)| *y = xs[i as usize]),
+        }
+        Ok(())
+    })?;
     let blur_row = |(row, out): (usize, &mut [f32])| {
         let rows = [row.saturating_sub(1), row, (row + 1).min(side - 1)]
             .map(|row| &xs[row * side..][..side]);
@@ -110,7 +100,7 @@ pub fn run(side: usize, n: usize) -> Result<()> {
                 .for_each(transpose_band)
         }),
     })?;
-    let times = race(&place, 1, |form| {
+    let times = race(&place, calls_for(xs.len()), |form| {
         black_box(if form == Form::InRust {
             ops.sum(&x)?
         } else {
@@ -131,7 +121,7 @@ pub fn shared(side: usize) -> Result<()> {
         indices(&place, len)?.into_vec()?,
     );
     let race = |name, in_rust: &mut dyn FnMut() -> Result<()>, by_hand: &dyn Fn()| {
-        let times = race(&place, 1, |form| {
+        let times = race(&place, calls_for(len), |form| {
             if form == Form::InRust {
                 in_rust()
             } else {
@@ -142,7 +132,7 @@ pub fn shared(side: usize) -> Result<()> {
         times.map(|times| report(name, times))
     };
 
-    let (nonces, block) = (0..len as u64 / 16, black_box([1, 2, 3, 4]));
+    let (nonces, block) = (0..len.min(1 << 22) as u64, black_box([1, 2, 3, 4]));
     let by_hand = || {
         _ = black_box(
             nonces

@@ -139,6 +139,11 @@ fn race(place: &Place, calls: u32, mut work: impl FnMut(Form) -> Result<()>) -> 
     Ok([in_rust, by_hand.min(in_groups)])
 }
 
+/// How many calls of so many items are timed together.
+fn calls_for(items: usize) -> u32 {
+    (1_usize << 20).div_ceil(items) as u32
+}
+
 fn report(name: &str, [in_rust, by_hand]: [f64; 2]) {
     println!(
         "{name:<28}{:>11.1} µs{:>11.1} µs{:>8.2}",
@@ -186,7 +191,7 @@ fn compare(
         results.push(out.to_vec()?);
     }
     assert!(results[0] == results[1], "{name} differs");
-    let calls = (1_u32 << 20).div_ceil(out.len() as u32);
+    let calls = calls_for(out.len());
     report(name, race(&out.place(), calls, |form| work(form, out))?);
     Ok(())
 }
@@ -208,12 +213,15 @@ fn main() -> Result<()> {
         Err(reason) => println!("no device: {reason}"),
     }
 
-    let (side, n, threads) = (
-        side.min(1 << 13),
-        n.min(1 << 9),
-        rayon::current_num_threads(),
-    );
-    println!("\nthe host's {threads} threads: {side}² items, matrices of {n}²\n{heading}");
-    host::run(side, n)?;
-    host::shared(side)
+    let threads = rayon::current_num_threads();
+    for side in [1 << 8, 1 << 10, 1 << 13]
+        .into_iter()
+        .filter(|&own| own <= side)
+    {
+        let n = side.min(1 << 9);
+        println!("\nthe host's {threads} threads: {side}² items, matrices of {n}²\n{heading}");
+        host::run(side, n)?;
+        host::shared(side)?;
+    }
+    Ok(())
 }

@@ -201,7 +201,7 @@ impl Stages {
             | Role::Kept
             | Role::Indices => elements,
             Role::RowMut => quote!(__private::rows_mut::<#ty, _>(#name, #axes)?),
-            Role::Counters => quote!(__private::atomics(#elements)),
+            Role::Counters => quote!(&__private::Counts::new(#elements)),
             Role::Atomics => quote!(&#root::Atomics::new(#elements)),
             Role::Append => {
                 let place = self.lists.len();
@@ -284,12 +284,9 @@ impl Stages {
                 quote!(let mut #lanes = __private::load(__group, #name, __first);),
                 quote!(&mut #lanes),
             ),
-            Role::Counters => (
-                quote!(let #name = __private::counters(#name);),
-                quote!(),
-                quote!(&#name),
-            ),
-            Role::Append => (quote!(let #name = #name.view();), quote!(), quote!(&#name)),
+            Role::Counters | Role::Append => {
+                (quote!(let #name = #name.view();), quote!(), quote!(&#name))
+            }
             // A copy of the thread's own stays in registers.
             Role::Value if !is_borrowed => (
                 quote!(let #name = ::core::clone::Clone::clone(&#name);),

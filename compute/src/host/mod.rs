@@ -23,7 +23,7 @@ use crate::data::{Input, Output};
 use crate::error::{Result, failed_check};
 use crate::lower::Site;
 use crate::lower::stages::Stage;
-use crate::run::{Items, Role, RowShape, shape};
+use crate::run::{Items, RowShape, shape};
 use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
 
@@ -61,7 +61,9 @@ impl Items {
                 run((items, outputs))?;
                 continue;
             }
-            let small = self.small_piece(items.len());
+            // `rayon` would go on to single items whenever a thread is idle, which takes a light kernel longer
+            // than its work does.
+            let small = (items.len() / rayon::current_num_threads() / 32).min(4096);
             let halve = |(items, outputs): (Range<usize>, O)| match self
                 .middle(&items)
                 .filter(|_| items.len() > small)
@@ -78,20 +80,6 @@ impl Items {
             rayon::iter::split((items, outputs), halve).try_for_each(run)?;
         }
         Ok(())
-    }
-
-    /// A piece of at most this many items is not split. `rayon` would go on to single items whenever a thread is idle,
-    /// which takes a light kernel longer than its work does.
-    fn small_piece(&self, items: usize) -> usize {
-        let (mut parameters, share) = (
-            self.prepared.description.parameters.iter(),
-            items / rayon::current_num_threads(),
-        );
-        // A piece passes its counters on when it ends, which costs as much as thousands of items.
-        match parameters.any(|own| own.role == Role::Counters) {
-            true => share / 8,
-            false => (share / 32).min(4096),
-        }
     }
 
     /// Where items can be cut in two: between groups, and between whole rows if a group has several.
