@@ -158,6 +158,10 @@ impl Built {
         })
     }
 
+    pub fn can_fail(&self) -> bool {
+        self.can_fail
+    }
+
     /// Enqueues the kernel, and does not wait. Returns its number among `faults`, if it can fail.
     pub fn launch(
         &self,
@@ -174,8 +178,8 @@ impl Built {
         let mut list = arguments::list(&self.parameters, arguments, &mut stand_ins);
         extent.push(&mut list, self.axes);
 
-        let ((mut room, along), mut sides) = (self.group, extent.0);
-        sides.reverse();
+        let ((mut room, along), Extent([layers, rows, columns])) = (self.group, extent);
+        let mut sides = [columns, rows, layers];
         let mut lanes = self.lanes;
         if let Some(own) = lanes.as_mut().filter(|_| self.loops_over_lanes) {
             (sides, *own) = (
@@ -191,16 +195,14 @@ impl Built {
             *first = first.div_ceil(steps);
             list.push(steps as u32);
         }
-        let group = [0, 1, 2].map(|axis| {
-            let size = along[axis].min(room);
-            // One size serves all lengths, as some drivers compile a kernel anew for each.
-            let size = match (self.axes, axis) {
-                (1, 0) if !self.is_interpreted => size,
-                _ => size.min(sides[axis].next_power_of_two()),
-            };
-            room /= size;
-            size
-        });
+        // One size serves all lengths, as some drivers compile a kernel anew for each.
+        let mut group = [along[0], 1, 1];
+        if self.axes > 1 || self.is_interpreted {
+            for axis in 0..3 {
+                group[axis] = along[axis].min(room).min(sides[axis].next_power_of_two());
+                room /= group[axis];
+            }
+        }
         let range = NdRange::new(sides).local(lanes.unwrap_or(group)).round_up();
         let number = faults.pass(&self.queue, self.can_fail, &mut list)?;
         let first = self
