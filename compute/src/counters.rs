@@ -148,12 +148,17 @@ impl<'a> Counts<'a> {
 
 impl Drop for Counts<'_> {
     fn drop(&mut self) {
-        for home in &mut self.homes {
-            let sums = home.get_mut().unwrap_or_else(PoisonError::into_inner);
-            for (shared, own) in self.shared.iter().zip(sums) {
-                // No view is left, and an atomic addition would take several times as long.
-                shared.store(shared.load(Relaxed).wrapping_add(own.get()), Relaxed);
+        let homes = self.homes.iter_mut();
+        let all = homes.map(|home| home.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let totals = all.filter(|own| !own.is_empty()).reduce(|totals, own| {
+            for (total, own) in totals.iter_mut().zip(own) {
+                total.set(total.get().wrapping_add(own.get()));
             }
+            totals
+        });
+        for (shared, total) in self.shared.iter().zip(totals.into_iter().flatten()) {
+            // No view is left, and an atomic addition would take several times as long.
+            shared.store(shared.load(Relaxed).wrapping_add(total.get()), Relaxed);
         }
     }
 }

@@ -29,6 +29,16 @@ mod ops {
     pub fn balance(a: i32, b: i32) -> i32 {
         a + b
     }
+
+    #[kernel]
+    pub fn tally(#[at] index: usize, bins: &dyncl_compute::Counters) {
+        bins.add(index % bins.len(), 1 << 31 | 1);
+    }
+
+    #[kernel]
+    pub fn locate(#[at] at: [usize; 3], out: &mut [usize; 3]) {
+        *out = at;
+    }
 }
 
 #[test]
@@ -58,9 +68,39 @@ fn starts_the_pool(work: fn(&ops::Kernels) -> Result<()>, expected: bool) -> Out
 fn only_a_call_with_much_work_wakes_the_pool() -> Outcome {
     starts_the_pool(|ops| ops.invert(&mut [1; 4096]), false)?;
     starts_the_pool(|ops| ops.sum(&[1; 10_000]).map(drop), false)?;
+    starts_the_pool(|ops| ops.tally(0..1000, &mut [0; 256]), false)?;
     starts_the_pool(|ops| ops.invert(&mut vec![1; 1 << 16]), true)?;
     // Few items may take any time.
     starts_the_pool(|ops| ops.spin(9, &mut [1; 8]), true)
+}
+
+/// The largest pool has more threads than a launch has places for their sums.
+#[test]
+fn the_size_of_the_pool_changes_no_count_and_no_index() -> Outcome {
+    let ops = ops::Kernels::new(&Place::Host)?;
+    for threads in [1, 3, 150] {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?;
+        for len in [1, 255, 256, 5000] {
+            let (mut bins, mut expected) = (vec![7; len], vec![7; len]);
+            pool.install(|| ops.tally(0..1_000_003, &mut bins))?;
+            for index in 0..1_000_003 {
+                expected[index % len] = u32::wrapping_add(expected[index % len], 1 << 31 | 1);
+            }
+            assert!(bins == expected, "{len} bins and {threads} threads");
+        }
+        for shape @ [_, rows, columns] in
+            [[41, 43, 47], [70_001, 1, 1], [3, 30_011, 1], [2, 1, 40_009]]
+        {
+            let mut found = vec![[0; 3]; shape.iter().product()];
+            pool.install(|| ops.locate(&mut (&mut found, shape)))?;
+            let expected =
+                (0..found.len()).map(|i| [i / columns / rows, i / columns % rows, i % columns]);
+            assert!(expected.eq(found), "{shape:?} and {threads} threads");
+        }
+    }
+    Ok(())
 }
 
 #[test]

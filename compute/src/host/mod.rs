@@ -29,6 +29,10 @@ use crate::trusted::launch::Extent;
 
 /// A call of up to so many operations takes less time than waking the pool does.
 const MAX_SMALL_WORK: u64 = 1 << 18;
+/// A piece of up to so many operations is not worth sharing with another thread.
+const PIECE_WORK: u64 = MAX_SMALL_WORK / 2;
+/// A piece of more items may be split, whatever its kernel does.
+const MAX_SMALL_PIECE: usize = 1 << 12;
 /// A call of so many items is not small, whatever its kernel does.
 pub(crate) const MANY_ITEMS: usize = 1 << 16;
 
@@ -61,9 +65,7 @@ impl Items {
                 run((items, outputs))?;
                 continue;
             }
-            // `rayon` would go on to single items whenever a thread is idle, which takes a light kernel longer
-            // than its work does.
-            let small = (items.len() / rayon::current_num_threads() / 32).min(4096);
+            let small = self.small_piece(items.len());
             let halve = |(items, outputs): (Range<usize>, O)| match self
                 .middle(&items)
                 .filter(|_| items.len() > small)
@@ -80,6 +82,17 @@ impl Items {
             rayon::iter::split((items, outputs), halve).try_for_each(run)?;
         }
         Ok(())
+    }
+
+    /// A piece of at most this many items is not split. `rayon` would go on to single items whenever a thread is idle,
+    /// which takes a light kernel longer than its work does.
+    fn small_piece(&self, items: usize) -> usize {
+        let share = items / rayon::current_num_threads() / 32;
+        if share >= MAX_SMALL_PIECE {
+            return MAX_SMALL_PIECE;
+        }
+        let enough = (self.weight(Stage::Items)).map_or(0, |own| PIECE_WORK / own.max(1));
+        share.max(enough as usize).min(MAX_SMALL_PIECE)
     }
 
     /// Where items can be cut in two: between groups, and between whole rows if a group has several.
@@ -149,11 +162,15 @@ impl Items {
 
     /// Whether so many items of a kernel or a pass are best run by the calling thread.
     fn is_small(&self, stage: Stage, items: usize) -> bool {
-        let weight = || self.prepared.lowered(stage).ok()?.weight;
         items == 1
             || items < MANY_ITEMS
-                && weight()
+                && (self.weight(stage))
                     .is_some_and(|weight| weight.saturating_mul(items as u64) <= MAX_SMALL_WORK)
+    }
+
+    /// The most operations of one item, if they are bounded. The first call translates the kernel.
+    fn weight(&self, stage: Stage) -> Option<u64> {
+        self.prepared.lowered(stage).ok()?.weight
     }
 
     fn catch<R>(&self, kernel: impl FnOnce() -> R) -> Result<R> {
