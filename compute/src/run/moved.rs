@@ -160,6 +160,8 @@ impl AtDevice<'_> {
     pub fn bring_back(&self, moved: &mut Moved<'_, '_>, kept: Option<usize>) -> Result<()> {
         if self.items.is_sample {
             return self.on.queue.finish();
+        } else if !moved.must_return {
+            return Ok(());
         }
         let (prepared, mut all) = (
             &self.items.prepared,

@@ -13,6 +13,15 @@ pub(crate) struct Span<'a> {
     pub(crate) size: usize,
 }
 
+impl Memory {
+    /// Whether the first bytes of two buffers overlap. Serves `dyncl-compute` alone.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __overlaps(&self, size: usize, other: &Self, other_size: usize) -> bool {
+        Span::of(self, size).overlaps(Span::of(other, other_size))
+    }
+}
+
 impl<'a> Span<'a> {
     /// The first `size` bytes of a buffer, which must have at least that many.
     #[inline]
@@ -27,8 +36,9 @@ impl<'a> Span<'a> {
     /// The span's range in the [whole](Memory::whole) allocation, even if it was taken from a view.
     #[inline]
     pub(crate) fn in_allocation(self) -> Range<usize> {
-        let start = self.memory.start + self.offset;
-        start..start + self.size
+        // The start of an adopted sub-buffer is the driver's answer.
+        let start = self.memory.start.saturating_add(self.offset);
+        start..start.saturating_add(self.size)
     }
 
     /// At most `size` bytes, from `offset` bytes into the span.
