@@ -29,6 +29,8 @@ const SAMPLE_SHARE: u64 = 16;
 const LEAST_SAMPLE_ITEMS: u64 = 1 << 16;
 /// The faster side runs this many times as long as a trial of the slower one takes.
 const PATIENCE: f64 = 32.0;
+/// Sleeping threads and cold caches can be much of a step that takes less than this.
+const BRIEF: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Job {
@@ -92,6 +94,7 @@ impl Pace {
 pub(super) struct Record {
     /// By [`Side`].
     paces: [Pace; 2],
+    last_side: Option<Side>,
     /// The time since the slower side ran, or since the last failure.
     waited: f64,
     failures: i32,
@@ -193,6 +196,13 @@ impl Rule {
             if !std::mem::replace(&mut kernel.is_built, true) {
                 return;
             }
+        }
+        // A side's first brief step after the other's is slow. Where that could decide, it is not timed, so a trial
+        // runs twice.
+        let before = record.last_side.replace(side).filter(|&own| own != side);
+        let rival = before.and_then(|own| record.paces[own as usize].usual());
+        if rival.is_some_and(|pace| seconds < BRIEF.min(3.0 * pace * items as f64)) {
+            return;
         }
         let pace = &mut record.paces[side as usize];
         pace.0.rotate_right(1);

@@ -13,6 +13,9 @@ struct Machine {
     device: f64,
     /// What the first step on the device takes beside its items.
     start: f64,
+    /// What a step takes more if the one before it ran on the other side.
+    switching: f64,
+    last: Option<Side>,
     failure: Option<ErrorKind>,
     tries: usize,
     clock: f64,
@@ -54,6 +57,9 @@ impl Machine {
                     self.rule.opened(Ok(()));
                     self.tries += 1;
                     took = len as f64 * self.device + 50e-6 + std::mem::take(&mut self.start);
+                }
+                if self.last.replace(side) != Some(side) {
+                    took += self.switching;
                 }
                 self.clock += took;
                 match self.failure.filter(|_| side == Side::Device) {
@@ -124,6 +130,20 @@ fn warm_calls_take_a_twentieth_more_than_the_faster_side_at_most() {
                 "{host} {device}"
             );
         }
+    }
+}
+
+#[test]
+fn a_side_that_is_slow_only_after_a_switch_is_still_found_faster() {
+    let job = job(1 << 16, Cut::Anywhere);
+    let [slow, fast] = [150e-6, 110e-6];
+    // The host starts as the slower side, and then becomes the faster one.
+    let mut machine = Machine::new(slow / 65_536.0, (fast - 50e-6) / 65_536.0);
+    machine.switching = 60e-6;
+    for _ in 0..2 {
+        machine.run(job, 10_000);
+        assert!(machine.run(job, 10_000) <= 1.05 * 10_000.0 * fast);
+        (machine.host, machine.device) = (fast / 65_536.0, (slow - 50e-6) / 65_536.0);
     }
 }
 
