@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{mem, process, thread};
 
 use dyncl::{
@@ -36,7 +37,7 @@ fn launch(queue: &Queue) -> dyncl::Result<(Buffer<u32>, Event)> {
 }
 
 /// The child calls `exit` when one of these returns.
-const ENDINGS: [fn() -> Outcome; 7] = [
+const ENDINGS: [fn() -> Outcome; 9] = [
     // The process has no queue.
     || {
         let context = Context::new(&Selector::new().devices()?[0])?;
@@ -84,7 +85,35 @@ const ENDINGS: [fn() -> Outcome; 7] = [
         let exit = || launch(Queue::shared()?).map(|_| process::exit(0));
         Ok(thread::spawn(exit).join().unwrap()?)
     },
+    // In these, the other thread spends most of its time writing to the driver's memory, outside any call of the driver.
+    || {
+        let staging = Staging::new().threshold(1).threads(1).chunk_size(LONG_COPY);
+        let queue = Queue::builder(Queue::auto()?.context())
+            .staging(staging)
+            .build()?;
+        let (mut x, data) = (queue.zeros::<u8>(LONG_COPY)?, vec![1; LONG_COPY]);
+        leave_repeating(move || queue.write(&mut x, &data))
+    },
+    || {
+        let queue = Queue::auto()?;
+        leave_repeating(move || queue.pinned::<u8>(4 * LONG_COPY).map(drop))
+    },
 ];
+
+const LONG_COPY: usize = 16 << 20;
+
+/// Returns a moment after another thread has begun its second round of `work`.
+fn leave_repeating(mut work: impl FnMut() -> dyncl::Result<()> + Send + 'static) -> Outcome {
+    let (ended, first) = mpsc::channel();
+    thread::spawn(move || {
+        while work().is_ok() {
+            let _ = ended.send(());
+        }
+    });
+    first.recv()?;
+    thread::sleep(Duration::from_millis(2));
+    Ok(())
+}
 
 fn exit_is_clean_just_after_a_launch() -> Outcome {
     // Without the exit handler a run crashes only now and then, so `DYNCL_TEST_EXITS` can ask for more.

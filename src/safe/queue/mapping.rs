@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use super::Queue;
 use crate::safe::Event;
 use crate::safe::command::{MapKind, MapSource, Mapped, Op, Request, device_for_maps};
-use crate::safe::driver::lock;
+use crate::safe::driver::{Busy, lock};
 use crate::safe::error::{Result, log_failure};
 use crate::safe::resource::{Claim, SvmSpan, Tracker, zeroed_vec};
 
@@ -163,6 +163,7 @@ impl<'a> Mapping<'a> {
         let mut storage = zeroed_vec::<u8>(size.saturating_add(alignment))?;
         let padding = storage.as_ptr().addr().wrapping_neg() % alignment;
         let copy = NonNull::from(&mut storage[padding..][..size]);
+        let _busy = Busy::begin();
         // SAFETY: both have `size` bytes, and the storage is new.
         unsafe { ptr::copy_nonoverlapping(original, copy.as_ptr().cast(), size) };
         self.stand_in = Some(StandIn {
@@ -196,6 +197,7 @@ impl<'a> Mapping<'a> {
             }
         }
         if let Some(StandIn { original, copy, .. }) = self.stand_in.as_ref().filter(|_| writes) {
+            let _busy = Busy::begin();
             // SAFETY: the bytes are still mapped for writing, and nothing borrows the copy any more.
             unsafe { ptr::copy_nonoverlapping(copy.as_ptr().cast(), *original, copy.len()) };
         }

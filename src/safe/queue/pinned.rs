@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::pending::sealed::Stable;
 use super::{HostMemory, Queue};
+use crate::safe::driver::Busy;
 use crate::safe::error::Result;
 use crate::safe::resource::{PinnedBlock, size_of_elements};
 
@@ -52,6 +53,7 @@ impl Queue {
         let first = block.as_ref().map_or(NonNull::dangling(), |block| {
             let start = block.bytes().cast::<u8>();
             let padding = start.addr().get().wrapping_neg() % align_of::<T>();
+            let _busy = Busy::begin();
             // SAFETY: the block holds the padding and the elements, and nothing else uses it.
             unsafe {
                 start.add(padding).write_bytes(0, size);

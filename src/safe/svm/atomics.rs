@@ -13,6 +13,7 @@ use bytemuck::Pod;
 use super::SvmPtr;
 use super::pointer::require_host_width;
 use crate::raw::{CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER};
+use crate::safe::driver::Busy;
 use crate::safe::error::Result;
 use crate::safe::resource::SvmAllocation;
 use crate::safe::{Context, Feature};
@@ -89,6 +90,7 @@ impl<T: AtomicElement> SvmAtomics<T> {
             values.len(),
         );
         let allocation = SvmAllocation::new::<T::Atomic>(context, flags, len)?;
+        let _busy = Busy::begin();
         // SAFETY: the fresh allocation needs no mapping, and an atomic is laid out as its integer.
         unsafe { values.as_ptr().copy_to(allocation.element(0).as_ptr(), len) };
         Ok(Self {

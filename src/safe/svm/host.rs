@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use super::SvmVec;
 use super::grain::{Coarse, Fine, Grain};
 use crate::safe::command::MapSource;
+use crate::safe::driver::Busy;
 use crate::safe::error::Result;
 use crate::safe::queue::Mapping;
 use crate::safe::resource::zeroed_vec;
@@ -106,8 +107,10 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         if !G::NEEDS_MAPPING {
             self.allocation.tracker.wait_for_writer()?;
         }
+        let busy = Busy::begin();
         // SAFETY: as in `map` or `as_slice`.
         copy.copy_from_slice(unsafe { self.elements(0..self.len).as_ref() });
+        drop(busy);
         mapping.map_or(Ok(()), Mapping::unmap)?;
         Ok(copy)
     }

@@ -57,7 +57,8 @@ pub(super) fn hold_if_exiting() {
     }
 }
 
-/// Work on the host that uses a driver and is on no queue, such as a build. The exit waits for it.
+/// Work on the host that uses a driver and is on no queue: a build, or a copy to or from memory that the
+/// driver may free as it ends. The exit waits for it.
 pub(crate) struct Busy {
     was_exempt: bool,
 }

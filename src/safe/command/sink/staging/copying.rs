@@ -101,6 +101,8 @@ impl Copying {
 
     /// Copies grains on the calling thread until `piece`, which is open, has been copied.
     pub(super) fn finish(&self, piece: usize) {
+        // As for a helper, the process must not exit while this thread uses the ring.
+        let _busy = Busy::begin();
         // At first, claim no grain of a later piece: that would delay this piece's next driver
         // call.
         let limit = (piece + 1) * self.0.grains;
