@@ -329,7 +329,7 @@ fn printing_is_the_same_on_both_sides() -> Outcome {
     Child::new().observe(
         || on_both(print),
         |child| {
-            assert!(child.stdout.contains(&lines.repeat(2)), "{}", child.stdout);
+            assert!(child.stdout.contains(&lines.repeat(2)), "{child}");
             Ok(())
         },
     )

@@ -55,7 +55,9 @@ impl Finished {
 
 impl fmt::Display for Finished {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}{}", self.ending(), self.stdout, self.stderr)
+        // A verdict that is repeated in a message would be taken for that of the running case.
+        let stdout = crate::verdict::strip(&self.stdout);
+        write!(f, "{}\n{stdout}{}", self.ending(), self.stderr)
     }
 }
 

@@ -25,6 +25,7 @@ mod subject {
         panics,
         aborts,
         hangs,
+        shows_a_child_that_passed,
         passes,
         skips,
         is_diagnosed,
@@ -49,6 +50,10 @@ mod subject {
         loop {
             thread::park();
         }
+    }
+
+    fn shows_a_child_that_passed() -> Outcome {
+        test_harness::Child::new().observe(|| Ok(()), |child| panic!("the judge's text: {child}"))
     }
 
     /// It takes longer than the limits of both a child and a case.
@@ -119,7 +124,9 @@ fn each_ending_is_reported_and_later_cases_still_run() -> Outcome {
         "{record}"
     );
     for expected in [
-        "3 passed; 5 failed; 1 ignored",
+        "3 passed; 6 failed; 1 ignored",
+        "---- oclgrind::subject::shows_a_child_that_passed ----",
+        "the judge's text",
         "oclgrind::subject::passes",
         "the error's text",
         "the panic's text",
@@ -142,8 +149,8 @@ fn each_ending_is_reported_and_later_cases_still_run() -> Outcome {
 fn a_missing_driver_is_ignored_unless_required() -> Outcome {
     once()?;
     for (required, summary) in [
-        ("0", "0 passed; 0 failed; 9 ignored"),
-        ("1", "0 passed; 9 failed"),
+        ("0", "0 passed; 0 failed; 10 ignored"),
+        ("1", "0 passed; 10 failed"),
     ] {
         let report = run(subject("absent")?
             .env("DYNCL_TEST_EXTRA_DRIVERS", "absent=libAbsentDriver.so")
