@@ -223,6 +223,12 @@ pub fn sorts_take_tensors_and_buffers() -> Outcome {
 
 /// The order is then any. Oclgrind would report a write out of bounds, and others might overwrite what follows.
 pub fn keys_that_change_during_a_sort_do_no_harm() -> Outcome {
+    // Keys that change after they were counted can share a place, which Oclgrind would report as a race.
+    let child = test_harness::Child::new().env("OCLGRIND_DATA_RACES", "0");
+    child.run(sort_while_the_keys_change)
+}
+
+fn sort_while_the_keys_change() -> Outcome {
     let queue = Queue::auto()?;
     let (ops, mut all) = (
         Algorithms::new(&Place::Device(queue.clone()))?,
