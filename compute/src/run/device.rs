@@ -69,21 +69,14 @@ impl AtDevice<'_> {
     pub fn kernel(&self, arguments: &mut [Argument<'_>], lens: &mut Vec<usize>) -> Result<()> {
         let mut moved = self.move_there(arguments, &self.items.part, lens)?;
         let must_wait = moved.must_return || !self.items.lists.is_empty();
-        let built =
-            (self.items.prepared).built(Stage::Items, &self.on.queue, self.runner.cache())?;
-        if built.kernel.can_fail() || self.runner.batch.is_some() {
-            self.in_series(|series, is_batch| {
-                self.launch_kernel(self.items, &mut moved, series)?;
-                if is_batch && !must_wait {
-                    Ok(())
-                } else {
-                    series.settle(&self.on.queue)
-                }
-            })?;
-        } else {
-            // It leaves nothing in its series, so it can spare the lock on the idle ones.
-            self.launch_kernel(self.items, &mut moved, &mut Series::default())?;
-        }
+        self.in_series(|series, is_batch| {
+            self.launch_kernel(self.items, &mut moved, series)?;
+            if is_batch && !must_wait {
+                Ok(())
+            } else {
+                series.settle(&self.on.queue)
+            }
+        })?;
         if !must_wait {
             return Ok(());
         }

@@ -277,24 +277,14 @@ impl Prepared {
         lowered.as_ref().map_err(Clone::clone)
     }
 
-    #[inline]
     pub(super) fn built(
         &self,
         stage: Stage,
         queue: &Queue,
         cache: Option<&ProgramCache>,
     ) -> Result<&OnDevice> {
-        (self.built[stage as usize].get()).map_or_else(|| self.build(stage, queue, cache), Ok)
-    }
-
-    #[cold]
-    fn build(
-        &self,
-        stage: Stage,
-        queue: &Queue,
-        cache: Option<&ProgramCache>,
-    ) -> Result<&OnDevice> {
-        let (slot, _turn) = (&self.built[stage as usize], lock(&self.building));
+        let slot = &self.built[stage as usize];
+        let _turn = slot.get().is_none().then(|| lock(&self.building));
         if let Some(built) = slot.get() {
             return Ok(built);
         }

@@ -158,10 +158,6 @@ impl Built {
         })
     }
 
-    pub fn can_fail(&self) -> bool {
-        self.can_fail
-    }
-
     /// Enqueues the kernel, and does not wait. Returns its number among `faults`, if it can fail.
     pub fn launch(
         &self,
