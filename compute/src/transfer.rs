@@ -96,22 +96,25 @@ pub(crate) fn bring_back(on: &OnQueue, all: Vec<Returning<'_>>) -> Result<()> {
 
 /// The same for what has been read.
 pub(crate) fn accept(on: &OnQueue, all: Vec<Returning<'_>>, fetched: Vec<Landing>) -> Result<()> {
-    for (own, fetched) in all.iter().zip(&fetched).skip(1) {
-        own.data.admit(fetched)?;
-    }
-    all.into_iter()
-        .zip(&fetched)
-        .try_for_each(|(own, fetched)| {
-            let copy = own.copy.slice(..own.len)?;
-            own.data.accept(
-                own.start,
-                Written {
-                    queue: &on.queue,
-                    copy,
-                    fetched,
-                },
-            )
-        })?;
+    // A landing may be pinned memory, which a driver can free as the process exits.
+    Queue::__delaying_exit(|| {
+        for (own, fetched) in all.iter().zip(&fetched).skip(1) {
+            own.data.admit(fetched)?;
+        }
+        all.into_iter()
+            .zip(&fetched)
+            .try_for_each(|(own, fetched)| {
+                let copy = own.copy.slice(..own.len)?;
+                own.data.accept(
+                    own.start,
+                    Written {
+                        queue: &on.queue,
+                        copy,
+                        fetched,
+                    },
+                )
+            })
+    })?;
     on.landings.keep(fetched);
     Ok(())
 }

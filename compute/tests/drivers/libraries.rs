@@ -1,10 +1,14 @@
 //! What a library needs of `Kernels`: sharing it, and calling it on the caller's own data.
 #![forbid(unsafe_code)]
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Instant;
+
 use dyncl::Queue;
 use dyncl_compute::{ErrorKind, Place, Result, Tensor};
 use rayon::prelude::*;
-use test_harness::{Child, Outcome, cases};
+use test_harness::{Child, Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{assert_refused, device, on_both, tensor};
 
@@ -15,6 +19,7 @@ cases![
     parts_of_buffers_are_arguments @ 1.1,
     tensors_from_any_place_are_arguments,
     automatic_places_share_their_memory,
+    exit_is_clean_during_another_threads_call,
 ];
 
 #[dyncl_compute::device]
@@ -24,6 +29,11 @@ mod ops {
         pub is_open: bool,
         pub balance: i128,
         pub limit: Option<(u8, f32)>,
+    }
+
+    #[kernel]
+    pub fn fill_option(x: &mut Option<u64>) {
+        *x = Some(1);
     }
 
     #[kernel]
@@ -145,5 +155,28 @@ fn automatic_places_share_their_memory() -> Outcome {
         assert_eq!(quotients(&ops, &by, &second)?, [4, 2]);
         assert_eq!(ops.sum(by.as_buffer()?)?, 8);
         Ok(())
+    })
+}
+
+/// A call ends with a copy out of pinned memory, so the exits fall in the second half of one. An `Option` is
+/// decoded during that copy, which makes it outlast the driver's teardown.
+fn exit_is_clean_during_another_threads_call() -> Outcome {
+    if !driver().is(Implementation::IntelCpu) && !driver().is(Implementation::Nvidia) {
+        return skip(
+            "only Intel's CPU runtime is known to free pinned memory at exit, and only NVIDIA's lands outputs there",
+        );
+    }
+    [0.6, 0.8].into_iter().try_for_each(|fraction| {
+        let child = Child::new().env("DYNCL_WORKAROUNDS", "-no-staging");
+        child.env("RAYON_NUM_THREADS", "1").run(|| {
+            let (ops, (ended, ends)) = (ops::Kernels::new(&device()?)?, mpsc::channel());
+            thread::spawn(move || {
+                let mut x = vec![None; 1 << 19];
+                while ops.fill_option(&mut x).is_ok() && ended.send(Instant::now()).is_ok() {}
+            });
+            let [_, second, third] = [ends.recv()?, ends.recv()?, ends.recv()?];
+            thread::sleep((third - second).mul_f64(fraction));
+            Ok(())
+        })
     })
 }

@@ -65,6 +65,13 @@ impl Queue {
             _block: block,
         })
     }
+
+    /// Has the process's exit wait for `work`, which uses pinned memory. Serves `dyncl-compute` alone.
+    #[doc(hidden)]
+    pub fn __delaying_exit<R>(work: impl FnOnce() -> R) -> R {
+        let _busy = Busy::begin();
+        work()
+    }
 }
 
 impl<T> Deref for Pinned<T> {
