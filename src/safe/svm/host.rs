@@ -127,8 +127,10 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         }
         let mapping = self.map_range(queue, range.clone(), true)?;
         let first = self.allocation.element(range.start);
+        let busy = Busy::begin();
         // SAFETY: the range is mapped or needs no mapping, and nothing else uses it.
         write(unsafe { NonNull::slice_from_raw_parts(first, range.len()).as_mut() });
+        drop(busy);
         mapping.map_or(Ok(()), Mapping::unmap)
     }
 

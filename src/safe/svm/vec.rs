@@ -10,7 +10,6 @@ use bytemuck::Pod;
 use super::SvmPtr;
 use super::grain::{Coarse, Grain};
 use crate::safe::command::Op;
-use crate::safe::driver::Busy;
 use crate::safe::error::Result;
 use crate::safe::resource::{Mode, SvmAllocation};
 use crate::safe::{Context, Queue};
@@ -176,7 +175,6 @@ impl<T: Pod, G: Grain> SvmVec<T, G> {
         self.reserve(queue, elements.len())?;
         let added = self.len..self.len + elements.len();
         self.write_on_host(queue, added.clone(), |room| {
-            let _busy = Busy::begin();
             // SAFETY: the room is as long as the slice, which cannot lie in this borrowed vector.
             unsafe { (elements.as_ptr()).copy_to(room.as_mut_ptr().cast(), room.len()) }
         })?;
