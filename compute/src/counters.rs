@@ -9,10 +9,11 @@ use crate::run::lock;
 
 /// So many counters are summed by each thread alone, since cores that share one take turns.
 const MAX_OWN: usize = 4096;
-/// Threads past so many share a place for their sums. Asking the pool for its size would wake it.
-const HOMES: usize = 64;
+/// A launch has this many slots for its threads' sums, and further threads share them. It is a constant because
+/// asking the pool for its size would wake it.
+const SLOTS: usize = 64;
 
-/// One thread's sums, which are yet to be added to the first counters.
+/// What one thread has added to each of the first [`MAX_OWN`] counters, before that reaches the shared ones.
 type Sums = Box<[Cell<u32>]>;
 
 /// A kernel's view of `u32`s that any item may add to, as in a histogram. Sums wrap around.
@@ -26,29 +27,29 @@ type Sums = Box<[Cell<u32>]>;
 pub struct Counters<'a> {
     shared: &'a [AtomicU32],
     own: Sums,
-    /// Whether it has 256 or more of those.
+    /// Whether `own` has at least 256 sums.
     owns_256: bool,
-    /// Where they wait for the thread's next piece of the launch.
-    home: Option<&'a Mutex<Sums>>,
+    /// Where `own` is kept for the thread's next piece of the launch. Without one, a drop adds it to `shared`.
+    slot: Option<&'a Mutex<Sums>>,
 }
 
 impl<'a> Counters<'a> {
     /// A view for calling a kernel's function directly. The sums are in `counts` once the view is
     /// dropped.
     pub fn new(counts: &'a mut [u32]) -> Self {
-        Self::with_home(atomics(counts), None)
+        Self::with_slot(atomics(counts), None)
     }
 
     #[inline]
-    fn with_home(shared: &'a [AtomicU32], home: Option<&'a Mutex<Sums>>) -> Self {
-        let own = take_sums(shared.len().min(MAX_OWN), home);
+    fn with_slot(shared: &'a [AtomicU32], slot: Option<&'a Mutex<Sums>>) -> Self {
+        let own = take_sums(shared.len().min(MAX_OWN), slot);
         // If the compiler saw what this means, it would merge the two tests in `add`.
         let owns_256 = std::hint::black_box(own.len() >= 256);
         Self {
             shared,
             own,
             owns_256,
-            home,
+            slot,
         }
     }
 
@@ -95,21 +96,21 @@ impl Drop for Counters<'_> {
     // If the view's address left the kernel's loop, each item would load its fields anew.
     #[inline]
     fn drop(&mut self) {
-        leave_sums(mem::take(&mut self.own), self.home, self.shared);
+        leave_sums(mem::take(&mut self.own), self.slot, self.shared);
     }
 }
 
-fn take_sums(len: usize, home: Option<&Mutex<Sums>>) -> Sums {
-    let earlier = home.map(|home| mem::take(&mut *lock(home)));
+fn take_sums(len: usize, slot: Option<&Mutex<Sums>>) -> Sums {
+    let earlier = slot.map(|slot| mem::take(&mut *lock(slot)));
     (earlier.filter(|own| own.len() == len)).unwrap_or_else(|| vec![Cell::new(0); len].into())
 }
 
-fn leave_sums(own: Sums, home: Option<&Mutex<Sums>>, shared: &[AtomicU32]) {
-    let homeless = match home {
-        Some(home) => mem::replace(&mut *lock(home), own),
+fn leave_sums(own: Sums, slot: Option<&Mutex<Sums>>, shared: &[AtomicU32]) {
+    let displaced = match slot {
+        Some(slot) => mem::replace(&mut *lock(slot), own),
         None => own,
     };
-    for (shared, own) in shared.iter().zip(homeless) {
+    for (shared, own) in shared.iter().zip(displaced) {
         if own.get() != 0 {
             shared.fetch_add(own.get(), Relaxed);
         }
@@ -126,7 +127,7 @@ fn atomics(counts: &mut [u32]) -> &[AtomicU32] {
 #[derive(Debug)]
 pub struct Counts<'a> {
     shared: &'a [AtomicU32],
-    homes: [Mutex<Sums>; HOMES],
+    slots: [Mutex<Sums>; SLOTS],
 }
 
 #[allow(missing_docs)]
@@ -134,7 +135,7 @@ impl<'a> Counts<'a> {
     pub fn new(counts: &'a mut [u32]) -> Self {
         Self {
             shared: atomics(counts),
-            homes: std::array::from_fn(|_| Mutex::default()),
+            slots: std::array::from_fn(|_| Mutex::default()),
         }
     }
 
@@ -142,14 +143,14 @@ impl<'a> Counts<'a> {
     #[inline]
     pub fn view(&self) -> Counters<'_> {
         let thread = rayon::current_thread_index().unwrap_or(0);
-        Counters::with_home(self.shared, Some(&self.homes[thread % HOMES]))
+        Counters::with_slot(self.shared, Some(&self.slots[thread % SLOTS]))
     }
 }
 
 impl Drop for Counts<'_> {
     fn drop(&mut self) {
-        let homes = self.homes.iter_mut();
-        let all = homes.map(|home| home.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let slots = self.slots.iter_mut();
+        let all = slots.map(|slot| slot.get_mut().unwrap_or_else(PoisonError::into_inner));
         let totals = all.filter(|own| !own.is_empty()).reduce(|totals, own| {
             for (total, own) in totals.iter_mut().zip(own) {
                 total.set(total.get().wrapping_add(own.get()));

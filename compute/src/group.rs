@@ -176,7 +176,9 @@ pub fn store<T: Clone, const R: usize, const C: usize>(
 fn copy_run<T: Clone, const COLUMNS: usize>(from: &[T], to: &mut [T], len: usize) {
     match len == COLUMNS {
         true => to[..COLUMNS].clone_from_slice(&from[..COLUMNS]),
-        false => (to[..len].iter_mut().zip(from)).for_each(|(to, from)| to.clone_from(from)),
+        false => {
+            (to[..len].iter_mut().zip(&from[..len])).for_each(|(to, from)| to.clone_from(from))
+        }
     }
 }
 

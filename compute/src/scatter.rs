@@ -73,7 +73,7 @@ impl<'a, T: Pod> Scatter<'a, T> {
     #[inline]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {
-        // A message takes the address of its arguments, so it gets copies, and the loop keeps these in registers.
+        // The braces make copies. A message borrows its arguments, which would keep the originals out of registers.
         assert!(
             index < self.len,
             "index out of bounds: the len is {} but the index is {}",

@@ -9,8 +9,8 @@ use crate::run::MAX_PIECE;
 
 /// A display's watchdog allows a launch a few seconds.
 const PIECE_TIME: Duration = Duration::from_millis(100);
-/// Pieces grow faster up to this time, as starting each is a good part of it.
-const BRIEF: Duration = Duration::from_millis(2);
+/// Pieces grow faster until they take this long, as much of a shorter one's time goes on starting it.
+const SHORT_PIECE_TIME: Duration = Duration::from_millis(2);
 
 /// It is told how many indices have been tried.
 pub type Watcher<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
@@ -111,7 +111,7 @@ pub(crate) fn in_pieces(
 
 /// It grows slowly enough that an early match does not wait for a long piece.
 fn next_len(len: usize, took: Duration, least: usize) -> usize {
-    let growth = BRIEF.div_duration_f64(took).clamp(4.0, 16.0);
+    let growth = SHORT_PIECE_TIME.div_duration_f64(took).clamp(4.0, 16.0);
     let factor = PIECE_TIME.div_duration_f64(took).min(growth);
     ((len as f64 * factor) as usize).clamp(least.min(len), MAX_PIECE)
 }

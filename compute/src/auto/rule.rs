@@ -30,7 +30,9 @@ const LEAST_SAMPLE_ITEMS: u64 = 1 << 16;
 /// The faster side runs this many times as long as a trial of the slower one takes.
 const PATIENCE: f64 = 32.0;
 /// Sleeping threads and cold caches can be much of a step that takes less than this.
-const BRIEF: f64 = 1e-3;
+const BRIEF_STEP: f64 = 1e-3;
+/// They cannot explain a step that takes this many times as long as on the other side.
+const MAX_COLD_SLOWDOWN: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Job {
@@ -197,11 +199,13 @@ impl Rule {
                 return;
             }
         }
-        // A side's first brief step after the other's is slow. Where that could decide, it is not timed, so a trial
-        // runs twice.
+        // The first step after a change of sides runs cold. Where that could make the faster side look slower, its
+        // time is dropped, so a trial runs twice.
         let before = record.last_side.replace(side).filter(|&own| own != side);
         let rival = before.and_then(|own| record.paces[own as usize].usual());
-        if rival.is_some_and(|pace| seconds < BRIEF.min(3.0 * pace * items as f64)) {
+        if rival
+            .is_some_and(|pace| seconds < BRIEF_STEP.min(MAX_COLD_SLOWDOWN * pace * items as f64))
+        {
             return;
         }
         let pace = &mut record.paces[side as usize];
