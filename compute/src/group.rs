@@ -151,11 +151,17 @@ pub fn load<T: Clone + Default, const R: usize, const C: usize>(
     elements: &[T],
     first: usize,
 ) -> Lanes<T, R, C> {
-    let mut slots = vec![T::default(); R * C];
+    let mut lanes = group.each(|_| T::default());
     for (lane, item, len) in group.runs() {
-        copy_run::<T, C>(&elements[item - first..], &mut slots[lane..], len);
+        copy_run::<T, C>(&elements[item - first..], &mut lanes.0[lane..], len);
     }
-    Lanes(slots.into())
+    lanes
+}
+
+/// Takes the place of [`load`] for an output that the kernel replaces without reading it.
+#[inline]
+pub fn no_lanes<T, const R: usize, const C: usize>(_: Group<R, C>) -> Lanes<T, R, C> {
+    Lanes(Box::default())
 }
 
 /// The reverse of [`load`].

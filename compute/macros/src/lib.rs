@@ -13,6 +13,7 @@ mod kernels;
 mod module;
 mod names;
 mod profile;
+mod replaced;
 mod signature;
 mod stages;
 mod tokens;

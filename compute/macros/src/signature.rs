@@ -3,11 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Expr, FnArg, GenericArgument, Ident, ItemFn, Meta, Pat, PathArguments, Result,
-    ReturnType, Signature, Type,
+    Attribute, Block, Expr, FnArg, GenericArgument, Ident, ItemFn, Meta, Pat, PathArguments,
+    Result, ReturnType, Signature, Type,
 };
 
 use crate::refuse;
+use crate::replaced::is_replaced;
 
 /// The methods that each `Kernels` has.
 const RESERVED: [&str; 7] = [
@@ -58,6 +59,8 @@ pub struct Parameter {
     pub ty: Type,
     /// Whether the function takes a value or an item's element as `&T`.
     pub is_borrowed: bool,
+    /// Whether it is a group's output, which the function replaces without reading it.
+    pub is_replaced: bool,
 }
 
 impl Parameter {
@@ -68,6 +71,7 @@ impl Parameter {
             role,
             ty: syn::parse_quote!(#ty),
             is_borrowed: false,
+            is_replaced: false,
         }
     }
 }
@@ -184,7 +188,7 @@ impl Marked {
     pub fn parameters(&self) -> Result<Vec<Parameter>> {
         let inputs = self.item.sig.inputs.iter().zip(&self.of_parameters);
         let all: Vec<_> = inputs
-            .map(|(input, marks)| parameter(input, marks))
+            .map(|(input, marks)| parameter(input, marks, &self.item.block))
             .collect::<Result<_>>()?;
         if let Some(second) = all.iter().filter(|own| matches!(own.role, Role::At)).nth(1) {
             return refuse(
@@ -306,7 +310,7 @@ fn kind(attributes: &[Attribute]) -> Result<Kind> {
     }
 }
 
-fn parameter(input: &FnArg, marks: &[Attribute]) -> Result<Parameter> {
+fn parameter(input: &FnArg, marks: &[Attribute], body: &Block) -> Result<Parameter> {
     let FnArg::Typed(input) = input else {
         return refuse(input, "a kernel is a free function");
     };
@@ -327,6 +331,7 @@ fn parameter(input: &FnArg, marks: &[Attribute]) -> Result<Parameter> {
     };
     let pattern = (*input.pat).clone();
     Ok(Parameter {
+        is_replaced: matches!(role, Role::LanesMut) && is_replaced(&pattern, body),
         pattern,
         role,
         ty,

@@ -231,6 +231,7 @@ impl Stages {
             role,
             ty,
             is_borrowed,
+            is_replaced,
             ..
         }: &Parameter,
         name: &Ident,
@@ -279,11 +280,17 @@ impl Stages {
                 quote!(let #lanes = __private::load(__group, #name, 0);),
                 quote!(&#lanes),
             ),
-            Role::LanesMut => (
-                quote!(),
-                quote!(let mut #lanes = __private::load(__group, #name, __first);),
-                quote!(&mut #lanes),
-            ),
+            Role::LanesMut => {
+                let first = match is_replaced {
+                    true => quote!(no_lanes(__group)),
+                    false => quote!(load(__group, #name, __first)),
+                };
+                (
+                    quote!(),
+                    quote!(let mut #lanes = __private::#first;),
+                    quote!(&mut #lanes),
+                )
+            }
             Role::Counters | Role::Append => {
                 (quote!(let #name = #name.view();), quote!(), quote!(&#name))
             }

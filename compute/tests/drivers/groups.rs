@@ -17,6 +17,7 @@ cases![
     a_check_that_fails_in_one_lane_ends_its_groups_loop @ 1.1,
     groups_past_the_devices_limits_are_refused,
     a_reference_in_a_slot_keeps_its_lane,
+    an_output_that_a_group_does_not_replace_keeps_its_elements,
     random_programs_equal_the_hosts,
 ];
 
@@ -76,6 +77,28 @@ mod ops {
         let references = group.each(|lane| &x[lane]);
         let first = *references[0];
         *out = group.each(|lane| *references[3 - lane.x] * 10 + first);
+    }
+
+    #[kernel]
+    pub fn replace_some(
+        group: Group<1, 2>,
+        always: &mut Lanes<u8, 1, 2>,
+        in_a_branch: &mut Lanes<u8, 1, 2>,
+        spelled_twice: &mut Lanes<u8, 1, 2>,
+    ) {
+        *always = group.each(|_| 1);
+        if group.origin()[1] == 0 {
+            *in_a_branch = group.each(|_| 2);
+        }
+        *spelled_twice = group.each(|lane| r#spelled_twice[lane] + 1);
+    }
+
+    #[kernel]
+    pub fn replace_first(group: Group<1, 2>, out: &mut Lanes<u8, 1, 2>) {
+        if group.origin()[1] > 0 {
+            return;
+        }
+        *out = group.each(|_| 1);
     }
 
     #[kernel]
@@ -172,6 +195,17 @@ fn a_reference_in_a_slot_keeps_its_lane() -> Outcome {
         let mut out = [0; 4];
         ops::Kernels::new(place)?.follow(&[1, 2, 3, 4], &mut out)?;
         assert_eq!(out, [41, 31, 21, 11]);
+        Ok(())
+    })
+}
+
+fn an_output_that_a_group_does_not_replace_keeps_its_elements() -> Outcome {
+    on_both(|place| {
+        let (ops, mut all) = (ops::Kernels::new(place)?, [[7; 3]; 4]);
+        let [always, in_a_branch, spelled_twice, before_return] = &mut all;
+        ops.replace_some(always, in_a_branch, spelled_twice)?;
+        ops.replace_first(before_return)?;
+        assert_eq!(all, [[1; 3], [2, 2, 7], [8; 3], [1, 1, 7]]);
         Ok(())
     })
 }
