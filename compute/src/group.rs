@@ -158,10 +158,29 @@ pub fn load<T: Clone + Default, const R: usize, const C: usize>(
     lanes
 }
 
-/// Takes the place of [`load`] for an output that the kernel replaces without reading it.
+/// Takes the place of [`load`] for an output that the kernel replaces without reading it. It only
+/// prefetches the elements.
 #[inline]
-pub fn no_lanes<T, const R: usize, const C: usize>(_: Group<R, C>) -> Lanes<T, R, C> {
+pub fn no_lanes<T, const R: usize, const C: usize>(
+    group: Group<R, C>,
+    elements: &[T],
+    first: usize,
+) -> Lanes<T, R, C> {
+    for (_, item, len) in group.runs() {
+        prefetch(&elements[item - first + len - 1]);
+    }
     Lanes(Box::default())
+}
+
+/// x86 finishes its stores in order, so a [`store`] that missed the cache would hold up the next group's phases.
+#[inline(always)]
+fn prefetch<T>(_element: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, and it is only a hint.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_element).cast());
+    }
 }
 
 /// The reverse of [`load`].

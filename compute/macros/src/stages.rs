@@ -282,7 +282,7 @@ impl Stages {
             ),
             Role::LanesMut => {
                 let first = match is_replaced {
-                    true => quote!(no_lanes(__group)),
+                    true => quote!(no_lanes(__group, #name, __first)),
                     false => quote!(load(__group, #name, __first)),
                 };
                 (
