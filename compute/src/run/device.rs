@@ -165,10 +165,11 @@ impl AtDevice<'_> {
                     };
                     self.launch(stage, extent, &mut moved, pass, series)?;
                     if per_row <= enough {
-                        let values = results
-                            .as_ref()
-                            .filter(|_| is_own)
-                            .map(|own| self.on.queue.download(own.slice(..bytes)?));
+                        let values = results.as_ref().filter(|_| is_own).map(|own| {
+                            self.on
+                                .landings
+                                .download(&self.on.queue, own.slice(..bytes)?)
+                        });
                         series.partials = [results, earlier];
                         series.settle(&self.on.queue)?;
                         return Ok(prepared

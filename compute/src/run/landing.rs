@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Mutex;
 
-use dyncl::{Pinned, Queue};
+use dyncl::{BufferSlice, Pinned, Queue};
 
 use super::lock;
 use crate::error::{Result, error};
@@ -67,6 +67,27 @@ impl Landings {
         })?;
         bytes.resize(len, 0);
         Ok(Landing(Memory::Plain(bytes), len))
+    }
+
+    /// Downloads a reduction's last results. NVIDIA returns them a few microseconds sooner if they go to pinned
+    /// memory, and if the read itself does not block.
+    pub fn download(&self, queue: &Queue, from: BufferSlice<'_, u8>) -> Result<Vec<u8>> {
+        let (len, room) = (from.len(), *PINNED_BYTES.start());
+        if self.pinning.is_none() || len > room {
+            return queue.download(from);
+        }
+        let mut landing = self.take(room)?;
+        match &mut landing.0 {
+            Memory::Pinned(bytes) => {
+                queue.scope(|scope| scope.read(from, &mut bytes[..len]).map(drop))?
+            }
+            // Here a read that does not block would take 0.1 ms longer.
+            Memory::Plain(bytes) => queue.read(from, &mut bytes[..len])?,
+        }
+        // A driver can free pinned memory as the process exits.
+        let bytes = Queue::__delaying_exit(|| landing[..len].to_vec());
+        lock(&self.idle).push(landing);
+        Ok(bytes)
     }
 
     /// Takes those of a call's outputs back, so that the next call's outputs get them in the same order.

@@ -2,12 +2,13 @@
 #![forbid(unsafe_code)]
 
 use dyncl_compute::{ErrorKind, Place};
-use test_harness::{Implementation, Outcome, cases, driver};
+use test_harness::{Child, Implementation, Outcome, cases, driver};
 
 use crate::fixture::{assert_refused, device, on_both, tensor, with_panics};
 
 cases![
     a_sum_of_floats_has_the_bits_of_the_host @ 1.1,
+    results_that_land_in_pinned_memory_are_the_same,
     a_map_takes_inputs_values_and_the_index,
     a_failed_check_in_any_pass_is_an_error,
     any_value_can_be_reduced,
@@ -148,6 +149,12 @@ fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
         }
     }
     Ok(())
+}
+
+fn results_that_land_in_pinned_memory_are_the_same() -> Outcome {
+    // As they do on NVIDIA.
+    let child = Child::new().env("DYNCL_WORKAROUNDS", "-no-staging");
+    child.run(a_sum_of_floats_has_the_bits_of_the_host)
 }
 
 fn a_map_takes_inputs_values_and_the_index() -> Outcome {
