@@ -260,7 +260,7 @@ impl<T: KernelType + TensorElement<Form = T>> Data for Tensor<T> {
     }
 
     fn resident(&self, context: &Context) -> Result<Option<&dyn Memory>> {
-        let is_there = matches!(self.place(), Place::Device(queue) if queue.context() == context);
+        let is_there = self.as_buffer().is_ok_and(|own| own.context() == context);
         Ok(is_there.then_some(self))
     }
 

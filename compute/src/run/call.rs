@@ -60,6 +60,7 @@ impl Call<'_, Vec<usize>> {
             |_| None,
             |device, arguments, lens, finished| match device.on.style.is_in_pieces {
                 true => device.kernel_in_pieces(arguments, lens, finished),
+                false if device.kernel_in_place(arguments)? => Ok(()),
                 false => device.kernel(arguments, lens),
             },
         )

@@ -239,6 +239,8 @@ pub(super) struct OnDevice {
     pub kernel: Built,
     /// One for each [`Source::Constant`].
     pub constants: Vec<Buffer<u8>>,
+    /// Whether its parameters are only the words and the elements of the caller's arguments, in their order.
+    pub takes_only_arguments: bool,
 }
 
 impl Prepared {
@@ -277,14 +279,24 @@ impl Prepared {
         lowered.as_ref().map_err(Clone::clone)
     }
 
+    #[inline]
     pub(super) fn built(
         &self,
         stage: Stage,
         queue: &Queue,
         cache: Option<&ProgramCache>,
     ) -> Result<&OnDevice> {
-        let slot = &self.built[stage as usize];
-        let _turn = slot.get().is_none().then(|| lock(&self.building));
+        (self.built[stage as usize].get()).map_or_else(|| self.build(stage, queue, cache), Ok)
+    }
+
+    #[cold]
+    fn build(
+        &self,
+        stage: Stage,
+        queue: &Queue,
+        cache: Option<&ProgramCache>,
+    ) -> Result<&OnDevice> {
+        let (slot, _turn) = (&self.built[stage as usize], lock(&self.building));
         if let Some(built) = slot.get() {
             return Ok(built);
         }
@@ -296,6 +308,8 @@ impl Prepared {
         let built = OnDevice {
             kernel: Built::new(&lowered.checked, queue, cache)?,
             constants: constants.collect::<Result<_>>()?,
+            takes_only_arguments: (lowered.sources.iter())
+                .all(|own| matches!(own, Source::Word(..) | Source::Elements(_))),
         };
         Ok(slot.get_or_init(|| built))
     }

@@ -3,11 +3,10 @@
 use dyncl::{Buffer, Queue};
 use smallvec::SmallVec;
 
-use super::Role;
 use super::device::AtDevice;
 use super::moved::{Given, Moved, given};
 use super::series::Series;
-use super::shape::{RowShape, rows, sides};
+use super::shape::layout;
 use crate::error::{Result, error};
 use crate::lower::entry::{LOG_WORDS, Lowered, Source};
 use crate::lower::stages::Stage;
@@ -122,23 +121,13 @@ impl AtDevice<'_> {
             .enumerate()
         {
             let copy = copies.next_if(|own| own.index == index);
-            let (mut layout, mut shape) = (Layout::Flat, None);
-            match (parameter.role, argument.data()) {
-                (Role::Grid(axes), Some((data, lanes))) => {
-                    layout = Layout::Grid(sides(data, lanes, axes)?)
+            let (layout, shape) = match layout(description, parameter, argument)? {
+                // A map finds its row in all the elements.
+                Layout::Rows { len, pitch } if !description.is_kernel() => {
+                    (Layout::Flat, Some((len, pitch)))
                 }
-                (Role::Row | Role::RowMut, Some((data, lanes))) => {
-                    let RowShape { len, pitch, .. } = rows(data, lanes, description.axes())?;
-                    shape = Some((len, pitch));
-                    // A map finds its row in all the elements.
-                    layout = if description.is_kernel() {
-                        Layout::Rows { len, pitch }
-                    } else {
-                        layout
-                    };
-                }
-                _ => {}
-            }
+                layout => (layout, None),
+            };
             let passed = match given(argument, copy, &self.on.queue)? {
                 Given::Read(memory) => Some(Passed::Read(parameter.name, memory, layout)),
                 Given::Written(memory) => Some(Passed::Write(parameter.name, memory, layout)),

@@ -4,6 +4,7 @@ mod arguments;
 mod call;
 mod device;
 mod entry;
+mod in_place;
 mod items;
 mod landing;
 mod launch;

@@ -1,8 +1,9 @@
 //! How many items, rows and columns an argument has.
 
+use super::{Argument, Description, Parameter, Role};
 use crate::data::Data;
 use crate::error::{Result, error};
-use crate::trusted::launch::Extent;
+use crate::trusted::launch::{Extent, Layout};
 use crate::trusted::passes::ranges::MAX_VOLUME;
 
 /// The number of values of so many elements each.
@@ -100,6 +101,23 @@ pub(super) fn sides_for_group(data: &dyn Data, lanes: usize, rows: usize) -> Res
         .given_shape()
         .is_none_or(|shape| shape.len() < 2 || lanes > 1 && shape[1..] == [lanes]);
     sides(data, lanes, if rows == 1 && is_flat { 1 } else { 2 })
+}
+
+/// How a launch finds the elements of a parameter's data.
+#[inline]
+pub(super) fn layout(
+    description: &Description,
+    parameter: &Parameter,
+    argument: &Argument<'_>,
+) -> Result<Layout> {
+    match (parameter.role, argument.data()) {
+        (Role::Grid(axes), Some((data, lanes))) => sides(data, lanes, axes).map(Layout::Grid),
+        (Role::Row | Role::RowMut, Some((data, lanes))) => {
+            let RowShape { len, pitch, .. } = rows(data, lanes, description.axes())?;
+            Ok(Layout::Rows { len, pitch })
+        }
+        _ => Ok(Layout::Flat),
+    }
 }
 
 /// Where each item's row is.

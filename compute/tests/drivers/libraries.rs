@@ -18,6 +18,7 @@ cases![
     an_error_at_a_device_leaves_slices_as_they_were,
     parts_of_buffers_are_arguments @ 1.1,
     tensors_from_any_place_are_arguments,
+    data_at_the_device_gives_the_results_of_slices @ 1.1,
     automatic_places_share_their_memory,
     exit_is_clean_during_another_threads_call,
 ];
@@ -45,6 +46,26 @@ mod ops {
     pub fn credit(amounts: [i128; 40], #[each] which: &usize, account: &mut Account) {
         account.balance += amounts[*which];
         account.is_open ^= account.limit.take().is_some_and(|(days, _)| days > 1);
+    }
+
+    #[kernel]
+    pub fn interest(
+        account: Account,
+        #[at] [row, column]: [usize; 2],
+        rates: dyncl_compute::Grid<i64>,
+        bonus: [u8; 2],
+        #[each] days: &[i64],
+        out: &mut i64,
+    ) {
+        let limit = account
+            .limit
+            .map_or(0, |(days, most)| i64::from(days) + most as i64);
+        let own = (account.balance >> 64) as i64 * rates[[column, row]] + days[1];
+        *out = if account.is_open {
+            own + limit + i64::from(bonus[row])
+        } else {
+            0
+        };
     }
 
     #[reduce(identity = 0)]
@@ -139,6 +160,32 @@ fn tensors_from_any_place_are_arguments() -> Outcome {
     let ops = ops::Kernels::new(&place)?;
     for other in [&place, &device()?, &Place::Host] {
         assert_eq!(quotients(&ops, &tensor(other, &[3, 5])?, other)?, [4, 2]);
+    }
+    Ok(())
+}
+
+fn data_at_the_device_gives_the_results_of_slices() -> Outcome {
+    let (place, limit) = (device()?, Some((30, 200.5)));
+    let account = ops::Account {
+        is_open: true,
+        balance: -1000 << 64,
+        limit,
+    };
+    let ops = ops::Kernels::new(&place)?;
+    // Each bit puts one argument at the device, and the others are moved there.
+    for bits in 0..8 {
+        let at = |bit: u8| {
+            if bits >> bit & 1 == 1 {
+                &place
+            } else {
+                &Place::Host
+            }
+        };
+        let rates = Tensor::from_slice(at(0), &[1, 2], &[3_i64, 5])?;
+        let days = Tensor::from_slice(at(1), &[2, 1, 2], &[0_i64, 10, 0, 20])?;
+        let mut out = Tensor::<i64>::zeros(at(2), &[2, 1])?;
+        ops.interest(account, &rates, [1, 2], &days, &mut out)?;
+        assert_eq!(out.to_vec()?, [-2759, -4748], "{bits:03b}");
     }
     Ok(())
 }
