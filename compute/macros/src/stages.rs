@@ -27,6 +27,7 @@ pub struct Stages {
     pub for_item: Vec<TokenStream>,
     pub after_group: TokenStream,
     pub has_group: bool,
+    pub has_counters: bool,
     /// The names of the lists that are appended to.
     pub lists: Vec<Ident>,
 }
@@ -314,6 +315,7 @@ impl Stages {
         self.in_row.extend(in_row);
         self.for_item.push(for_item);
         self.has_group |= matches!(role, Role::Group);
+        self.has_counters |= matches!(role, Role::Counters);
         self.lists
             .extend(matches!(role, Role::Append).then(|| name.clone()));
         self.after_group.extend(

@@ -32,6 +32,21 @@ pub struct Row {
 }
 
 impl Row {
+    /// Its first items in parts of a constant length, whose loop can be unrolled, and the rest.
+    #[inline(always)]
+    pub fn blocks(self) -> (impl Iterator<Item = Self>, Self) {
+        const LEN: usize = 16;
+        let part = move |start: usize, len| Self {
+            first: self.first + start,
+            offset: self.offset + start,
+            len,
+            at: [self.at[0], self.at[1], self.at[2] + start],
+            index: self.index + start as u64,
+        };
+        let blocks = (0..self.len / LEN).map(move |block| part(block * LEN, LEN));
+        (blocks, part(self.len / LEN * LEN, self.len % LEN))
+    }
+
     #[inline]
     pub(super) fn flat(base: u64, first: usize) -> Self {
         Self {

@@ -89,18 +89,27 @@ pub fn launch(kernel: &Marked, context: &Context) -> Result<Entry> {
         turbofish(&kernel.item.sig.generics),
     );
     let call = quote!(self::#name #given(#(#for_item),*););
-    let run = match stages.has_group {
-        true => quote! {
+    let row = quote! {
+        let __len = __row.len;
+        #in_row
+        for __item in 0..__len { #call }
+    };
+    let run = if stages.has_group {
+        quote! {
             let __first = __piece.first();
             for __group in __piece.groups() { #in_row #call #after_group }
-        },
-        false => quote! {
+        }
+    } else if stages.has_counters {
+        // Such a loop never becomes vector code, and LLVM would unroll a histogram's only twice.
+        quote! {
             for __row in __piece.rows() {
-                let __len = __row.len;
-                #in_row
-                for __item in 0..__len { #call }
+                let (__blocks, __row) = __row.blocks();
+                for __row in __blocks { #row }
+                #row
             }
-        },
+        }
+    } else {
+        quote!(for __row in __piece.rows() { #row })
     };
     let (count, places) = (lists.len(), 0..lists.len());
     let (result, lens) = match count {
