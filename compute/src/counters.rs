@@ -1,7 +1,7 @@
 //! Counters that all items add to.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::{mem, ptr};
 
@@ -12,21 +12,14 @@ const MAX_OWN: usize = 4096;
 /// A launch has this many slots for its threads' sums, and further threads share them. It is a constant because
 /// asking the pool for its size would wake it.
 const SLOTS: usize = 64;
-/// In a short launch, a thread's first piece is its only one. So all first pieces share this many slots, and the
-/// threads add up most of their sums in parallel. Fewer slots would make them wait for each other.
-const FIRST_SLOTS: usize = 4;
 
 /// What one thread has added to each of the first [`MAX_OWN`] counters, before that reaches the shared ones.
 type Sums = Box<[Cell<u32>]>;
 
-/// Where sums are kept between the pieces of a launch. Each has a cache line to itself.
+/// Where a thread keeps its sums between the pieces of a launch. Each has a cache line to itself.
 #[derive(Debug, Default)]
 #[repr(align(64))]
-struct Slot {
-    sums: Mutex<Sums>,
-    /// Whether its thread has had a piece.
-    has_begun: AtomicBool,
-}
+struct Slot(Mutex<Sums>);
 
 /// A kernel's view of `u32`s that any item may add to, as in a histogram. Sums wrap around.
 ///
@@ -41,7 +34,7 @@ pub struct Counters<'a> {
     own: Sums,
     /// Whether `own` has at least 256 sums.
     owns_256: bool,
-    /// Where `own` is kept for the rest of the launch. Without one, a drop adds it to `shared`.
+    /// Where `own` is kept for the thread's next piece of the launch. Without one, a drop adds it to `shared`.
     slot: Option<&'a Mutex<Sums>>,
 }
 
@@ -117,28 +110,15 @@ fn take_sums(len: usize, slot: Option<&Mutex<Sums>>) -> Sums {
     (earlier.filter(|own| own.len() == len)).unwrap_or_else(|| vec![Cell::new(0); len].into())
 }
 
-fn leave_sums(mut own: Sums, slot: Option<&Mutex<Sums>>, shared: &[AtomicU32]) {
-    let Some(slot) = slot else {
-        for (shared, own) in shared.iter().zip(own).filter(|(_, own)| own.get() != 0) {
+fn leave_sums(own: Sums, slot: Option<&Mutex<Sums>>, shared: &[AtomicU32]) {
+    let displaced = match slot {
+        Some(slot) => mem::replace(&mut *lock(slot), own),
+        None => own,
+    };
+    for (shared, own) in shared.iter().zip(displaced) {
+        if own.get() != 0 {
             shared.fetch_add(own.get(), Relaxed);
         }
-        return;
-    };
-    loop {
-        let mut slot = lock(slot);
-        if slot.is_empty() {
-            *slot = own;
-            return;
-        }
-        let other = mem::take(&mut *slot);
-        drop(slot);
-        add_to(&mut own, &other);
-    }
-}
-
-fn add_to(totals: &mut [Cell<u32>], sums: &[Cell<u32>]) {
-    for (total, sum) in totals.iter_mut().zip(sums) {
-        total.set(total.get().wrapping_add(sum.get()));
     }
 }
 
@@ -167,24 +147,19 @@ impl<'a> Counts<'a> {
     /// One thread's view.
     #[inline]
     pub fn view(&self) -> Counters<'_> {
-        Counters::with_slot(self.shared, Some(self.slot()))
-    }
-
-    fn slot(&self) -> &Mutex<Sums> {
-        let thread = rayon::current_thread_index().unwrap_or(0) % SLOTS;
-        match self.slots[thread].has_begun.swap(true, Relaxed) {
-            true => &self.slots[thread].sums,
-            false => &self.slots[thread % FIRST_SLOTS].sums,
-        }
+        let thread = rayon::current_thread_index().unwrap_or(0);
+        Counters::with_slot(self.shared, Some(&self.slots[thread % SLOTS].0))
     }
 }
 
 impl Drop for Counts<'_> {
     fn drop(&mut self) {
         let slots = self.slots.iter_mut();
-        let all = slots.map(|slot| slot.sums.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let all = slots.map(|slot| slot.0.get_mut().unwrap_or_else(PoisonError::into_inner));
         let totals = all.filter(|own| !own.is_empty()).reduce(|totals, own| {
-            add_to(totals, own);
+            for (total, own) in totals.iter_mut().zip(own) {
+                total.set(total.get().wrapping_add(own.get()));
+            }
             totals
         });
         for (shared, total) in self.shared.iter().zip(totals.into_iter().flatten()) {
