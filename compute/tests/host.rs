@@ -36,6 +36,17 @@ mod ops {
     }
 
     #[kernel]
+    pub fn tally_and_locate(
+        #[at] [row, column]: [usize; 2],
+        #[each] x: usize,
+        bins: &dyncl_compute::Counters,
+        out: &mut [usize; 3],
+    ) {
+        bins.add(0, 1);
+        *out = [row, column, x];
+    }
+
+    #[kernel]
     pub fn locate(#[at] at: [usize; 3], out: &mut [usize; 3]) {
         *out = at;
     }
@@ -72,6 +83,20 @@ fn only_a_call_with_much_work_wakes_the_pool() -> Outcome {
     starts_the_pool(|ops| ops.invert(&mut vec![1; 1 << 16]), true)?;
     // Few items may take any time.
     starts_the_pool(|ops| ops.spin(9, &mut [1; 8]), true)
+}
+
+/// Such a kernel's rows run in blocks, and then a rest.
+#[test]
+fn a_kernel_with_counters_runs_each_item_once() -> Outcome {
+    let ops = ops::Kernels::new(&Place::Host)?;
+    for shape @ [rows, columns] in [[1, 15], [2, 16], [3, 49], [7, 10_007]] {
+        let x = Vec::from_iter(0..rows * columns);
+        let (mut count, mut found) = ([0], vec![[0; 3]; x.len()]);
+        ops.tally_and_locate(&(&x, shape), &mut count, &mut (&mut found, shape))?;
+        let expected = x.iter().map(|&i| [i / columns, i % columns, i]);
+        assert!(expected.eq(found) && count == [x.len() as u32], "{shape:?}");
+    }
+    Ok(())
 }
 
 /// The largest pool has more threads than a launch has places for their sums.
