@@ -106,8 +106,7 @@ impl AtDevice<'_> {
     ///
     /// The host combines the last results sooner, but only where that cannot panic.
     pub fn reduction(&self, arguments: &mut [Argument<'_>], take: Take<'_>) -> Result<()> {
-        if self.on.style.is_in_pieces
-            && !self.items.prepared.description.is_by_row()
+        if !self.items.prepared.description.is_by_row()
             && self.parts(arguments, false)?.nth(1).is_some()
         {
             return self.reduction_in_pieces(arguments, take);

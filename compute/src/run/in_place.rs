@@ -1,7 +1,7 @@
-//! The short way for a kernel whose data is all at the device already.
+//! The fast path for a kernel whose data is all at the device already.
 //!
-//! Such a call often takes only a few microseconds, so the bookkeeping of `moved.rs` and `launch.rs` would show.
-//! The trusted code checks the arguments of either way alike.
+//! Such a call often takes only a few microseconds, and the bookkeeping of `moved.rs` and `launch.rs` would
+//! add several percent. The trusted code makes the same checks on both paths.
 
 use smallvec::SmallVec;
 
@@ -51,12 +51,8 @@ impl AtDevice<'_> {
             }
         }
         self.in_series(|series, is_batch| {
-            let number = built
-                .kernel
-                .launch(self.items.extent, &mut passed, &mut series.faults);
-            if prepared.named(number)?.is_some() {
-                series.launches.push((prepared.clone(), Stage::Items));
-            }
+            let (stage, extent) = ((prepared, Stage::Items), self.items.extent);
+            prepared.named(series.launch(stage, &built.kernel, extent, &mut passed))?;
             match is_batch && !series.faults.is_full() {
                 true => Ok(true),
                 false => series.settle(queue).map(|()| true),

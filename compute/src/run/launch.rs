@@ -63,13 +63,7 @@ impl AtDevice<'_> {
             };
             let mut passed = SmallVec::new();
             self.pass_on(lowered, moved, extras, &mut passed)?;
-            if built
-                .kernel
-                .launch(extent, &mut passed, &mut series.faults)?
-                .is_some()
-            {
-                series.launches.push((prepared.clone(), stage));
-            }
+            series.launch((prepared, stage), &built.kernel, extent, &mut passed)?;
             drop(passed);
             log.map_or(Ok(()), |log| log.print(lowered, &self.on.queue))
         };

@@ -56,8 +56,9 @@ impl AtDevice<'_> {
                     (data.element_count() / lanes) as u64 * own.ty.size() as u64
                 })
             });
-        let item_bytes = sizes.sum::<u64>().div_ceil((all.end - all.start).max(1));
-        if self.on.style.is_in_pieces && item_bytes > 0 {
+        if self.on.style.is_in_pieces
+            && let item_bytes @ 1.. = sizes.sum::<u64>().div_ceil((all.end - all.start).max(1))
+        {
             let (device, unit) = (self.on.queue.device(), self.items.unit());
             let most = device
                 .max_mem_alloc_size()?

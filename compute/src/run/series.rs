@@ -8,13 +8,13 @@ use super::{Prepared, lock};
 use crate::error::{Error, Result, error, failed_check};
 use crate::lower::stages::Stage;
 use crate::trusted::check::CUT_LOOP;
-use crate::trusted::launch::Faults;
+use crate::trusted::launch::{Argument, Built, Extent, Faults};
 
 #[derive(Default)]
 pub(super) struct Series {
     pub faults: Faults,
     /// The unread launches, by their numbers.
-    pub launches: Vec<(Arc<Prepared>, Stage)>,
+    launches: Vec<(Arc<Prepared>, Stage)>,
     /// The first failure, which ends the series.
     failure: Option<Error>,
     /// The results of a reduction's last two passes.
@@ -24,6 +24,24 @@ pub(super) struct Series {
 }
 
 impl Series {
+    /// Enqueues `kernel`, which is that stage of `prepared`, and keeps what would explain a failed check.
+    #[inline]
+    pub fn launch(
+        &mut self,
+        (prepared, stage): (&Arc<Prepared>, Stage),
+        kernel: &Built,
+        extent: Extent,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<()> {
+        if kernel
+            .launch(extent, arguments, &mut self.faults)?
+            .is_some()
+        {
+            self.launches.push((prepared.clone(), stage));
+        }
+        Ok(())
+    }
+
     /// Waits for the launches that have checks, if there are any, and reports the first that failed.
     pub fn settle(&mut self, queue: &Queue) -> Result<()> {
         let found = self
