@@ -159,9 +159,9 @@ pub fn load<T: Clone + Default, const R: usize, const C: usize>(
 }
 
 /// Takes the place of [`load`] for an output that the kernel replaces without reading it. It only
-/// prefetches the elements.
+/// prefetches the elements, and returns lanes with no slots.
 #[inline]
-pub fn no_lanes<T, const R: usize, const C: usize>(
+pub fn skip_load<T, const R: usize, const C: usize>(
     group: Group<R, C>,
     elements: &[T],
     first: usize,
@@ -176,7 +176,7 @@ pub fn no_lanes<T, const R: usize, const C: usize>(
 #[inline(always)]
 fn prefetch<T>(_element: &T) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every such processor has the instruction, and it is only a hint.
+    // SAFETY: every x86-64 processor has the instruction, and it is only a hint.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_element).cast());

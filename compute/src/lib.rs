@@ -96,7 +96,7 @@ pub mod __private {
     pub use crate::counters::Counts;
     pub use crate::describe::builtins::{Foreign, functions, traits};
     pub use crate::describe::*;
-    pub use crate::group::{load, no_lanes, store};
+    pub use crate::group::{load, skip_load, store};
     pub use crate::host::{At, Monoid, grid, rows, rows_mut, slice, slice_mut};
     pub use crate::run::{
         Argument, DescribeEntry, Description, Entry, Form, Parameter, Reduction, Role, Runner, Scan,

@@ -85,7 +85,7 @@ fn only_a_call_with_much_work_wakes_the_pool() -> Outcome {
     starts_the_pool(|ops| ops.spin(9, &mut [1; 8]), true)
 }
 
-/// Such a kernel's rows run in blocks, and then a rest.
+/// Such a kernel's rows run in chunks of a constant length, and then a remainder.
 #[test]
 fn a_kernel_with_counters_runs_each_item_once() -> Outcome {
     let ops = ops::Kernels::new(&Place::Host)?;

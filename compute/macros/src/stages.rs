@@ -282,13 +282,13 @@ impl Stages {
                 quote!(&#lanes),
             ),
             Role::LanesMut => {
-                let first = match is_replaced {
-                    true => quote!(no_lanes(__group, #name, __first)),
+                let initial = match is_replaced {
+                    true => quote!(skip_load(__group, #name, __first)),
                     false => quote!(load(__group, #name, __first)),
                 };
                 (
                     quote!(),
-                    quote!(let mut #lanes = __private::#first;),
+                    quote!(let mut #lanes = __private::#initial;),
                     quote!(&mut #lanes),
                 )
             }

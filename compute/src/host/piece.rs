@@ -32,9 +32,9 @@ pub struct Row {
 }
 
 impl Row {
-    /// Its first items in parts of a constant length, whose loop can be unrolled, and the rest.
+    /// Splits it into chunks of a constant length, whose loop the compiler can unroll, and a shorter remainder.
     #[inline(always)]
-    pub fn blocks(self) -> (impl Iterator<Item = Self>, Self) {
+    pub fn chunks(self) -> (impl Iterator<Item = Self>, Self) {
         const LEN: usize = 16;
         let part = move |start: usize, len| Self {
             first: self.first + start,
@@ -43,8 +43,8 @@ impl Row {
             at: [self.at[0], self.at[1], self.at[2] + start],
             index: self.index + start as u64,
         };
-        let blocks = (0..self.len / LEN).map(move |block| part(block * LEN, LEN));
-        (blocks, part(self.len / LEN * LEN, self.len % LEN))
+        let chunks = (0..self.len / LEN).map(move |chunk| part(chunk * LEN, LEN));
+        (chunks, part(self.len / LEN * LEN, self.len % LEN))
     }
 
     #[inline]

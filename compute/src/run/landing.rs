@@ -81,7 +81,7 @@ impl Landings {
             Memory::Pinned(bytes) => {
                 queue.scope(|scope| scope.read(from, &mut bytes[..len]).map(drop))?
             }
-            // Here a read that does not block would take 0.1 ms longer.
+            // Into ordinary memory, a read that does not block takes 0.1 ms longer.
             Memory::Plain(bytes) => queue.read(from, &mut bytes[..len])?,
         }
         // A driver can free pinned memory as the process exits.

@@ -102,6 +102,12 @@ mod ops {
     }
 
     #[kernel]
+    pub fn replace_none(_group: Group<1, 2>, _out: &mut Lanes<u8, 1, 2>) {
+        #[cfg(any())]
+        *_out = _group.each(|_| 1);
+    }
+
+    #[kernel]
     pub fn wide(group: Group<128, 256>, out: &mut Lanes<u8, 128, 256>) {
         group.update(out, |_, own| *own = 1);
     }
@@ -205,6 +211,7 @@ fn an_output_that_a_group_does_not_replace_keeps_its_elements() -> Outcome {
         let [always, in_a_branch, spelled_twice, before_return] = &mut all;
         ops.replace_some(always, in_a_branch, spelled_twice)?;
         ops.replace_first(before_return)?;
+        ops.replace_none(before_return)?;
         assert_eq!(all, [[1; 3], [2, 2, 7], [8; 3], [1, 1, 7]]);
         Ok(())
     })

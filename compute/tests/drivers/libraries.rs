@@ -18,7 +18,7 @@ cases![
     an_error_at_a_device_leaves_slices_as_they_were,
     parts_of_buffers_are_arguments @ 1.1,
     tensors_from_any_place_are_arguments,
-    data_at_the_device_gives_the_results_of_slices @ 1.1,
+    any_mix_of_host_and_device_data_gives_one_result @ 1.1,
     automatic_places_share_their_memory,
     exit_is_clean_during_another_threads_call,
 ];
@@ -164,7 +164,7 @@ fn tensors_from_any_place_are_arguments() -> Outcome {
     Ok(())
 }
 
-fn data_at_the_device_gives_the_results_of_slices() -> Outcome {
+fn any_mix_of_host_and_device_data_gives_one_result() -> Outcome {
     let (place, limit) = (device()?, Some((30, 200.5)));
     let account = ops::Account {
         is_open: true,

@@ -100,11 +100,11 @@ pub fn launch(kernel: &Marked, context: &Context) -> Result<Entry> {
             for __group in __piece.groups() { #in_row #call #after_group }
         }
     } else if stages.has_counters {
-        // Such a loop never becomes vector code, and LLVM would unroll a histogram's only twice.
+        // A loop that adds to counters is never vectorized, and by itself LLVM unrolls it only twice.
         quote! {
             for __row in __piece.rows() {
-                let (__blocks, __row) = __row.blocks();
-                for __row in __blocks { #row }
+                let (__chunks, __row) = __row.chunks();
+                for __row in __chunks { #row }
                 #row
             }
         }
