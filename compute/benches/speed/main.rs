@@ -118,12 +118,14 @@ enum Form {
 
 /// Gives the median time of the kernel in Rust, and that of the faster form by hand. They take turns.
 fn race(place: &Place, calls: u32, mut work: impl FnMut(Form) -> Result<()>) -> Result<[f64; 2]> {
-    let mut times = [const { Vec::new() }; 3];
+    // On the host, the two forms by hand are the same, and the lesser of two noisy times would flatter them.
+    let forms = match place {
+        Place::Device(_) => &[Form::InRust, Form::ByHand, Form::ByHandInGroups][..],
+        _ => &[Form::InRust, Form::ByHand],
+    };
+    let mut times = vec![Vec::new(); forms.len()];
     for _ in 0..ROUNDS {
-        for (form, times) in [Form::InRust, Form::ByHand, Form::ByHandInGroups]
-            .into_iter()
-            .zip(&mut times)
-        {
+        for (&form, times) in forms.iter().zip(&mut times) {
             let start = Instant::now();
             (0..calls).try_for_each(|_| work(form))?;
             if let Place::Device(queue) = place {
@@ -132,11 +134,11 @@ fn race(place: &Place, calls: u32, mut work: impl FnMut(Form) -> Result<()>) -> 
             times.push(start.elapsed().as_secs_f64() / f64::from(calls));
         }
     }
-    let [in_rust, by_hand, in_groups] = times.map(|mut times| {
+    let medians = Vec::from_iter(times.into_iter().map(|mut times| {
         times.sort_by(f64::total_cmp);
         times[ROUNDS / 2]
-    });
-    Ok([in_rust, by_hand.min(in_groups)])
+    }));
+    Ok([medians[0], medians[1].min(medians[forms.len() - 1])])
 }
 
 /// How many calls of so many items are timed together.
