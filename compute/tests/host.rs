@@ -36,6 +36,11 @@ mod ops {
     }
 
     #[kernel]
+    pub fn mark(#[at] index: usize, bins: &dyncl_compute::Counters) {
+        bins.add(index, 1);
+    }
+
+    #[kernel]
     pub fn tally_and_locate(
         #[at] [row, column]: [usize; 2],
         #[each] x: usize,
@@ -80,6 +85,7 @@ fn only_a_call_with_much_work_wakes_the_pool() -> Outcome {
     starts_the_pool(|ops| ops.invert(&mut [1; 4096]), false)?;
     starts_the_pool(|ops| ops.sum(&[1; 10_000]).map(drop), false)?;
     starts_the_pool(|ops| ops.tally(0..1000, &mut [0; 256]), false)?;
+    starts_the_pool(|ops| ops.mark(0..33_000, &mut vec![0; 33_000]), false)?;
     starts_the_pool(|ops| ops.invert(&mut vec![1; 1 << 16]), true)?;
     // Few items may take any time.
     starts_the_pool(|ops| ops.spin(9, &mut [1; 8]), true)
@@ -99,7 +105,8 @@ fn a_kernel_with_counters_runs_each_item_once() -> Outcome {
     Ok(())
 }
 
-/// The largest pool has more threads than a launch has places for their sums.
+/// Threads share their sums' slots in the largest pool. They have sums for all of 200,001 bins only in the smaller
+/// pools, and never for all of 300,000.
 #[test]
 fn the_size_of_the_pool_changes_no_count_and_no_index() -> Outcome {
     let ops = ops::Kernels::new(&Place::Host)?;
@@ -107,7 +114,7 @@ fn the_size_of_the_pool_changes_no_count_and_no_index() -> Outcome {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()?;
-        for len in [1, 255, 256, 5000] {
+        for len in [1, 255, 256, 5000, 200_001, 300_000] {
             let (mut bins, mut expected) = (vec![7; len], vec![7; len]);
             pool.install(|| ops.tally(0..1_000_003, &mut bins))?;
             for index in 0..1_000_003 {

@@ -202,7 +202,7 @@ impl Stages {
             | Role::Kept
             | Role::Indices => elements,
             Role::RowMut => quote!(__private::rows_mut::<#ty, _>(#name, #axes)?),
-            Role::Counters => quote!(&__private::Counts::new(#elements)),
+            Role::Counters => quote!(&__private::Counts::new(#elements, &__items)),
             Role::Atomics => quote!(&#root::Atomics::new(#elements)),
             Role::Append => {
                 let place = self.lists.len();
