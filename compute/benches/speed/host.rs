@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::{iter, mem};
 
 use dyncl_compute::{Place, Result, Tensor};
 use rayon::prelude::*;
@@ -100,15 +101,15 @@ pub fn run(side: usize, n: usize) -> Result<()> {
                 .for_each(transpose_band)
         }),
     })?;
-    let times = race(&place, calls_for(xs.len()), |form| {
-        black_box(if form == Form::InRust {
-            ops.sum(&x)?
-        } else {
-            xs.par_iter().sum()
-        });
-        Ok(())
-    })?;
-    report("sum", times);
+    let mut sum = 0.0;
+    time(
+        "sum",
+        xs.len(),
+        || ops.sum(&x).map(|own| sum = own),
+        || _ = black_box(xs.par_iter().sum::<f32>()),
+    )?;
+    let exact: f64 = xs.iter().map(|&x| f64::from(x)).sum();
+    assert!((f64::from(sum) / exact - 1.0).abs() < 1e-5, "sum differs");
     Ok(())
 }
 
@@ -120,32 +121,21 @@ pub fn shared(side: usize) -> Result<()> {
         square(&place, side)?.into_vec()?,
         indices(&place, len)?.into_vec()?,
     );
-    let race = |name, in_rust: &mut dyn FnMut() -> Result<()>, by_hand: &dyn Fn()| {
-        let times = race(&place, calls_for(len), |form| {
-            if form == Form::InRust {
-                in_rust()
-            } else {
-                by_hand();
-                Ok(())
-            }
-        });
-        times.map(|times| report(name, times))
-    };
 
     let (nonces, block) = (0..len.min(1 << 22) as u64, black_box([1, 2, 3, 4]));
-    let by_hand = || {
-        _ = black_box(
-            nonces
-                .clone()
-                .into_par_iter()
-                .find_first(|&own| work::nonce(own, block, black_box(60))),
-        )
-    };
-    race(
+    let (mut found, mut expected) = (None, None);
+    let is_nonce = |&own: &u64| work::nonce(own, block, black_box(60));
+    time(
         "BLAKE2b search",
-        &mut || hashes.nonce(nonces.clone(), block, 60).map(drop),
-        &by_hand,
+        len,
+        || {
+            hashes
+                .nonce(nonces.clone(), block, 60)
+                .map(|own| found = own)
+        },
+        || expected = nonces.clone().into_par_iter().find_first(is_nonce),
     )?;
+    assert_eq!(found, expected);
 
     let (mut out, cells) = (
         vec![0.0; len],
@@ -156,38 +146,85 @@ pub fn shared(side: usize) -> Result<()> {
             .zip(&x)
             .for_each(|(&to, x)| cells[to as usize].store(x.to_bits(), Relaxed))
     };
-    race("scatter", &mut || ops.permute(&at, &x, &mut out), &by_hand)?;
+    time("scatter", len, || ops.permute(&at, &x, &mut out), by_hand)?;
+    assert!(iter::zip(out, cells).all(|(out, cell)| out.to_bits() == cell.into_inner()));
 
+    histograms(&ops, &at)?;
+
+    let (mut kept, mut count, mut expected) = (vec![0; len], 0, Vec::new());
+    time(
+        "append",
+        len,
+        || ops.keep(&at, &mut kept).map(|own| count = own),
+        || expected = at.par_iter().copied().filter(|x| x % 16 == 0).collect(),
+    )?;
+    kept[..count].sort_unstable();
+    expected.sort_unstable();
+    assert!(kept[..count] == expected, "append differs");
+    Ok(())
+}
+
+fn histograms(ops: &ops::Kernels, values: &[u32]) -> Result<()> {
     let count = |mut bins: [u32; 256], part: &[u32]| {
         part.iter().for_each(|&x| bins[x as usize % 256] += 1);
         bins
     };
     let add = |a: [u32; 256], b: [u32; 256]| std::array::from_fn(|bin| a[bin] + b[bin]);
-    let by_hand = || {
-        _ = black_box(
-            at.par_chunks(4096)
-                .fold(|| [0; 256], count)
-                .reduce(|| [0; 256], add),
-        )
-    };
-    race(
+    let (mut bins, mut expected) = ([0; 256], [0; 256]);
+    time(
         "histogram",
-        &mut || ops.histogram(&at, &mut [0; 256]),
-        &by_hand,
+        values.len(),
+        || {
+            bins = [0; 256];
+            ops.histogram(values, &mut bins)
+        },
+        || {
+            let parts = values.par_chunks(4096).fold(|| [0; 256], count);
+            expected = parts.reduce(|| [0; 256], add);
+        },
     )?;
+    assert_eq!(bins, expected);
 
-    let mut kept = vec![0; len];
-    let by_hand = || {
-        _ = black_box(
-            at.par_iter()
-                .copied()
-                .filter(|x| x % 16 == 0)
-                .collect::<Vec<_>>(),
-        )
+    // Arrays of this size would overflow the pool's stacks, so each thread counts its share in a `Vec`.
+    let count = |part: &[u32]| {
+        let mut bins = vec![0; 65_536];
+        part.iter().for_each(|&x| bins[x as usize % 65_536] += 1);
+        bins
     };
-    race(
-        "append",
-        &mut || ops.keep(&at, &mut kept).map(drop),
-        &by_hand,
-    )
+    let add = |mut a: Vec<u32>, b: Vec<u32>| {
+        iter::zip(&mut a, b).for_each(|(a, b)| *a += b);
+        a
+    };
+    let share = values.len().div_ceil(rayon::current_num_threads());
+    let (mut bins, mut expected) = (vec![0; 65_536], vec![0; 65_536]);
+    time(
+        "histogram of 65,536 bins",
+        values.len(),
+        || ops.wide_histogram(values, &mut bins),
+        || {
+            // Like the kernel, it adds to the earlier counts.
+            let counts = values.par_chunks(share).map(count).reduce_with(add);
+            expected = add(mem::take(&mut expected), counts.unwrap_or_default());
+        },
+    )?;
+    assert!(bins == expected, "the wide histogram differs");
+    Ok(())
+}
+
+/// Races a call of so many items against a loop by hand, and reports their times.
+fn time(
+    name: &str,
+    items: usize,
+    mut in_rust: impl FnMut() -> Result<()>,
+    mut by_hand: impl FnMut(),
+) -> Result<()> {
+    let times = race(&Place::Host, calls_for(items), |form| {
+        if form == Form::InRust {
+            return in_rust();
+        }
+        by_hand();
+        Ok(())
+    })?;
+    report(name, times);
+    Ok(())
 }

@@ -94,6 +94,11 @@ mod ops {
     }
 
     #[kernel]
+    pub fn wide_histogram(#[each] x: u32, bins: &Counters) {
+        bins.add(x as usize % 65_536, 1);
+    }
+
+    #[kernel]
     pub fn keep(#[each] x: u32, kept: &Append<u32>) {
         if x.is_multiple_of(16) {
             kept.push(x);
