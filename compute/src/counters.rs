@@ -14,9 +14,9 @@ use crate::run::{Items, lock};
 
 /// A piece has its own sums for at least so many of the first counters.
 const ALWAYS_OWN: usize = 4096;
-/// It has them for up to so many counters, if the launch has enough items to repay clearing and adding them.
+/// With up to so many counters, it has sums for all, if the launch has enough items to repay clearing and adding them.
 const MAX_OWN: usize = 1 << 18;
-/// One item repays so many of its thread's sums.
+/// Clearing and adding this many sums takes about as long as one addition to a shared counter.
 const SUMS_PER_ITEM: usize = 16;
 /// Unused sums after the last, so that two threads never write to one cache line.
 const PADDING: usize = 32;
