@@ -1,4 +1,4 @@
-//! Reductions on the host, in the order that `lower/stages.rs` gives.
+//! Reductions on the host, in the order that `lower/reduce.rs` gives.
 
 use std::ops::Range;
 use std::{iter, mem};
@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::{Piece, Row};
 use crate::error::Result;
-use crate::lower::stages::{BLOCK, LANES, Stage, partial_count};
+use crate::lower::reduce::{BLOCK, LANES, partial_count};
+use crate::lower::stages::Stage;
 use crate::run::Items;
 
 /// A reduction's identity, and its function.

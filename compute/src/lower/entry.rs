@@ -5,6 +5,7 @@ use std::thread;
 use super::group::pad_slots;
 use super::number::Number;
 use super::prune::{prune, weight};
+use super::reduce::LANES;
 use super::stages::Stage;
 use super::value::Value;
 use super::view::Cells;
@@ -14,6 +15,7 @@ use crate::run::{Description, Form};
 use crate::tree::{Fact, Printer};
 use crate::trusted::check::{Checked, MAX_PRIVATE_BYTES, check};
 use crate::trusted::ir::{self, Access, AtomicOp, Input, Statement, Variable, walk};
+use crate::trusted::launch::Extent;
 use crate::trusted::scalar::{Scalar, USIZE};
 use crate::types::{Layout, Type};
 
@@ -30,6 +32,8 @@ pub(crate) struct Style {
     pub is_in_pieces: bool,
     /// The local memory that a group of [`TILE_LANES`](super::tiles::TILE_LANES) may use, or 0 for no groups.
     pub local_bytes: usize,
+    /// Whether the device is a CPU whose compiler makes vector code of loops.
+    pub is_cpu: bool,
 }
 
 /// What a launch gives to a parameter of the typed form. An index is that of the user's argument.
@@ -77,6 +81,18 @@ pub(crate) struct Lowered {
     pub printers: Vec<Printer>,
     /// The operations of one item, or of one value that is reduced, if they are bounded.
     pub weight: Option<u64>,
+    takes_blocks: bool,
+}
+
+impl Lowered {
+    /// The work-items of a reduction's pass that has so many results.
+    pub fn extent_of_pass(&self, results: usize) -> Extent {
+        Extent::flat(if self.takes_blocks {
+            results / LANES
+        } else {
+            results
+        })
+    }
 }
 
 pub(crate) fn lower(description: &Description, stage: Stage, style: Style) -> Result<Lowered> {
@@ -109,7 +125,10 @@ pub(crate) fn lower(description: &Description, stage: Stage, style: Style) -> Re
         let (
             weight,
             Lowering {
-                sources, printers, ..
+                sources,
+                printers,
+                takes_blocks,
+                ..
             },
         ) = (lowering.weight.or_else(|| weight(&kernel.body)), lowering);
         Ok(Lowered {
@@ -118,6 +137,7 @@ pub(crate) fn lower(description: &Description, stage: Stage, style: Style) -> Re
             sites,
             printers,
             weight,
+            takes_blocks,
         })
     };
     thread::scope(|scope| {
@@ -166,7 +186,7 @@ fn attempt(
         Form::Kernel => lowering.kernel_for(description),
         Form::Search => lowering.search(description),
         Form::Filter => lowering.marks(description),
-        Form::Reduction(reduction) => lowering.pass(description, reduction, stage),
+        Form::Reduction(reduction) => lowering.reduction(description, reduction, stage),
         Form::Scan(reduction, scan) => lowering.scan(description, reduction, *scan, stage),
     };
     if let Err(Stop::Refused(error)) = lowering.ends(outcome) {

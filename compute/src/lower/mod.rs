@@ -25,6 +25,7 @@ mod operator;
 mod pattern;
 mod pointer;
 mod prune;
+pub(crate) mod reduce;
 pub(crate) mod scan;
 mod slice;
 pub(crate) mod stages;
@@ -108,6 +109,8 @@ struct Lowering {
     oldest_change: u32,
     /// The operations of a reduction's step.
     weight: Option<u64>,
+    /// Whether each work-item takes a block of a reduction, and not a lane.
+    takes_blocks: bool,
     work: usize,
     depth: usize,
 }

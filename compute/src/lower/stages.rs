@@ -1,42 +1,24 @@
-//! The code around the user's functions: for a kernel, a group, a search, and the passes of a reduction.
-//!
-//! # The order of a reduction
-//!
-//! It is the same on every device and on the host. A pass cuts its input into blocks of [`BLOCK`]. In a
-//! block, lane `l` combines the identity with the items `l`, `l + LANES`, `l + 2 * LANES` and so on, and
-//! the lanes' results are the next pass's input. The last [`LANES`] are combined from first to last.
+//! The code around the user's functions: their arguments, and the body of a kernel, a group or a search.
 
 use super::entry::Source;
 use super::number::Number;
-use super::prune::weight;
 use super::storage::{Place, Shape, Storage};
 use super::value::{Kind, Slice, Value};
 use super::view::{Cells, View};
 use super::{Flow, Lowering};
-use crate::run::{Description, Parameter, Reduction, Role};
-use crate::tree::Unroll;
+use crate::run::{Description, Parameter, Role};
 use crate::trusted::ir::{self, Access, AtomicOp, Input, Lanes, Op};
 use crate::trusted::scalar::Scalar::{self, Bool, U8, U32, U64};
 use crate::trusted::scalar::{Interval, USIZE};
 use crate::types::Type;
 
-pub(crate) const LANES: usize = 32;
-pub(crate) const BLOCK: usize = 128 * LANES;
-
 /// So many numbers of values are arguments of their own. Further values are passed in buffers.
 const MAX_DIRECT_NUMBERS: usize = 64;
 /// An output of up to so many bytes is worked on in private memory.
 const MAX_COPIED_OUTPUT: usize = 256;
-/// The heaviest step of a reduction that is unrolled.
-pub(super) const MAX_UNROLLED_WEIGHT: u64 = 64;
 
 /// No side of items in several dimensions is longer.
 const SIDE: Interval = Interval::new(0, i32::MAX as i128);
-
-/// The results of a pass over so many items.
-pub(crate) fn partial_count(items: usize) -> usize {
-    items.div_ceil(BLOCK) * LANES
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
@@ -309,87 +291,6 @@ impl Lowering {
             );
             Ok(())
         })
-    }
-
-    /// Each work-item is a lane, and writes its result. With a result for each row, the lanes of one row
-    /// follow those of the row before.
-    pub fn pass(
-        &mut self,
-        description: &Description,
-        reduction: &Reduction,
-        stage: Stage,
-    ) -> Flow<()> {
-        let (arguments, partials) = match stage {
-            Stage::Items => (self.mapped_arguments(description)?, None),
-            _ => (
-                Vec::new(),
-                Some(self.slice_parameter(Access::Read, &reduction.ty, Source::Partials)?),
-            ),
-        };
-        let lanes = if stage == Stage::Merge || description.is_by_row() {
-            self.number_parameter(USIZE, Source::Lanes)
-        } else {
-            LANES.into()
-        };
-        let (count, mut item, mut start) = (
-            self.number_parameter(USIZE, Source::Count),
-            self.input(USIZE, Input::Item),
-            0_usize.into(),
-        );
-        if description.is_by_row() {
-            let per_row = self.number_parameter(USIZE, Source::PerRow);
-            let row = self.op(Op::Div, &[item, per_row]);
-            (item, start) = (self.op(Op::Rem, &[item, per_row]), self.mul(row, count));
-        }
-        let (block, lane) = (
-            self.op(Op::Div, &[item, lanes]),
-            self.op(Op::Rem, &[item, lanes]),
-        );
-        let block = self.mul(block, BLOCK);
-        let first = self.add(block, lane);
-        let (left, round_up) = (self.excess(count, first), self.sub(lanes, 1_usize));
-        let (left, first) = (self.add(left, round_up), self.add(start, first));
-        let steps = self.op(Op::Div, &[left, lanes]);
-        let steps = self.min(steps, BLOCK / LANES);
-
-        let identity = self.constant_of(&reduction.ty, &reduction.identity)?;
-        let total = self.own(identity)?;
-        let step = |this: &mut Self, step: Number| {
-            let offset = this.mul(step, lanes);
-            let index = this.add(first, offset);
-            let value = match &partials {
-                Some(partials) => this.element(partials, index)?,
-                None => this.call_for(description, &arguments, index)?,
-            };
-            let combined = this.call_described(reduction.combine, vec![total.clone(), value])?;
-            this.store(&total, combined)
-        };
-        let (trial, _) = self.nested(|this| step(this, steps))?;
-        self.weight = weight(&trial);
-        let is_light = self
-            .weight
-            .is_some_and(|weight| weight <= MAX_UNROLLED_WEIGHT);
-        let is_whole = if is_light {
-            self.equal(steps, BLOCK / LANES)
-        } else {
-            false.into()
-        };
-        let run = |this: &mut Self, steps, unroll| {
-            this.repeat(steps, Unroll::By(unroll), &mut |this, index| {
-                step(this, index)
-            })
-            .map(|()| Value::unit())
-        };
-        self.branch(
-            is_whole,
-            |this| run(this, (BLOCK / LANES).into(), 16),
-            |this| run(this, steps, 1),
-        )?;
-        let result = Place::of(
-            self.memory(Access::Own, &reduction.ty, Source::Results)?.1,
-            false,
-        );
-        self.store_at(&result, total)
     }
 
     /// Returns the parameter, and the storage of each element.

@@ -4,7 +4,7 @@
 use super::entry::{Source, Style};
 use super::number::Number;
 use super::prune::weight;
-use super::stages::MAX_UNROLLED_WEIGHT;
+use super::reduce::MAX_UNROLLED_WEIGHT;
 use super::storage::{Place, Shape};
 use super::value::Value;
 use super::{Flow, Lowering, Stop};
@@ -25,6 +25,11 @@ const PADDED_LANES: usize = TILE_GROUP[0] * (TILE_GROUP[1] + 1);
 const MAX_SHARED_TOTAL: usize = 32;
 
 impl Style {
+    /// Whether the device is a GPU that allows the library's own work-groups.
+    pub fn has_groups(self) -> bool {
+        self.local_bytes > 0
+    }
+
     /// Whether a group takes a tile of totals of this type. Otherwise a work-item takes a run.
     pub fn has_tiles(self, total: &Type) -> bool {
         total.size() <= MAX_SHARED_TOTAL && self.has_room(3 * total.size())

@@ -7,7 +7,8 @@ use super::moved::Moved;
 use super::series::Series;
 use super::{Argument, Items, OnQueue, Role, Runner, lock};
 use crate::error::Result;
-use crate::lower::stages::{BLOCK, LANES, Stage, partial_count};
+use crate::lower::reduce::{BLOCK, LANES, partial_count};
+use crate::lower::stages::Stage;
 use crate::search::{Watcher, in_pieces};
 use crate::trusted::launch::Extent;
 
@@ -147,7 +148,9 @@ impl AtDevice<'_> {
                         (LANES, partial_count(count))
                     };
                     let (extent, bytes) = (
-                        Extent::flat(rows * per_row),
+                        prepared
+                            .named(prepared.lowered(stage))?
+                            .extent_of_pass(rows * per_row),
                         (rows * per_row).saturating_mul(size),
                     );
                     let is_own = !(is_last && description.is_by_row());

@@ -8,7 +8,7 @@ use super::{Argument, Batch, Form, Prepared, Role, Runner, arguments};
 use crate::auto::Units;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::host::Piece;
-use crate::lower::stages::BLOCK;
+use crate::lower::reduce::BLOCK;
 use crate::trusted::launch::Extent;
 
 /// A range runs in pieces of so many indices at most, which any device and any `usize` can count.

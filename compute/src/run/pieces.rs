@@ -22,9 +22,9 @@ use super::launch::Pass;
 use super::moved::{Copied, Moved, returning};
 use super::{Argument, Landing};
 use crate::error::Result;
-use crate::lower::stages::{LANES, Stage, partial_count};
+use crate::lower::reduce::{LANES, partial_count};
+use crate::lower::stages::Stage;
 use crate::transfer::accept;
-use crate::trusted::launch::Extent;
 
 /// The bytes of a piece. Smaller ones would spend their time on starting transfers, and larger ones would overlap less.
 const PIECE_BYTES: u64 = 128 << 20;
@@ -171,6 +171,8 @@ impl AtDevice<'_> {
             .description
             .reduction()
             .map_or(1, |own| own.ty.size().max(1));
+        let prepared = &self.items.prepared;
+        let lowered = prepared.named(prepared.lowered(Stage::Items))?;
         self.in_own_series(|series| {
             while let Some(Range { start, end }) = parts.next() {
                 let count = (end - start) as usize;
@@ -184,7 +186,7 @@ impl AtDevice<'_> {
                 };
                 self.launch(
                     Stage::Items,
-                    Extent::flat(partial_count(count)),
+                    lowered.extent_of_pass(partial_count(count)),
                     &mut moved,
                     pass,
                     series,

@@ -38,7 +38,8 @@ impl OnQueue {
     pub(crate) fn new(queue: &Queue, is_in_pieces: bool, most_lanes: usize) -> Result<Self> {
         let device = queue.device();
         let sides = device.max_work_item_sizes()?;
-        let has_tiles = !Target::of(device)?.is_cpu
+        let is_cpu = Target::of(device)?.is_cpu;
+        let has_tiles = !is_cpu
             && most_lanes.min(device.max_work_group_size()?) >= TILE_LANES
             && sides.len() >= 2
             && sides
@@ -59,6 +60,7 @@ impl OnQueue {
             style: Style {
                 is_in_pieces,
                 local_bytes,
+                is_cpu,
             },
             pools: Default::default(),
             retained: Retained::default(),

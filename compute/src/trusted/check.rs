@@ -114,9 +114,9 @@ impl Checker<'_> {
     fn declarations(&mut self) -> Result<()> {
         let has_axes = |axes| require((1..=3).contains(&axes), "more than three dimensions");
         has_axes(self.kernel.axes)?;
-        if let Some([rows, columns]) = self.kernel.group {
+        if let Some([rows, columns]) = self.kernel.required_group() {
             require(
-                self.kernel.axes == 2 && rows.min(columns) > 0,
+                (self.kernel.group.is_none() || self.kernel.axes == 2) && rows.min(columns) > 0,
                 "a group without lanes",
             )?;
             limit("lanes in a group", rows.saturating_mul(columns), MAX_LANES)?;

@@ -10,9 +10,18 @@ pub struct Kernel {
     pub axes: usize,
     /// The rows and columns of lanes in a work-group, if the body is that of a group. It then has two axes.
     pub group: Option<[usize; 2]>,
+    /// The size of a work-group, if a kernel without a `group` asks for one. It changes only the speed.
+    pub work_items: Option<usize>,
     pub parameters: Vec<Parameter>,
     pub variables: Vec<Variable>,
     pub body: Vec<Statement>,
+}
+
+impl Kernel {
+    /// The rows and columns of work-items that its work-groups must have.
+    pub(crate) fn required_group(&self) -> Option<[usize; 2]> {
+        (self.group).or(self.work_items.map(|columns| [1, columns]))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

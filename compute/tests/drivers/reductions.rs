@@ -2,16 +2,19 @@
 #![forbid(unsafe_code)]
 
 use dyncl_compute::{ErrorKind, Place};
-use test_harness::{Child, Implementation, Outcome, cases, driver};
+use test_harness::{Child, Implementation, Outcome, cases, driver, skip};
 
 use crate::fixture::{assert_refused, device, on_both, tensor, with_panics};
 
 cases![
     a_sum_of_floats_has_the_bits_of_the_host @ 1.1,
     results_that_land_in_pinned_memory_are_the_same,
+    a_later_pass_in_small_groups_gives_the_same_result,
     a_map_takes_inputs_values_and_the_index,
     a_failed_check_in_any_pass_is_an_error,
     any_value_can_be_reduced,
+    a_small_value_with_padding_is_reduced_in_whole_and_partial_blocks,
+    a_map_may_use_all_the_room_for_arrays,
 ];
 
 #[dyncl_compute::device]
@@ -111,6 +114,27 @@ mod ops {
         std::array::from_fn(|bin| a[bin] + b[bin])
     }
 
+    pub fn if_odd(#[at] index: usize, #[each] x: u8) -> Option<(u8, u32)> {
+        (x % 2 == 1).then_some((x, index as u32))
+    }
+
+    /// A CPU keeps one of these for each lane.
+    #[reduce(identity = None, map = if_odd)]
+    pub fn last_greatest_odd(a: Option<(u8, u32)>, b: Option<(u8, u32)>) -> Option<(u8, u32)> {
+        a.max(b)
+    }
+
+    pub fn through_table(#[each] x: u8) -> u64 {
+        let mut table = [1_u8; 4096];
+        table[x as usize * 16] = x;
+        u64::from(table[x as usize * 16] + table[x as usize * 16 + 1])
+    }
+
+    #[reduce(identity = 0, map = through_table)]
+    pub fn spacious(a: u64, b: u64) -> u64 {
+        a + b
+    }
+
     #[reduce(identity = 0)]
     pub fn limited(a: u32, b: u32) -> u32 {
         assert!(a + b <= 10_000, "over the limit");
@@ -154,6 +178,12 @@ fn a_sum_of_floats_has_the_bits_of_the_host() -> Outcome {
 fn results_that_land_in_pinned_memory_are_the_same() -> Outcome {
     // As they do on NVIDIA.
     let child = Child::new().env("DYNCL_WORKAROUNDS", "-no-staging");
+    child.run(a_sum_of_floats_has_the_bits_of_the_host)
+}
+
+fn a_later_pass_in_small_groups_gives_the_same_result() -> Outcome {
+    // As it runs on a GPU.
+    let child = Child::new().env("DYNCL_WORKAROUNDS", "gpu-style-kernels");
     child.run(a_sum_of_floats_has_the_bits_of_the_host)
 }
 
@@ -232,4 +262,24 @@ fn any_value_can_be_reduced() -> Outcome {
         assert_eq!(ops.histogram(&values)?, bins);
         Ok(())
     })
+}
+
+fn a_small_value_with_padding_is_reduced_in_whole_and_partial_blocks() -> Outcome {
+    let (ops, mut rng) = (ops::Kernels::new(&device()?)?, fastrand::Rng::with_seed(3));
+    for len in [0, 1, 33, 4095, 4096, 4097, 8300] {
+        let values = Vec::from_iter((0..len).map(|_| rng.u8(..)));
+        let odd = values.iter().copied().zip(0..).filter(|(x, _)| x % 2 == 1);
+        assert_eq!(ops.last_greatest_odd(&values)?, odd.max(), "of {len}");
+    }
+    Ok(())
+}
+
+/// That leaves a CPU no room for the totals of all lanes.
+fn a_map_may_use_all_the_room_for_arrays() -> Outcome {
+    if driver().is(Implementation::Rusticl) {
+        return skip("llvmpipe can take minutes to compile such an array");
+    }
+    let ops = ops::Kernels::new(&device()?)?;
+    assert_eq!(ops.spacious(&[7; 40])?, 8 * 40);
+    Ok(())
 }

@@ -89,7 +89,9 @@ impl Built {
         require_features(checked, device)?;
         require_room_for_arguments(&form.parameters, device)?;
         let (printed, limits) = (print(checked, target)?, device.max_work_item_sizes()?);
-        let lanes = form.group.map(|[rows, columns]| [columns, rows, 1]);
+        let lanes = form
+            .required_group()
+            .map(|[rows, columns]| [columns, rows, 1]);
         let lane_count = lanes.map_or(0, |own| own[0] * own[1]);
         require_room(
             "lanes in a group",
@@ -150,7 +152,7 @@ impl Built {
             axes: form.axes,
             can_fail: printed.can_fail,
             has_steps: printed.has_steps,
-            loops_over_lanes: target.loops_over_lanes,
+            loops_over_lanes: target.loops_over_lanes && form.group.is_some(),
             is_interpreted,
             lanes,
             most_lanes,

@@ -125,7 +125,7 @@ pub(crate) fn print(checked: &Checked, target: Target) -> Result<Printed> {
         printer.line("if (fault) atomic_max(faults + (~launch & 1), launch << 16 | fault);");
     }
     // The copy starts at `kernel void`, so it would lack these.
-    let has_attributes = kernel.group.is_some() || target.avoids_vectorizer;
+    let has_attributes = kernel.required_group().is_some() || target.avoids_vectorizer;
     // On a GPU, the test for an earlier failure is a good part of a short kernel's instructions.
     let has_first = !target.is_cpu && !has_attributes && printer.is_short();
     let (mut source, local_bytes) = (printer.text + "}\n" + &caller, printer.local_bytes);
@@ -195,7 +195,8 @@ impl Printer<'_> {
                 _ = writeln!(self.text, "constant {ty} v{index}[] = {{{values}}};");
             }
         }
-        if let Some([rows, columns]) = self.kernel.group.filter(|_| !self.target.loops_over_lanes) {
+        let is_required = !self.target.loops_over_lanes && !self.is_called();
+        if let Some([rows, columns]) = self.kernel.required_group().filter(|_| is_required) {
             _ = write!(
                 self.text,
                 "\n__attribute__((reqd_work_group_size({columns}, {rows}, 1)))"
