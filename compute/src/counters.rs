@@ -92,8 +92,8 @@ impl<'a> Counters<'a> {
     #[inline]
     #[track_caller]
     pub fn add(&self, index: usize, amount: u32) {
-        // The second test implies the first. But where the index is a byte, it is the same for all items, so the
-        // compiler makes a loop with neither test. For other indices, it is off the usual path and costs nothing.
+        // The second test implies the first, and is only for speed. With a byte as the index, it has one result for all
+        // items, so the compiler makes a loop with neither test. Other indices reach it only if the first test fails.
         if index < self.own.len() || seldom_reached((index < 256) & self.owns_256) {
             // SAFETY: either test shows that the index is below the length.
             let own = unsafe { self.own.get_unchecked(index) };
@@ -104,6 +104,7 @@ impl<'a> Counters<'a> {
     }
 }
 
+/// Marks the branch that calls it as cold, so that the compiler does not merge its test with the one before.
 #[cold]
 #[inline]
 fn seldom_reached(condition: bool) -> bool {

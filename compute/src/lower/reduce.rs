@@ -8,6 +8,8 @@
 //!
 //! A work-item is usually one lane. But a CPU's first pass gives it a whole block, as a loop over the lanes then
 //! reads consecutive items and becomes vector code.
+//!
+//! The pass that combines the last values has one lane, and at most [`LANES`] inputs.
 
 use super::entry::Source;
 use super::number::Number;
@@ -82,7 +84,7 @@ impl Lowering {
             pass.add(this, &total, pass.count)
         })?;
         self.weight = weight(&step);
-        // Arrays are reused where the user's own have left no room for the lanes.
+        // `are_reused` means that a first attempt needed too much private memory, so the lanes' totals may not fit.
         self.takes_blocks = self.style.is_cpu
             && stage == Stage::Items
             && !description.is_by_row()
@@ -134,7 +136,7 @@ impl Pass<'_> {
                 this.mul(row, self.count),
             );
         }
-        // A pass with one lane has one work-item for each row, so this division suits it too.
+        // In a pass with one lane, `item` is 0 here, so the constant divisor is right for that pass too.
         let (block, lane) = (
             this.op(Op::Div, &[item, LANES.into()]),
             this.op(Op::Rem, &[item, LANES.into()]),
@@ -161,7 +163,7 @@ impl Pass<'_> {
         {
             (this.kernel.work_items, unroll) = (Some(SMALL_GROUP), STEPS as u8);
         }
-        // A pass with one lane has at most `LANES` inputs, so it never gets here.
+        // A pass with one lane never has a whole block, so the unrolled loop can use a constant stride.
         let is_whole = match this.weighs_at_most(MAX_UNROLLED_WEIGHT) {
             true => this.less((BLOCK - LANES).into(), left),
             false => false.into(),
@@ -222,7 +224,7 @@ impl Pass<'_> {
     }
 }
 
-/// The steps of a lane that has `left` inputs from its first on, of which it takes one in `lanes`.
+/// The iterations of a lane's loop, which reads with a stride of `lanes` from the `left` inputs that remain.
 fn steps_for(this: &mut Lowering, left: Number, lanes: Number) -> Number {
     let round_up = this.sub(lanes, 1_usize);
     let left = this.add(left, round_up);
