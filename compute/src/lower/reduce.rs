@@ -96,7 +96,8 @@ impl Lowering {
         }
     }
 
-    fn weighs_at_most(&self, most: u64) -> bool {
+    /// Whether one step of the reduction or scan has at most so many operations.
+    pub fn weighs_at_most(&self, most: u64) -> bool {
         self.weight.is_some_and(|weight| weight <= most)
     }
 }

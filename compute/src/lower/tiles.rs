@@ -111,9 +111,7 @@ impl Lowering {
     pub fn unroll_for(&mut self, step: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Unroll> {
         let (trial, _) = self.nested(|this| this.for_each_run(|this, _| step(this).map(drop)))?;
         self.weight = weight(&trial);
-        let is_light = self
-            .weight
-            .is_some_and(|weight| weight <= 2 * MAX_UNROLLED_WEIGHT);
+        let is_light = self.weighs_at_most(2 * MAX_UNROLLED_WEIGHT);
         Ok(Unroll::By(if is_light && self.is_uniform() {
             RUN as u8
         } else {
